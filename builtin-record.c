@@ -1,36 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <errno.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "builtin.h"
 #include "ui/cli.h"
+#include "ui/record.h"
 #include "util/base/text.h"
 #include "util/data/abi.h"
-#include "util/record/check.h"
-#include "util/record/hardware.h"
+#include "util/record/number-list.h"
 #include "util/record/pmu.h"
 #include "util/record/proc.h"
-#include "util/soft/soft.h"
 
 #define MAX_PID (4 << 20)
 #define MAX_ZSTD_LEVEL 22
 #define MAX_RING_BYTES BIT(32)
 
-enum engine { ENGINE_AUTO, ENGINE_HW, ENGINE_SOFT };
-
 static const char *const engine_names[] = { "auto", "hw", "soft", NULL };
 
-struct record {
+struct record_command {
 	struct record_request request;
-	enum engine engine;
+	enum engine_choice engine;
 	bool quiet, check;
-	bool default_filter;
 	bool data_addresses, periods, weights, sample_cpu, timestamps;
-
-	const char *engine_title;
-	struct error why_software;
-	struct notes notes;
 };
 
 static int parse_events(const struct option *option, const char *arg, bool negated,
@@ -135,7 +126,7 @@ static int parse_no_inherit(const struct option *option, const char *arg, bool n
 	return 0;
 }
 
-static void parse_options(struct record *record, int *argc, char **argv)
+static void parse_options(struct record_command *record, int *argc, char **argv)
 {
 	struct record_request *request = &record->request;
 	/* clang-format off */
@@ -198,7 +189,7 @@ static void parse_options(struct record *record, int *argc, char **argv)
 	cli_parse(&spec, argc, argv);
 }
 
-static void check_options(const struct record *record)
+static void check_options(const struct record_command *record)
 {
 	const struct record_request *request = &record->request;
 
@@ -222,192 +213,6 @@ static void check_options(const struct record *record)
 			"-o - would write the recording to a terminal: add a pipe or a file");
 }
 
-/* -b alone samples cycles on hardware, as in perf. The software engine weighs by branches. */
-static void choose_default_events(struct record_request *request, enum engine engine)
-{
-	const char *plain = engine == ENGINE_SOFT ? "branch-instructions:ppp" : "cycles:P";
-
-	if (!request->default_events)
-		return;
-	events_free(&request->events);
-	events_parse(&request->events,
-		     request->branch_sample_type & PERF_SAMPLE_BRANCH_COUNTERS ? EVENTS_DEFAULT :
-										 plain,
-		     NULL);
-}
-
-static void apply_defaults(struct record *record)
-{
-	struct record_request *request = &record->request;
-
-	request->default_events = !request->events.nr;
-	record->default_filter = request->default_events && !request->branch_sample_type;
-	if (record->default_filter)
-		branch_filter_parse(BRANCH_FILTER_DEFAULT, &request->branch_sample_type, NULL);
-	request->user_freq = request->freq;
-	request->user_period = request->period;
-	if (!request->freq && !request->period)
-		request->freq = RECORD_DEFAULT_FREQ;
-	request->no_inherit |= request->tids.nr && !request->pids.nr && !request->force_inherit;
-	request->force_inherit |= request->default_events && !request->no_inherit;
-	request->extra_sample_type =
-		(record->data_addresses ? PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC : 0) |
-		(record->weights ? PERF_SAMPLE_WEIGHT_STRUCT : 0) |
-		(record->periods ? PERF_SAMPLE_PERIOD : 0) |
-		(record->sample_cpu ? PERF_SAMPLE_CPU : 0);
-}
-
-static bool wants_stacks(const struct record_request *request)
-{
-	vec_for_each(event, &request->events)
-		if (event->has_branch_type ? event->branch_type : request->branch_sample_type)
-			return true;
-	return false;
-}
-
-static void announce(void *context, const char *details)
-{
-	struct record *record = context;
-	const char *why = record->why_software.text;
-
-	if (record->quiet)
-		return;
-	cli_message("%s%s%s%s%s", record->engine_title, *why ? ": " : "", why,
-		    !details ? "" :
-		    *why     ? "; " :
-			       ": ",
-		    details ?: "");
-	cli_print_notes(&record->notes);
-}
-
-static int software_can(struct record_request *request, struct error *err)
-{
-	choose_default_events(request, ENGINE_SOFT);
-	if (!wants_stacks(request))
-		return error_set(err, "the software engine records only branch stacks: add -b");
-	if (request->all_kernel)
-		return error_set(err,
-				 "the software engine cannot see into the kernel (--all-kernel)");
-	if (request->extra_sample_type & ~PERF_SAMPLE_PERIOD)
-		return error_set(err, "the software engine has no -d, -W or --sample-cpu");
-	return soft_check(request, err);
-}
-
-/* Where the user's options ruled the software engine out, says so if it would have worked. */
-static int suggest_software(struct record *record, struct error *err)
-{
-	struct record_request *request = &record->request;
-	bool had_stacks = wants_stacks(request);
-	struct error cause = *err, why_not;
-
-	if (!had_stacks)
-		request->branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
-	if (software_can(request, &why_not) < 0)
-		return -1;
-	return error_set(err, "%s, or use the software engine, with %s", cause.text,
-			 had_stacks ? "--engine soft" : "-b");
-}
-
-/* @err holds the software engine's objection. */
-static int neither_can(const struct record *record, struct error *err)
-{
-	const char *cause = record->why_software.text, *remedy = strchrnul(cause, ';');
-	struct error objection = *err;
-
-	return error_set(err, "%.*s%s%s%s, and %s%s", (int)(remedy - cause), cause,
-			 *remedy ? " (" : "", remedy + strspn(remedy, "; "), *remedy ? ")" : "",
-			 objection.text,
-			 record->default_filter ? "; -e cpu-clock would record plain samples" : "");
-}
-
-static int run_software(struct record *record, struct record_result *result, struct error *err)
-{
-	/* The hardware's cause is enough here; its remedy follows the semicolon. */
-	*strchrnul(record->why_software.text, ';') = '\0';
-	record->engine_title = "software engine";
-	return soft_record(&record->request, result, &record->notes, err);
-}
-
-static int run_engine(struct record *record, struct record_result *result, struct error *err)
-{
-	struct record_request *request = &record->request;
-	bool automatic = record->engine == ENGINE_AUTO;
-	int ret;
-
-	if (record->engine == ENGINE_SOFT || request->exact) {
-		error_format(&record->why_software, "%s asks for it",
-			     request->exact ? "--exact" : "--engine soft");
-		return software_can(request, err) < 0 ? -1 : run_software(record, result, err);
-	}
-	choose_default_events(request, ENGINE_HW);
-	record->engine_title = "hardware engine";
-	ret = hardware_record(request, automatic || record->default_filter, result, &record->notes,
-			      err);
-	if (ret != HARDWARE_REFUSED)
-		return ret;
-	notes_free(&record->notes);
-	if (!automatic || !wants_stacks(request))
-		return suggest_software(record, err);
-	record->why_software = *err;
-	return software_can(request, err) < 0 ? neither_can(record, err) :
-						run_software(record, result, err);
-}
-
-static void print_summary(const struct record_request *request, const struct record_result *result)
-{
-	struct out line = { 0 };
-
-	out_printf(&line, "wrote %" PRIu64 " sample%s (%.3f MB) to %s", result->samples,
-		   result->samples == 1 ? "" : "s", result->bytes / (double)BIT(20),
-		   strcmp(request->output, "-") != 0 ? request->output : "standard output");
-	if (result->lost)
-		out_printf(&line, "; %" PRIu64 " records were lost", result->lost);
-	if (*result->text)
-		out_printf(&line, "; %s", result->text);
-	cli_message("%s", out_string(&line));
-	out_free(&line);
-}
-
-static int run(struct record *record, struct error *err)
-{
-	struct record_result result = { 0 };
-	int ret = run_engine(record, &result, err);
-
-	if (!record->quiet && !result.exec_status)
-		cli_print_notes(&record->notes);
-	if (ret < 0 && result.exec_status) {
-		cli_message("%s", err->text);
-		return result.exec_status;
-	}
-	if (ret < 0)
-		return -1;
-	if (!record->quiet)
-		print_summary(&record->request, &result);
-	if (WIFSIGNALED(result.wait_status))
-		return 128 + WTERMSIG(result.wait_status);
-	return WEXITSTATUS(result.wait_status);
-}
-
-static int check(struct record_request *request, struct error *err)
-{
-	static char *some_command[] = { "true", NULL };
-	struct out out = out_to_fd(STDOUT_FILENO);
-	struct error why_not;
-	bool hardware, software;
-
-	request->argv = some_command;
-	choose_default_events(request, ENGINE_HW);
-	hardware = check_machine(request, &out);
-	software = !software_can(request, &why_not);
-	check_line(&out, "software engine", "%s%s",
-		   software ? "yes" : "no: ", software ? "" : why_not.text);
-	check_line(&out, "record would use", "%s",
-		   hardware ? "hardware" :
-		   software ? "software" :
-			      "nothing");
-	return cli_finish_output(&out, err) ?: !hardware && !software;
-}
-
 /* Parsing reuses argv. */
 static char **copy_command_line(int argc, char **argv)
 {
@@ -418,21 +223,27 @@ static char **copy_command_line(int argc, char **argv)
 	return words;
 }
 
+static u64 extra_sample_type(const struct record_command *record)
+{
+	return (record->data_addresses ? PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC : 0) |
+	       (record->weights ? PERF_SAMPLE_WEIGHT_STRUCT : 0) |
+	       (record->periods ? PERF_SAMPLE_PERIOD : 0) |
+	       (record->sample_cpu ? PERF_SAMPLE_CPU : 0);
+}
+
 int cmd_record(int argc, char **argv, struct error *err)
 {
-	struct record record = { .request = { .output = "perf.data", .announce = announce } };
+	struct record_command record = { .request.output = "perf.data" };
 	struct record_request *request = &record.request;
 	int status;
 
-	request->announce_context = &record;
 	request->command_line = copy_command_line(argc, argv);
 	parse_options(&record, &argc, argv);
 	request->argv = argc ? argv : NULL;
+	request->extra_sample_type = extra_sample_type(&record);
 	check_options(&record);
-	apply_defaults(&record);
-	status = record.check ? check(request, err) : run(&record, err);
-
-	notes_free(&record.notes);
+	status = record.check ? record_check(request, err) :
+				record_run(request, record.engine, record.quiet, err);
 	events_free(&request->events);
 	vec_free(&request->pids);
 	vec_free(&request->tids);

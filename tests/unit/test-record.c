@@ -7,6 +7,7 @@
 #include "util/base/text.h"
 #include "util/data/abi.h"
 #include "util/record/events.h"
+#include "util/record/number-list.h"
 #include "util/record/pmu.h"
 #include "util/record/proc.h"
 #include "util/record/ring.h"
@@ -141,14 +142,13 @@ static void maps_keep_odd_paths(void **state)
 	assert_int_equal(ftruncate(fd, 3 * page), 0);
 	memory = mmap(NULL, 2 * page, PROT_READ, MAP_SHARED, fd, page);
 	assert_int_equal(proc_maps_read(&maps, getpid(), NULL), 0);
-	map = proc_maps_find(&maps, (uintptr_t)memory + 2 * page - 1);
-	assert_non_null(map);
+	map = maps.v + vec_bisect(&maps, lower, lower->end <= (uintptr_t)memory);
 	assert_string_equal(map->path, "/memfd:two words\nand a line (deleted)");
 	assert_int_equal(map->start, (uintptr_t)memory);
 	assert_int_equal(map->offset, page);
 	assert_int_equal(map->prot, PROT_READ);
 	assert_true(map->shared);
-	assert_null(proc_maps_find(&maps, 0));
+	assert_int_equal(map->end, (uintptr_t)memory + 2 * page);
 	proc_maps_free(&maps);
 	munmap(memory, 2 * page);
 	close(fd);

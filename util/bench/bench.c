@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
 
+#include "util/base/compare.h"
 #include "util/bench/method.h"
 #include "util/insn/operands.h"
 
@@ -111,14 +112,9 @@ u32 trial_rounds(const struct trial *trial, u32 most)
 	return CLAMP(BATCH_TICKS / (3 * trial->run_ticks), 1, most);
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-	return COMPARE(*(const double *)a, *(const double *)b);
-}
-
 double quantile_of(double_vec *values, double share)
 {
-	vec_sort(values, compare_doubles);
+	vec_sort(values, compare_double);
 	return values->v[lround(share * (values->nr - 1))];
 }
 

@@ -9,6 +9,7 @@
 
 #include "util/base/clock.h"
 #include "util/data/writer.h"
+#include "util/record/number-list.h"
 #include "util/record/sampler.h"
 #include "util/record/sink.h"
 #include "util/record/tracepoint.h"

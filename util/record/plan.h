@@ -50,10 +50,10 @@ void plan_free(struct plan *plan);
  */
 int plan_resolve(struct plan *plan, const struct event_list *specs, struct error *err);
 
-/* refusal.c: changes the plan so that @event, refused with @errnum, may pass. False if it cannot.
+/* concede.c: changes the plan so that @event, refused with @errnum, may pass. False if it cannot.
  */
 bool plan_concede(struct plan *plan, struct planned_event *event, int errnum);
-/* The cause of that refusal, and after a semicolon the remedy. */
+/* refusal.c: the cause of that refusal, and after a semicolon the remedy. */
 void plan_explain(const struct plan *plan, const struct planned_event *event, int errnum,
 		  struct error *err);
 void plan_explain_no_pmu(struct error *err);

@@ -4,8 +4,10 @@
 #include <dirent.h>
 #include <unistd.h>
 
+#include "util/base/compare.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
+#include "util/record/number-list.h"
 
 #define MAX_FILE_SIZE 65536
 
@@ -31,11 +33,6 @@ const char *pmu_read(struct pmus *pmus, const struct pmu *pmu, const char *folde
 			 arena_printf(&pmus->arena, "%s/%s/%s", pmu->dir, folder, name));
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static void list_folder(struct arena *arena, const char *path, string_vec *names)
 {
 	DIR *dir = opendir(path);
@@ -46,7 +43,7 @@ static void list_folder(struct arena *arena, const char *path, string_vec *names
 		if (entry->d_name[0] != '.')
 			vec_push(names, arena_strdup(arena, entry->d_name));
 	closedir(dir);
-	vec_sort(names, compare_names);
+	vec_sort(names, compare_strings);
 }
 
 void pmu_list(struct pmus *pmus, const struct pmu *pmu, const char *folder, string_vec *names)
@@ -111,49 +108,6 @@ const struct pmu *pmus_find(const struct pmus *pmus, const char *name)
 		if (!strcmp(pmu->name, name))
 			return pmu;
 	return NULL;
-}
-
-static bool parse_range(const char *text, u32 max, u64 *first, u64 *last)
-{
-	char *copy = xstrdup(text), *end = copy;
-	const char *start = strsep(&end, "-");
-	bool valid = parse_u64(start, first) && parse_u64(end ?: start, last);
-
-	free(copy);
-	return valid && *first <= *last && *last <= max;
-}
-
-int number_list_parse(const char *text, u32 max, u32_vec *numbers, struct error *err)
-{
-	struct arena arena = { 0 };
-	string_vec ranges = { 0 };
-	bool valid;
-
-	text_split(&arena, text, ",", &ranges);
-	valid = ranges.nr;
-	for (size_t i = 0; valid && i < ranges.nr; i++) {
-		u64 first = 0, last = 0;
-
-		valid = parse_range(ranges.v[i], max, &first, &last);
-		for (u64 number = first; valid && number <= last; number++) {
-			size_t at = vec_bisect(numbers, item, *item < number);
-
-			if (at == numbers->nr || numbers->v[at] != number)
-				*vec_insert(numbers, at) = number;
-		}
-	}
-	vec_free(&ranges);
-	arena_free(&arena);
-	return valid ? 0 :
-		       error_set(err, "'%s' is not a list of numbers up to %u, such as 1,3", text,
-				 max);
-}
-
-bool number_list_has(const u32_vec *numbers, u32 number)
-{
-	size_t at = vec_bisect(numbers, item, *item < number);
-
-	return at < numbers->nr && numbers->v[at] == number;
 }
 
 void cpus_online(u32_vec *cpus)

@@ -45,10 +45,6 @@ void pmu_list(struct pmus *pmus, const struct pmu *pmu, const char *folder, stri
 
 const char *sysfs_root(void);
 
-/* Adds the numbers of a list such as "0-3,8", each from 0 to @max, and sorts without repeats. */
-int number_list_parse(const char *text, u32 max, u32_vec *numbers, struct error *err);
-bool number_list_has(const u32_vec *numbers, u32 number);
-
 #define MAX_CPU 65535
 
 void cpus_online(u32_vec *cpus);

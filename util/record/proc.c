@@ -93,13 +93,6 @@ int proc_maps_read(struct proc_maps *maps, pid_t pid, struct error *err)
 	return 0;
 }
 
-const struct proc_map *proc_maps_find(const struct proc_maps *maps, u64 address)
-{
-	size_t at = vec_bisect(maps, map, map->end <= address);
-
-	return at < maps->nr && maps->v[at].start <= address ? &maps->v[at] : NULL;
-}
-
 void proc_maps_free(struct proc_maps *maps)
 {
 	vec_free(&maps->text);

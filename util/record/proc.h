@@ -25,7 +25,6 @@ struct proc_maps {
 
 /* Replaces what @maps held, in the same memory. @pid may be any thread's id. */
 int proc_maps_read(struct proc_maps *maps, pid_t pid, struct error *err);
-const struct proc_map *proc_maps_find(const struct proc_maps *maps, u64 address);
 void proc_maps_free(struct proc_maps *maps);
 
 /* Each appends to the vector. */

@@ -3,6 +3,7 @@
 #include "util/base/text.h"
 #include "util/record/event-names.h"
 #include "util/record/hardware.h"
+#include "util/record/number-list.h"
 #include "util/record/plan.h"
 #include "util/record/tracepoint.h"
 #include "util/record/vendor.h"

@@ -146,7 +146,7 @@ static bool is_kernel_address(u64 address)
 	return (s64)address < 0;
 }
 
-void sampled_add_address(struct sampled *sampled, u32 pid, u64 address)
+static void add_address(struct sampled *sampled, u32 pid, u64 address)
 {
 	struct page page = { { is_kernel_address(address) ? NO_PID : pid, address >> PAGE_BITS } };
 
@@ -157,13 +157,13 @@ void sampled_add_address(struct sampled *sampled, u32 pid, u64 address)
 
 void sampled_add_sample(struct sampled *sampled, const struct sample *sample)
 {
-	sampled_add_address(sampled, sample->pid, sample->ip);
+	add_address(sampled, sample->pid, sample->ip);
 	for (u32 i = 0; i < sample->nr_callchain; i++)
 		if (sample->callchain[i] < PERF_CONTEXT_MAX)
-			sampled_add_address(sampled, sample->pid, sample->callchain[i]);
+			add_address(sampled, sample->pid, sample->callchain[i]);
 	for (u32 i = 0; i < sample->nr_branches; i++) {
-		sampled_add_address(sampled, sample->pid, sample->branches[i].to);
-		sampled_add_address(sampled, sample->pid, sample->branches[i].from);
+		add_address(sampled, sample->pid, sample->branches[i].to);
+		add_address(sampled, sample->pid, sample->branches[i].from);
 	}
 }
 

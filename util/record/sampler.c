@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "util/record/hardware.h"
+#include "util/record/number-list.h"
 #include "util/record/proc.h"
 
 #define DEFAULT_RING_KB 512

@@ -249,11 +249,6 @@ void sink_kernel(struct sink *sink, struct notes *notes)
 	host_write_kernel_maps(sink->writer, &sink->modules, notes);
 }
 
-void sink_note_address(struct sink *sink, u32 pid, u64 address)
-{
-	sampled_add_address(sink->sampled, pid, address);
-}
-
 const struct sink_counts *sink_counts(const struct sink *sink)
 {
 	return &sink->counts;

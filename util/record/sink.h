@@ -73,9 +73,6 @@ int sink_process(struct sink *sink, u32 pid, u64 time, struct error *err);
 /* The maps of the kernel and its modules. */
 void sink_kernel(struct sink *sink, struct notes *notes);
 
-/* The binary at this address gets a build-id, although no sample may lie in it. */
-void sink_note_address(struct sink *sink, u32 pid, u64 address);
-
 /* What the records so far have told. */
 struct sink_counts {
 	u64 lost, throttles;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "util/base/clock.h"
+#include "util/base/compare.h"
 #include "util/base/random.h"
 
 #define CHAIN_ROUNDS 500
@@ -66,11 +67,6 @@ double pace_ticks_per_ns(const struct pace *pace)
 	       (double)(monotonic_ns() - pace->first_ns + 1);
 }
 
-static int compare_ticks(const void *a, const void *b)
-{
-	return COMPARE(*(const u32 *)a, *(const u32 *)b);
-}
-
 double pace_cycles_per_ns(struct pace *pace)
 {
 	size_t nr, middle;
@@ -79,7 +75,7 @@ double pace_cycles_per_ns(struct pace *pace)
 		pace_read(pace);
 	nr = MIN(pace->nr_readings, PACE_READINGS);
 	middle = nr / 2;
-	qsort(pace->chain_ticks, nr, sizeof(*pace->chain_ticks), compare_ticks);
+	qsort(pace->chain_ticks, nr, sizeof(*pace->chain_ticks), compare_u32);
 	return pace_ticks_per_ns(pace) * CHAIN_ROUNDS * CYCLES_PER_ROUND /
 	       pace->chain_ticks[middle];
 }

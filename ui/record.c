@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "ui/record.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "ui/cli.h"
+#include "util/data/abi.h"
+#include "util/record/check.h"
+#include "util/record/hardware.h"
+#include "util/soft/soft.h"
+
+struct run {
+	struct record_request *request;
+	enum engine_choice engine;
+	bool quiet;
+	bool all_defaults; /* there was no -e, -b or -j */
+	const char *engine_title;
+	struct error why_software;
+	struct notes notes;
+};
+
+/* -b alone samples cycles on hardware, as in perf. The software engine weighs by branches. */
+static void choose_default_events(struct record_request *request, enum engine_choice engine)
+{
+	const char *plain = engine == ENGINE_SOFT ? "branch-instructions:ppp" : "cycles:P";
+
+	if (!request->default_events)
+		return;
+	events_free(&request->events);
+	events_parse(&request->events,
+		     request->branch_sample_type & PERF_SAMPLE_BRANCH_COUNTERS ? EVENTS_DEFAULT :
+										 plain,
+		     NULL);
+}
+
+static bool has_all_defaults(const struct record_request *request)
+{
+	return !request->events.nr && !request->branch_sample_type;
+}
+
+static void apply_defaults(struct record_request *request)
+{
+	request->default_events = !request->events.nr;
+	if (has_all_defaults(request))
+		branch_filter_parse(BRANCH_FILTER_DEFAULT, &request->branch_sample_type, NULL);
+	request->user_freq = request->freq;
+	request->user_period = request->period;
+	if (!request->freq && !request->period)
+		request->freq = RECORD_DEFAULT_FREQ;
+	request->no_inherit |= request->tids.nr && !request->pids.nr && !request->force_inherit;
+	request->force_inherit |= request->default_events && !request->no_inherit;
+}
+
+static bool wants_stacks(const struct record_request *request)
+{
+	vec_for_each(event, &request->events)
+		if (event->has_branch_type ? event->branch_type : request->branch_sample_type)
+			return true;
+	return false;
+}
+
+static void announce(void *context, const char *details)
+{
+	struct run *run = context;
+	const char *why = run->why_software.text;
+
+	if (run->quiet)
+		return;
+	cli_message("%s%s%s%s%s", run->engine_title, *why ? ": " : "", why,
+		    !details ? "" :
+		    *why     ? "; " :
+			       ": ",
+		    details ?: "");
+	cli_print_notes(&run->notes);
+}
+
+static int software_can(struct record_request *request, struct error *err)
+{
+	choose_default_events(request, ENGINE_SOFT);
+	if (!wants_stacks(request))
+		return error_set(err, "the software engine records only branch stacks: add -b");
+	if (request->all_kernel)
+		return error_set(err,
+				 "the software engine cannot see into the kernel (--all-kernel)");
+	if (request->extra_sample_type & ~PERF_SAMPLE_PERIOD)
+		return error_set(err, "the software engine has no -d, -W or --sample-cpu");
+	return soft_check(request, err);
+}
+
+/* Where the user's options ruled the software engine out, says so if it would have worked. */
+static int suggest_software(struct run *run, struct error *err)
+{
+	struct record_request *request = run->request;
+	bool had_stacks = wants_stacks(request);
+	struct error cause = *err, why_not;
+
+	if (!had_stacks)
+		request->branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
+	if (software_can(request, &why_not) < 0)
+		return -1;
+	return error_set(err, "%s, or use the software engine, with %s", cause.text,
+			 had_stacks ? "--engine soft" : "-b");
+}
+
+/* @err holds the software engine's objection. */
+static int neither_can(const struct run *run, struct error *err)
+{
+	const char *cause = run->why_software.text, *remedy = strchrnul(cause, ';');
+	struct error objection = *err;
+
+	return error_set(err, "%.*s%s%s%s, and %s%s", (int)(remedy - cause), cause,
+			 *remedy ? " (" : "", remedy + strspn(remedy, "; "), *remedy ? ")" : "",
+			 objection.text,
+			 run->all_defaults ? "; -e cpu-clock would record plain samples" : "");
+}
+
+static int run_software(struct run *run, struct record_result *result, struct error *err)
+{
+	/* The hardware's cause is enough here; its remedy follows the semicolon. */
+	*strchrnul(run->why_software.text, ';') = '\0';
+	run->engine_title = "software engine";
+	return soft_record(run->request, result, &run->notes, err);
+}
+
+static int run_engine(struct run *run, struct record_result *result, struct error *err)
+{
+	struct record_request *request = run->request;
+	bool automatic = run->engine == ENGINE_AUTO;
+	int ret;
+
+	if (run->engine == ENGINE_SOFT || request->exact) {
+		error_format(&run->why_software, "%s asks for it",
+			     request->exact ? "--exact" : "--engine soft");
+		return software_can(request, err) < 0 ? -1 : run_software(run, result, err);
+	}
+	choose_default_events(request, ENGINE_HW);
+	run->engine_title = "hardware engine";
+	ret = hardware_record(request, automatic || run->all_defaults, result, &run->notes, err);
+	if (ret != HARDWARE_REFUSED)
+		return ret;
+	notes_free(&run->notes);
+	if (!automatic || !wants_stacks(request))
+		return suggest_software(run, err);
+	run->why_software = *err;
+	return software_can(request, err) < 0 ? neither_can(run, err) :
+						run_software(run, result, err);
+}
+
+static void print_summary(const struct record_request *request, const struct record_result *result)
+{
+	struct out line = { 0 };
+
+	out_printf(&line, "wrote %" PRIu64 " sample%s (%.3f MB) to %s", result->samples,
+		   result->samples == 1 ? "" : "s", result->bytes / (double)BIT(20),
+		   strcmp(request->output, "-") != 0 ? request->output : "standard output");
+	if (result->lost)
+		out_printf(&line, "; %" PRIu64 " records were lost", result->lost);
+	if (*result->text)
+		out_printf(&line, "; %s", result->text);
+	cli_message("%s", out_string(&line));
+	out_free(&line);
+}
+
+static int run_and_tell(struct run *run, struct error *err)
+{
+	struct record_result result = { 0 };
+	int ret = run_engine(run, &result, err);
+
+	if (!run->quiet && !result.exec_status)
+		cli_print_notes(&run->notes);
+	if (ret < 0 && result.exec_status) {
+		cli_message("%s", err->text);
+		return result.exec_status;
+	}
+	if (ret < 0)
+		return -1;
+	if (!run->quiet)
+		print_summary(run->request, &result);
+	if (WIFSIGNALED(result.wait_status))
+		return 128 + WTERMSIG(result.wait_status);
+	return WEXITSTATUS(result.wait_status);
+}
+
+int record_run(struct record_request *request, enum engine_choice engine, bool quiet,
+	       struct error *err)
+{
+	struct run run = { request, engine, quiet, .all_defaults = has_all_defaults(request) };
+	int status;
+
+	request->announce = announce;
+	request->announce_context = &run;
+	apply_defaults(request);
+	status = run_and_tell(&run, err);
+	request->announce_context = NULL;
+	notes_free(&run.notes);
+	return status;
+}
+
+int record_check(struct record_request *request, struct error *err)
+{
+	static char *some_command[] = { "true", NULL };
+	struct out out = out_to_fd(STDOUT_FILENO);
+	struct error why_not;
+	bool hardware, software;
+
+	request->argv = some_command;
+	apply_defaults(request);
+	choose_default_events(request, ENGINE_HW);
+	hardware = check_machine(request, &out);
+	software = !software_can(request, &why_not);
+	check_line(&out, "software engine", "%s%s",
+		   software ? "yes" : "no: ", software ? "" : why_not.text);
+	check_line(&out, "record would use", "%s",
+		   hardware ? "hardware" :
+		   software ? "software" :
+			      "nothing");
+	return cli_finish_output(&out, err) ?: !hardware && !software;
+}
