@@ -214,6 +214,31 @@ static void test_details_hold_the_histogram_and_the_entry_paths(void **state)
 	stacks_remove(&stacks);
 }
 
+static void test_counters_are_known_under_each_spelling(void **state)
+{
+	static const struct {
+		const char *full, *name;
+		enum counter_kind kind;
+	} cases[] = {
+		{ "cpu_core/branch-misses/u", "branch-misses", COUNTER_MISSES },
+		{ "cpu/branch-instructions,branch_type=any/", "branch-instructions",
+		  COUNTER_BRANCHES },
+		{ "instructions/period=100003/", "instructions", COUNTER_INSTRUCTIONS },
+		{ "mem-loads:ppp[soft]", "mem-loads", COUNTER_LOADS },
+		{ "cpu/event=0xc4,umask=0x20,period=9/", "event=0xc4,umask=0x20", COUNTER_OTHER },
+		{ "cycles//", "cycles", COUNTER_OTHER },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		const struct event event = { .attr.type = PERF_TYPE_RAW, .name = cases[i].full };
+		struct profile_counter counter;
+
+		counter_describe(&counter, &event);
+		assert_string_equal(counter.name, cases[i].name);
+		assert_int_equal(counter.kind, cases[i].kind);
+	}
+}
+
 static void keep_steps(void *context, const struct resolved_stack *stack)
 {
 	memcpy(context, stack->steps, MIN(stack->nr_steps, 4) * sizeof(struct step));
@@ -269,4 +294,5 @@ RUN_TESTS(TEST(test_sums_equal_naive_ones_with_any_number_of_threads),
 	  TEST(test_an_address_that_is_mapped_anew_counts_for_each_binary),
 	  TEST(test_recordings_add_up_by_build_id_and_counter_name),
 	  TEST(test_details_hold_the_histogram_and_the_entry_paths),
+	  TEST(test_counters_are_known_under_each_spelling),
 	  TEST(test_the_visitor_sees_resolved_steps_oldest_first), TEST(test_progress_can_cancel))

@@ -3,27 +3,52 @@
 
 #include <stdio.h>
 
+#include "util/base/text.h"
+
+static const struct {
+	const char *name;
+	u64 config;
+	enum counter_kind kind;
+} generic_events[] = {
+	{ "branch-instructions", PERF_COUNT_HW_BRANCH_INSTRUCTIONS, COUNTER_BRANCHES },
+	{ "branch-misses", PERF_COUNT_HW_BRANCH_MISSES, COUNTER_MISSES },
+	{ "instructions", PERF_COUNT_HW_INSTRUCTIONS, COUNTER_INSTRUCTIONS },
+};
+
+/* The length of the terms that say what is counted, up to the first that says how to sample it. */
+static size_t span_counted(const char *terms)
+{
+	static const char *const sampling[] = { "branch_type=", "call-graph=", "freq=", "period=" };
+	const char *end = terms;
+
+	for (const char *term = terms; term == terms || *end == ','; term = end + 1) {
+		for (size_t i = 0; i < ARRAY_SIZE(sampling); i++) {
+			if (starts_with(term, sampling[i]))
+				return end - terms;
+		}
+		end = term + strcspn(term, ",:/[");
+	}
+	return end - terms;
+}
+
+/* Of "NAME:ppp", "NAME/period=3/" or "PMU/NAME,period=3/". */
 static void set_name(struct profile_counter *counter, const char *full)
 {
 	const char *slash = strchr(full, '/');
-	const char *name = slash && slash[1] ? slash + 1 : full;
+	int len = slash ? (int)span_counted(slash + 1) : 0;
 
-	snprintf(counter->name, sizeof(counter->name), "%.*s", (int)strcspn(name, ":/["), name);
+	snprintf(counter->name, sizeof(counter->name), "%.*s", len ?: (int)strcspn(full, ":/["),
+		 len ? slash + 1 : full);
 }
 
+/* Where a PMU is named, as on a hybrid CPU, a generic event may be opened by its raw code. */
 static enum counter_kind kind_of(const struct perf_event_attr *attr, const char *name)
 {
-	if (attr->type == PERF_TYPE_HARDWARE) {
-		switch (attr->config & PERF_HW_EVENT_MASK) {
-		case PERF_COUNT_HW_BRANCH_INSTRUCTIONS:
-			return COUNTER_BRANCHES;
-		case PERF_COUNT_HW_BRANCH_MISSES:
-			return COUNTER_MISSES;
-		case PERF_COUNT_HW_INSTRUCTIONS:
-			return COUNTER_INSTRUCTIONS;
-		default:
-			return COUNTER_OTHER;
-		}
+	for (size_t i = 0; i < ARRAY_SIZE(generic_events); i++) {
+		if (attr->type == PERF_TYPE_HARDWARE ?
+			    (attr->config & PERF_HW_EVENT_MASK) == generic_events[i].config :
+			    !strcmp(name, generic_events[i].name))
+			return generic_events[i].kind;
 	}
 	if (strstr(name, "loads"))
 		return COUNTER_LOADS;
