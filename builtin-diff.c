@@ -21,8 +21,7 @@ static void parse_options(struct stdio_diff_options *diff, int argc, char **argv
 			    "that no verdict is due to chance (95)"),
 		OPT_PERCENT(0, "percent-limit", &diff->table.percent_limit,
 			    "hide the blocks below this share in both (0.1)"),
-		OPT_STRING('t', "field-separator", &diff->separator, "separator",
-			   "put this between unpadded columns"),
+		VIEW_SEPARATOR_OPTION(&diff->separator),
 		OPT_HEADING("Filters"),
 		/* perf diff's short options are not those of perf report. */
 		OPT_STRING('C', "comms", &filter->comms, "comm,...", "only these commands"),
@@ -67,8 +66,6 @@ int cmd_diff(int argc, char **argv, struct error *err)
 	parse_options(&diff, argc, argv);
 	if (diff.table.confidence < 50 || diff.table.confidence >= 100)
 		cli_usage_error("--confidence is a percentage from 50 to below 100, such as 99");
-	if (diff.separator && (!*diff.separator || !strcmp(diff.separator, ".")))
-		cli_usage_error("--field-separator can be anything but nothing or '.'");
 	ret = stdio_diff(&diff, err);
 	view_options_free(&diff.view);
 	return ret;

@@ -98,8 +98,7 @@ static void parse_options(struct report_command *command, int argc, char **argv)
 			 "browse the table, the default on a terminal"),
 		OPT_BOOL(0, "stdio", &command->use_stdio, "print text"),
 		VIEW_COLOUR_OPTION(&report->view),
-		OPT_STRING('t', "field-separator", &stdio->separator, "separator",
-			   "put this between unpadded columns"),
+		VIEW_SEPARATOR_OPTION(&stdio->separator),
 		OPT_BOOL(0, "header", &stdio->header, "print the recording's header first"),
 		OPT_BOOL(0, "header-only", &stdio->header_only, "print only the header"),
 		OPT_BOOL(0, "stats", &stdio->stats, "count the records of each type"),
@@ -146,14 +145,11 @@ static void choose_table(struct report_command *command)
 
 static void check_options(const struct report_command *command)
 {
-	const char *separator = command->stdio.separator;
 	struct sort_order order;
 	struct error err;
 
 	if (sort_order_parse(&order, command->report.sort, false, &err) < 0)
 		cli_usage_error("%s", err.text);
-	if (separator && (!*separator || !strcmp(separator, ".")))
-		cli_usage_error("--field-separator can be anything but nothing or '.'");
 }
 
 static bool wants_tui(const struct report_command *command)

@@ -1,18 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "ui/block-table.h"
 
+#include "ui/cells.h"
 #include "ui/format.h"
-#include "util/base/text.h"
-#include "util/profile/flow.h"
 
 static const struct block *block_in(const struct cell *cell)
 {
 	return cell->row->item;
-}
-
-static double share(const struct cell *cell)
-{
-	return cell->row->percent;
 }
 
 static double cycles(const struct cell *cell)
@@ -58,11 +52,6 @@ static double telling_counter(const struct cell *cell)
 	return stats_avg_counter(&block_in(cell)->stats, counter);
 }
 
-static void print_percent(const struct cell *cell, struct out *out)
-{
-	format_percent(out, cell->column->value(cell));
-}
-
 static void print_scaled(const struct cell *cell, struct out *out)
 {
 	format_scaled(out, cell->column->value(cell));
@@ -98,11 +87,6 @@ static void print_short_range(const struct cell *cell, struct out *out)
 	format_short_range(out, block_in(cell)->key);
 }
 
-static void print_binary(const struct cell *cell, struct out *out)
-{
-	out_text(out, binary_label(cell->row->binary));
-}
-
 static void print_addresses(const struct cell *cell, struct out *out)
 {
 	if (cell->row->start == NO_START)
@@ -111,13 +95,6 @@ static void print_addresses(const struct cell *cell, struct out *out)
 		out_hex(out, cell->row->start, 0, ' ');
 	out_char(out, '-');
 	out_hex(out, cell->row->address, 0, ' ');
-}
-
-static void print_symbol(const struct cell *cell, struct out *out)
-{
-	const struct row *row = cell->row;
-
-	out_text(out, row->symbol ? symbol_name(row->binary, row->symbol) : "-");
 }
 
 enum need {
@@ -133,15 +110,15 @@ enum need {
 /* A column is shown when all that its @arg names holds. Those that perf has come first. */
 static const struct column columns[] = {
 	{ "Sampled Cycles%", "Cycles%", PRIORITY_ESSENTIAL, .coloured = true, .arg = WITH_CYCLES,
-	  .print = print_percent, .value = share },
+	  .print = cell_print_percent, .value = cell_percent },
 	{ "Sampled Cycles", "Cycles", PRIORITY_LOW, .arg = WITH_CYCLES, .print = print_scaled,
 	  .value = cycles },
-	{ "Avg Cycles%", "Avg%", PRIORITY_LOW, .arg = WITH_CYCLES, .print = print_percent,
+	{ "Avg Cycles%", "Avg%", PRIORITY_LOW, .arg = WITH_CYCLES, .print = cell_print_percent,
 	  .value = avg_share },
 	{ "Avg Cycles", "Avg", PRIORITY_ESSENTIAL, .arg = WITH_CYCLES, .print = print_avg_cycles,
 	  .value = avg_cycles },
 	{ "Count%", "Count%", PRIORITY_ESSENTIAL, .coloured = true, .stdio_width = 15,
-	  .arg = WITHOUT_CYCLES, .print = print_percent, .value = share },
+	  .arg = WITHOUT_CYCLES, .print = cell_print_percent, .value = cell_percent },
 	{ "Count", "Count", PRIORITY_HIGH, .stdio_width = 14, .arg = WITHOUT_CYCLES,
 	  .print = print_count, .value = count },
 	{ "Branch Counter", "Counters", PRIORITY_HIGH, .stdio_width = 30, .arg = WITH_COUNTERS,
@@ -149,16 +126,16 @@ static const struct column columns[] = {
 	{ "[Program Block Range]", "Block", PRIORITY_ESSENTIAL, .elastic = true, .stdio_width = 70,
 	  .print = print_range },
 	{ "Shared Object", "Object", PRIORITY_MEDIUM, .elastic = true, .stdio_width = 20,
-	  .print = print_binary },
+	  .print = cell_print_binary },
 	{ "Count", "Count", PRIORITY_LOW, .arg = WHEN_COUNTING | WITH_CYCLES, .print = print_count,
 	  .value = count },
 	{ "Uncertainty", "+-", PRIORITY_MEDIUM, .arg = WHEN_DOUBTFUL | WITH_CYCLES,
 	  .print = print_uncertainty, .value = uncertainty },
-	{ "Mispredict%", "Miss%", PRIORITY_MEDIUM, .arg = WHEN_ROOMY, .print = print_percent,
+	{ "Mispredict%", "Miss%", PRIORITY_MEDIUM, .arg = WHEN_ROOMY, .print = cell_print_percent,
 	  .value = mispredict_rate },
 	{ "Addresses", "Addresses", PRIORITY_LOW, .arg = WHEN_VERBOSE, .print = print_addresses },
 	{ "Symbol", "Symbol", PRIORITY_HIGH, .left_aligned = true, .elastic = true,
-	  .arg = WHEN_ROOMY, .print = print_symbol },
+	  .arg = WHEN_ROOMY, .print = cell_print_symbol },
 };
 
 static void add_columns(struct table *table, const struct report_options *options)
@@ -207,33 +184,17 @@ static void keep_resolved(struct blocks *blocks)
 	blocks->list.nr = kept;
 }
 
-static void total_the_listed(struct blocks *blocks)
-{
-	blocks->total_count = 0;
-	blocks->total_cycles = blocks->total_avg_cycles = 0;
-	vec_for_each(block, &blocks->list) {
-		blocks->total_count += block->stats.count;
-		blocks->total_cycles += block->stats.cycles;
-		blocks->total_avg_cycles += stats_avg_cycles(&block->stats);
-	}
-}
-
 static void add_rows(struct table *table, const struct blocks *blocks)
 {
-	double total = table->event->cycles_source == CYCLES_NONE ? (double)blocks->total_count :
-								    blocks->total_cycles;
-
 	vec_for_each(block, &blocks->list) {
-		table_add_row(table,
-			      (struct row){
-				      .item = block,
-				      .percent = percent_of(
-					      weight_of_stats(table->event, &block->stats), total),
-				      .binary = block->key.binary,
-				      .symbol = block->symbol,
-				      .start = block->key.start,
-				      .address = block->key.end,
-			      });
+		table_add_row(table, (struct row){
+					     .item = block,
+					     .percent = blocks_share(blocks, &block->stats),
+					     .binary = block->key.binary,
+					     .symbol = block->symbol,
+					     .start = block->key.start,
+					     .address = block->key.end,
+				     });
 	}
 	vec_sort(&table->rows, compare_rows);
 	for (size_t i = 0; i < table->rows.nr; i++)
@@ -263,8 +224,7 @@ static void add_remarks(struct table *table)
 		apportioned |= ((const struct block *)row->item)->apportioned;
 	}
 	if (unsure)
-		vec_push(remarks,
-			 "'?' Too few samples for a confident average; record a longer run");
+		vec_push(remarks, REMARK_UNSURE);
 	if (apportioned)
 		vec_push(
 			remarks,
@@ -300,7 +260,7 @@ struct table *block_table_new(const struct profile *profile, const struct profil
 	if (options->hide_unresolved)
 		keep_resolved(blocks);
 	if (options->relative)
-		total_the_listed(blocks);
+		blocks_total_listed(blocks);
 	table->data = blocks;
 	table->free_data = free_blocks;
 	table->prefetch = prefetch_lines;
@@ -308,8 +268,7 @@ struct table *block_table_new(const struct profile *profile, const struct profil
 
 	if (leader == event->event && leader->nr_members > 1 && options->grouping != GROUP_NONE)
 		table_name_group(table, leader);
-	table_add_heading(table, event->entries,
-			  event->exact ? event->total.count : event->entries);
+	table_add_stack_heading(table);
 	describe_counters(&table->legend, &table->arena, event);
 	add_columns(table, options);
 	add_rows(table, blocks);

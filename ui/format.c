@@ -164,11 +164,6 @@ void format_symbol_offset(struct out *out, struct place place)
 	}
 }
 
-static bool find_line(struct place place, struct source_line *line)
-{
-	return place.binary && binary_source_line(place.binary, place.address, line) && line->line;
-}
-
 static void print_line(struct out *out, const struct source_line *line)
 {
 	out_text(out, path_basename(line->file));
@@ -180,7 +175,7 @@ bool format_source_line(struct out *out, struct place place)
 {
 	struct source_line line;
 
-	if (!find_line(place, &line))
+	if (!place_line(place, &line))
 		return false;
 	print_line(out, &line);
 	return true;
@@ -192,7 +187,7 @@ static void print_ends(struct out *out, struct range_key range, bool brief)
 	struct place start = { range.binary, range.start }, end = range_end(&range);
 	struct source_line first = { 0 }, last;
 	bool has_start = range.start != NO_START;
-	bool has_lines = find_line(end, &last) && (!has_start || find_line(start, &first));
+	bool has_lines = place_line(end, &last) && (!has_start || place_line(start, &first));
 	const struct symbol *symbol = has_lines ? NULL : place_symbol(end);
 
 	if (!has_start)
@@ -267,31 +262,4 @@ void describe_origins(string_vec *lines, struct arena *arena, const struct profi
 	if (event->exact)
 		vec_push(lines, "Counts: exact, for the whole run");
 	describe_models(lines, arena, event);
-}
-
-static size_t character_columns(u32 c)
-{
-	if ((c >= 0x300 && c <= 0x36f) || (c >= 0x200b && c <= 0x200f))
-		return 0;
-	/* Hangul, CJK, full-width forms and emoji; wcwidth() would depend on the locale. */
-	if ((c >= 0x1100 && c <= 0x115f) || (c >= 0x2e80 && c <= 0xa4cf) ||
-	    (c >= 0xac00 && c <= 0xd7a3) || (c >= 0xf900 && c <= 0xfaff) ||
-	    (c >= 0xff00 && c <= 0xff60) || (c >= 0x1f300 && c <= 0x1faff) ||
-	    (c >= 0x20000 && c <= 0x3fffd))
-		return 2;
-	return 1;
-}
-
-size_t text_columns(const char *text, size_t len)
-{
-	size_t columns = 0;
-
-	for (size_t at = 0; at < len;) {
-		u32 c;
-		size_t size = (u8)text[at] < 0x80 ? 0 : utf8_decode(text + at, len - at, &c);
-
-		columns += size ? character_columns(c) : 1;
-		at += MAX(size, 1);
-	}
-	return columns;
 }

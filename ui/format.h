@@ -17,6 +17,7 @@ void format_scaled(struct out *out, double value);
 void format_cycles(struct out *out, double cycles);
 /* A block's average: "4.5"; "~4.5" if apportioned; "5?" if unsure; "-" if it has none. */
 void format_block_cycles(struct out *out, const struct block *block);
+#define REMARK_UNSURE "'?' Too few samples for a confident average; record a longer run"
 /* A block's uncertainty: "+-12%", or "-". */
 void format_block_error(struct out *out, const struct block *block);
 /* A counter's average, with the digits that a rare event needs: "2", "1.97", "0.0021". */
@@ -40,8 +41,5 @@ void format_short_range(struct out *out, struct range_key range);
 void describe_counters(string_vec *lines, struct arena *arena, const struct profile_event *event);
 /* Whether cycles are measured or estimated, counts exact, and counters modelled. */
 void describe_origins(string_vec *lines, struct arena *arena, const struct profile_event *event);
-
-/* The columns that UTF-8 text takes on a terminal. */
-size_t text_columns(const char *text, size_t len);
 
 #endif

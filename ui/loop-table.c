@@ -193,18 +193,6 @@ static void add_columns(struct table *table)
 	}
 }
 
-static double total_weight(const struct blocks *blocks, bool relative)
-{
-	struct stats total = { .count = blocks->total_count, .cycles = blocks->total_cycles };
-
-	if (relative) {
-		total = (struct stats){ 0 };
-		vec_for_each(block, &blocks->list)
-			stats_add(&total, &block->stats);
-	}
-	return weight_of_stats(blocks->event, &total);
-}
-
 /* By parent, with the outermost loops last; and then the dearest first. */
 static int compare_siblings(const void *left, const void *right)
 {
@@ -237,7 +225,6 @@ static void add_children(struct table *table, const row_vec *rows, u32 parent)
 static void add_rows(struct table *table, const struct report_options *options)
 {
 	const struct loops *loops = table->data;
-	double total = total_weight(&loops->flow.blocks, options->relative);
 	row_vec rows = { 0 };
 
 	vec_for_each(loop, &loops->list) {
@@ -246,8 +233,7 @@ static void add_rows(struct table *table, const struct report_options *options)
 		if (options->hide_unresolved && !header->symbol)
 			continue;
 		vec_push(&rows, { .item = loop,
-				  .percent = percent_of(weight_of_stats(table->event, &loop->stats),
-							total),
+				  .percent = blocks_share(&loops->flow.blocks, &loop->stats),
 				  .binary = header->key.binary,
 				  .symbol = header->symbol,
 				  .start = header->key.start,
@@ -279,8 +265,7 @@ static void add_remarks(struct table *table)
 			remarks,
 			"'>=' A lower bound: the loop outlasts the stack. '~' Estimated from how often it ends");
 	if (unsure)
-		vec_push(remarks,
-			 "'?' Too few samples for a confident average; record a longer run");
+		vec_push(remarks, REMARK_UNSURE);
 	if (loops->flow.incomplete)
 		vec_push(
 			remarks,
@@ -301,11 +286,12 @@ static struct table *loop_table_new(const struct profile *profile,
 
 	loops_find(loops, profile, event);
 	loops_follow_stacks(loops, log);
+	if (options->relative)
+		blocks_total_listed(&loops->flow.blocks);
 	table->data = loops;
 	table->free_data = free_loops;
 	table->verbose = options->view.verbose;
-	table_add_heading(table, event->entries,
-			  event->exact ? event->total.count : event->entries);
+	table_add_stack_heading(table);
 	add_columns(table);
 	add_rows(table, options);
 	table_limit(table, options->percent_limit);

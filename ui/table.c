@@ -69,6 +69,14 @@ void table_add_heading(struct table *table, u64 samples, u64 event_count)
 	table_add_line(table, &table->heading, "Event count (approx.): %" PRIu64, event_count);
 }
 
+void table_add_stack_heading(struct table *table)
+{
+	const struct profile_event *event = table->event;
+
+	table_add_heading(table, event->entries,
+			  event->exact ? event->total.count : event->entries);
+}
+
 void table_add_row(struct table *table, struct row row)
 {
 	row.rank = table->rows.nr;

@@ -75,6 +75,8 @@ void table_add_line(struct table *table, string_vec *lines, const char *fmt, ...
 void table_name_group(struct table *table, const struct event *leader);
 /* perf's two lines, once the table has its name. */
 void table_add_heading(struct table *table, u64 samples, u64 event_count);
+/* The same for a table that is made of its event's ranges. */
+void table_add_stack_heading(struct table *table);
 /* Add rows in the table's own order; this sets the rank. */
 void table_add_row(struct table *table, struct row row);
 /* Drops the rows whose percent is lower. */

@@ -5,6 +5,15 @@
 
 #include "ui/cli.h"
 
+/* A dot stands for the separator inside a cell. */
+int view_parse_separator(const struct option *option, const char *arg, bool negated,
+			 struct error *err)
+{
+	if (!*arg || !strcmp(arg, "."))
+		return error_set(err, "the separator can be anything but nothing or '.'");
+	return option_parse_string(option, arg, negated, err);
+}
+
 void view_options_free(struct view_options *options)
 {
 	vec_free(&options->inputs);

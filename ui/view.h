@@ -41,9 +41,15 @@ struct view_options {
 	OPT_STRING('k', "vmlinux", &(o)->search.vmlinux, "file", "the kernel's image"),		\
 	OPT_BOOL(0, "no-demangle", &(o)->search.no_demangle, "leave symbol names mangled")
 
+#define VIEW_SEPARATOR_OPTION(separator)							\
+	OPT_CALLBACK('t', "field-separator", TYPED(const char *, separator), "separator",	\
+		     "put this between unpadded columns", view_parse_separator)
+
 #define VIEW_COLOUR_OPTION(o)									\
 	OPT_CHOICE(0, "stdio-color", &(o)->colour, colour_mode_names, "when to use colour")
 /* clang-format on */
+
+option_parser view_parse_separator;
 
 void view_options_free(struct view_options *options);
 

@@ -36,13 +36,20 @@ static void print_totals(struct out *out, const struct session *session)
 	}
 }
 
-int print_stats(struct out *out, struct session *session, struct error *err)
+int read_to_end(struct session *session, struct error *err)
 {
 	struct session_item item;
 	int ret;
 
 	while ((ret = session_next(session, &item, err)) > 0)
 		;
+	return ret;
+}
+
+int print_stats(struct out *out, struct session *session, struct error *err)
+{
+	int ret = read_to_end(session, err);
+
 	print_totals(out, session);
 	return ret;
 }

@@ -5,6 +5,7 @@
 #include "util/machine/session.h"
 
 /* Each reads a freshly opened session to its end, and gives -1 as session_next() does. */
+int read_to_end(struct session *session, struct error *err);
 int print_stats(struct out *out, struct session *session, struct error *err); /* --stats */
 int print_dump(struct out *out, struct session *session, struct error *err); /* -D */
 

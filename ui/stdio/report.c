@@ -6,17 +6,6 @@
 #include "ui/stdio/header.h"
 #include "ui/stdio/table.h"
 
-/* A stream's header is whole only at its end. */
-static int read_to_end(struct session *session, struct error *err)
-{
-	struct session_item item;
-	int ret;
-
-	while ((ret = session_next(session, &item, err)) > 0)
-		;
-	return ret;
-}
-
 static int print_file(const struct view_options *options, const struct stdio_report_options *stdio,
 		      struct error *err)
 {
@@ -27,6 +16,7 @@ static int print_file(const struct view_options *options, const struct stdio_rep
 
 	if (!session)
 		return -1;
+	/* A stream's header is whole only at its end. */
 	if (stdio->header_only && session->header->is_pipe)
 		ret = read_to_end(session, err);
 	pager_open(&pager, options->colour);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "ui/stdio/table.h"
 
-#include "ui/format.h"
 #include "ui/pager.h"
+#include "util/base/columns.h"
 #include "util/base/parallel.h"
 #include "util/base/text.h"
 

@@ -2,6 +2,7 @@
 #include "ui/format.h"
 #include "ui/tui/pane.h"
 #include "ui/tui/table-page.h"
+#include "util/base/columns.h"
 #include "util/base/text.h"
 
 #define HEADER_ROWS 2

@@ -62,13 +62,10 @@ static void arrange(struct table_page *self)
 {
 	struct table *table = table_page_table(self);
 
-	if (self->sort_column >= table->columns.nr) {
+	if (self->sort_column >= table->columns.nr)
 		self->sort_column = NOT_SORTED;
-	} else {
-		if (!table->columns.v[self->sort_column].value && table->prefetch)
-			table->prefetch(table, table->rows.nr);
+	else
 		table_sort(table, self->sort_column, self->reversed);
-	}
 	choose_rows(self, UINT32_MAX);
 }
 

@@ -17,7 +17,7 @@ struct drawing {
 	struct insn_printer *printer;
 	struct out label;
 	struct out *out;
-	double total, dearest, busiest;
+	double dearest, busiest;
 };
 
 static void write_label_line(const char *line, size_t len, struct out *out)
@@ -59,24 +59,24 @@ static void write_label(struct drawing *drawing)
 
 static double cost_of(const struct drawing *drawing, const struct block *block)
 {
-	return weight_of_stats(drawing->flow.blocks.event, &block->stats);
+	return blocks_weight(&drawing->flow.blocks, &block->stats);
 }
 
-static void describe_block(struct drawing *drawing, const struct block *block)
+static void describe_node(struct drawing *drawing, u32 node)
 {
-	const struct code code = code_of(drawing->flow.profile, drawing->flow.blocks.event,
-					 block->key.binary);
+	const struct block *block = flow_block(&drawing->flow, node);
+	const struct code code = flow_code(&drawing->flow, node);
 	struct out *label = &drawing->label;
 	struct source_line line;
 
 	out_printf(label, "0x%" PRIx64 "-0x%" PRIx64, block->key.start, block->key.end);
-	if (block->key.binary && binary_source_line(block->key.binary, block->key.start, &line)) {
+	if (place_line((struct place){ block->key.binary, block->key.start }, &line)) {
 		out_str(label, "  ");
 		out_text(label, path_basename(line.file));
 		out_printf(label, ":%u", line.line);
 	}
 	out_printf(label, "\n%.2f%%  count %" PRIu64,
-		   percent_of(cost_of(drawing, block), drawing->total), block->stats.count);
+		   blocks_share(&drawing->flow.blocks, &block->stats), block->stats.count);
 	if (block->stats.timed)
 		out_printf(label, block->unsure ? "  %s%.0f? cycles" : "  %s%.1f cycles",
 			   block->apportioned ? "~" : "", stats_avg_cycles(&block->stats));
@@ -90,7 +90,7 @@ static void write_node(struct drawing *drawing, u32 node)
 	const struct block *block = flow_block(&drawing->flow, node);
 	double heat = sqrt(percent_of(cost_of(drawing, block), drawing->dearest) / 100);
 
-	describe_block(drawing, block);
+	describe_node(drawing, node);
 	out_printf(drawing->out, "\t\tb%u [fillcolor=\"#ff%02x%02x\", ", node,
 		   255 - (int)(heat * 160), 255 - (int)(heat * 190));
 	write_label(drawing);
@@ -178,8 +178,6 @@ int dot_write(const struct profile *profile, const struct profile_event *event, 
 			err,
 			"no recorded block is in that function; 'brperf report --sort symbol_from' lists those that ran");
 	}
-	drawing.total = event->cycles_source == CYCLES_NONE ? (double)blocks->total_count :
-							      blocks->total_cycles;
 	vec_for_each(block, &blocks->list)
 		drawing.dearest = fmax(drawing.dearest, cost_of(&drawing, block));
 	vec_for_each(arc, &drawing.flow.arcs)

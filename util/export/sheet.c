@@ -63,10 +63,9 @@ static void put_owner(struct sheet_row *row, const char *const *columns, struct 
 
 static struct source_line line_at(struct binary *binary, u64 address)
 {
-	struct source_line line = { 0 };
+	struct source_line line;
 
-	if (!binary || !binary_source_line(binary, address, &line) || !line.line)
-		line.file = NULL;
+	place_line((struct place){ binary, address }, &line);
 	return line;
 }
 

@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The lines of an annotation: instructions, and the source between them. */
+#include "util/base/compare.h"
 #include "util/base/text.h"
 #include "util/profile/annotation.h"
 #include "util/sym/source.h"
 
 #define MAX_FUNCTION_SIZE (4 << 20)
 #define MAX_CONTEXT_LINES 4
-
-static int by_value(const void *a, const void *b)
-{
-	return COMPARE(*(const u64 *)a, *(const u64 *)b);
-}
 
 /* The addresses at which the recording shows that an instruction starts, in order. */
 static void find_anchors(const struct annotation *annotation, u64_vec *anchors)
@@ -33,7 +29,7 @@ static void find_anchors(const struct annotation *annotation, u64_vec *anchors)
 			vec_push(anchors, hits[i].key.address);
 	}
 	vec_push(anchors, UINT64_MAX);
-	vec_sort(anchors, by_value);
+	vec_sort(anchors, compare_u64);
 }
 
 static const char *name_of(struct annotation *annotation, u64 address)

@@ -97,17 +97,10 @@ static void add_outcomes(struct block_detail *detail, struct range_key key)
 static void add_code(struct block_detail *detail, const struct annotator *annotator)
 {
 	struct range_key key = detail->block.key;
-	enum insn_arch arch = annotator_arch(annotator, key.binary);
-	u64 start = MIN(key.start, key.end), before = key.end - start;
-	u8 *code = xmalloc(before + INSN_MAX_LENGTH);
-	size_t size = profile_read_code(annotator->profile, (struct place){ key.binary, start },
-					code, before + INSN_MAX_LENGTH);
+	const struct code code = annotator_code(annotator, key.binary);
 
-	detail->has_code = size > before && insn_decode(arch, code + before, size - before, key.end,
-							&detail->branch);
-	if (detail->has_code && key.start != NO_START)
-		detail->instructions = insn_count(arch, code, before) + 1;
-	free(code);
+	detail->has_code = code_decode(&code, key.end, &detail->branch);
+	detail->instructions = code_count(&code, key.start, key.end);
 }
 
 bool block_detail_build(struct block_detail *detail, const struct annotator *annotator,

@@ -194,7 +194,7 @@ struct annotation *annotation_new(struct annotator *annotator, const struct func
 
 	annotation->annotator = annotator;
 	annotation->function = *function;
-	annotation->arch = annotator_arch(annotator, function->binary);
+	annotation->arch = annotator_code(annotator, function->binary).arch;
 	if (annotation_disassemble(annotation, err) < 0) {
 		annotation_free(annotation);
 		return NULL;

@@ -111,12 +111,13 @@ static void find_functions(struct annotator *annotator)
 static const char *group_name(struct annotator *annotator)
 {
 	const struct event *first = annotator->events.v[0]->event;
+	bool one_group = (*vec_last(&annotator->events))->event->leader == first->leader;
 	struct out out = { 0 };
 	const char *name;
 
 	if (annotator->events.nr == 1)
 		return first->name;
-	out_str(&out, "anon group {");
+	out_printf(&out, "%s {", (one_group ? first->leader->group_name : NULL) ?: "anon group");
 	vec_for_each(event, &annotator->events)
 		out_printf(&out, "%s %s", (*event)->event == first ? "" : ",",
 			   (*event)->event->name);
@@ -196,12 +197,4 @@ void function_print_name(const struct function *function, struct out *out)
 		out_text(out, symbol_name(function->binary, function->symbol));
 	else
 		out_printf(out, "0x%" PRIx64, function->start);
-}
-
-enum insn_arch annotator_arch(const struct annotator *annotator, struct binary *binary)
-{
-	u16 machine = binary_machine(binary);
-
-	return machine ? insn_arch_of_elf(machine) :
-			 insn_arch_of_name(annotator->stacks->header->arch);
 }

@@ -2,8 +2,7 @@
 #ifndef BRPERF_PROFILE_ANNOTATOR_H
 #define BRPERF_PROFILE_ANNOTATOR_H
 
-#include "util/insn/insn.h"
-#include "util/profile/profile.h"
+#include "util/profile/code.h"
 
 /* What is annotated in one piece: a symbol, or without one a stretch of code that was seen to run.
  */
@@ -50,7 +49,9 @@ bool function_is_named(const struct function *function, const char *name);
 /* Appends its name, or its address; safe for a terminal. */
 void function_print_name(const struct function *function, struct out *out);
 
-/* That of the file, or for code without one that of the recording. */
-enum insn_arch annotator_arch(const struct annotator *annotator, struct binary *binary);
+static inline struct code annotator_code(const struct annotator *annotator, struct binary *binary)
+{
+	return code_of(annotator->profile, annotator->stacks, binary);
+}
 
 #endif

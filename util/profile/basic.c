@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/profile/basic.h"
 
+#include "util/base/compare.h"
 #include "util/profile/code.h"
 
 struct span {
@@ -18,11 +19,6 @@ struct cutter {
 	basic_block_vec *blocks;
 	size_t first_block;
 };
-
-static int compare_u64(const void *a, const void *b)
-{
-	return COMPARE(*(const u64 *)a, *(const u64 *)b);
-}
 
 /* The first of the sorted @values that is at least @value, or UINT64_MAX. */
 static u64 first_from(const u64_vec *values, u64 value)

@@ -45,11 +45,16 @@ struct block block_of_ranges(const struct profile *profile, const struct profile
 	return block;
 }
 
-static void add_block(struct blocks *blocks, const struct block *block, bool filtered_out)
+static void add_to_totals(struct blocks *blocks, const struct block *block)
 {
 	blocks->total_count += block->stats.count;
 	blocks->total_cycles += block->stats.cycles;
 	blocks->total_avg_cycles += stats_avg_cycles(&block->stats);
+}
+
+static void add_block(struct blocks *blocks, const struct block *block, bool filtered_out)
+{
+	add_to_totals(blocks, block);
 	if (!filtered_out)
 		vec_push(&blocks->list, *block);
 }
@@ -104,4 +109,41 @@ void blocks_build(struct blocks *blocks, const struct profile *profile,
 void blocks_free(struct blocks *blocks)
 {
 	vec_free(&blocks->list);
+}
+
+void blocks_total_listed(struct blocks *blocks)
+{
+	blocks->total_count = 0;
+	blocks->total_cycles = blocks->total_avg_cycles = 0;
+	vec_for_each(block, &blocks->list)
+		add_to_totals(blocks, block);
+}
+
+double blocks_weight(const struct blocks *blocks, const struct stats *stats)
+{
+	return blocks->event->cycles_source == CYCLES_NONE ? (double)stats->count : stats->cycles;
+}
+
+double blocks_share(const struct blocks *blocks, const struct stats *stats)
+{
+	if (blocks->event->cycles_source == CYCLES_NONE)
+		return percent_of((double)stats->count, (double)blocks->total_count);
+	return percent_of(stats->cycles, blocks->total_cycles);
+}
+
+const struct block *blocks_ending_from(const struct blocks *blocks, struct place place)
+{
+	size_t at = vec_bisect(&blocks->list, block,
+			       place_order(range_end(&block->key), place) < 0);
+
+	if (at == blocks->list.nr || blocks->list.v[at].key.binary != place.binary)
+		return NULL;
+	return &blocks->list.v[at];
+}
+
+const struct block *blocks_holding(const struct blocks *blocks, struct place place)
+{
+	const struct block *block = blocks_ending_from(blocks, place);
+
+	return block && block->key.start <= place.address ? block : NULL;
 }

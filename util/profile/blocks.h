@@ -40,6 +40,18 @@ struct blocks {
 void blocks_build(struct blocks *blocks, const struct profile *profile,
 		  const struct profile_event *event, enum block_kind kind);
 void blocks_free(struct blocks *blocks);
+/* Makes the totals those of the list alone. */
+void blocks_total_listed(struct blocks *blocks);
+
+/* What ranks code: its cycles, or in a recording without them its count. */
+double blocks_weight(const struct blocks *blocks, const struct stats *stats);
+/* That weight, in percent of the total. */
+double blocks_share(const struct blocks *blocks, const struct stats *stats);
+
+/* The first block of @place's binary that ends there or later, or NULL. */
+const struct block *blocks_ending_from(const struct blocks *blocks, struct place place);
+/* The same, if it holds @place. */
+const struct block *blocks_holding(const struct blocks *blocks, struct place place);
 
 /* The BLOCKS_BRANCH block of @nr ranges, at least one, that end at one branch. */
 struct block block_of_ranges(const struct profile *profile, const struct profile_event *event,

@@ -12,6 +12,7 @@ struct code {
 	enum insn_arch arch;
 };
 
+/* The architecture is the file's, or for code without one the recording's. */
 struct code code_of(const struct profile *profile, const struct profile_event *event,
 		    struct binary *binary);
 /* False if the code is not at hand, or is no instruction. */

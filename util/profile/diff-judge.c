@@ -55,7 +55,8 @@ void scatters_add(void *context, const struct resolved_stack *stack)
 	}
 }
 
-struct scatter scatters_get(const struct scatters *scatters, struct place end)
+/* Zeroed for a block that no stack has. */
+static struct scatter scatters_get(const struct scatters *scatters, struct place end)
 {
 	const struct scatter *found = hash_find(&scatters->table, end);
 	struct scatter scatter = found ? *found : (struct scatter){ 0 };

@@ -133,7 +133,7 @@ static void find_lines(const struct block *block, u64 *traits)
 {
 	struct source_line line, first;
 
-	if (!binary_source_line(block->key.binary, block->key.end, &line) || !line.line)
+	if (!place_line(range_end(&block->key), &line))
 		return;
 	traits[TRAIT_LINE] = mix_text(line.line, path_basename(line.file));
 	traits[TRAIT_RELATIVE_LINE] = traits[TRAIT_LINE];

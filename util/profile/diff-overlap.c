@@ -36,21 +36,17 @@ static struct place translate(const struct translator *translator, enum side sid
 {
 	const struct blocks *blocks = &translator->diff->sides[NEW].blocks;
 	const struct build *build = hash_find(&translator->builds, place.binary);
-	const struct block *old;
-	size_t at;
+	const struct block *old, *new;
 
 	if (side == OLD)
 		return place;
 	if (build)
 		return (struct place){ build->old, place.address };
-	at = vec_bisect(&blocks->list, block, place_order(range_end(&block->key), place) < 0);
-	if (at == blocks->list.nr || blocks->list.v[at].key.binary != place.binary)
-		return place;
-	old = translator->diff->pairs.v[at].blocks[OLD];
+	new = blocks_ending_from(blocks, place);
+	old = new ? translator->diff->pairs.v[new - blocks->list.v].blocks[OLD] : NULL;
 	if (!old)
 		return place;
-	return (struct place){ old->key.binary,
-			       old->key.end - (blocks->list.v[at].key.end - place.address) };
+	return (struct place){ old->key.binary, old->key.end - (new->key.end - place.address) };
 }
 
 /* Frees the table. */
@@ -113,13 +109,9 @@ static bool is_in_both(const struct translator *translator, const struct binary 
 
 static double count_at(const struct blocks *blocks, struct place place)
 {
-	size_t at = vec_bisect(&blocks->list, block,
-			       place_order(range_end(&block->key), place) < 0);
+	const struct block *block = blocks_holding(blocks, place);
 
-	if (at == blocks->list.nr || blocks->list.v[at].key.binary != place.binary ||
-	    blocks->list.v[at].key.start > place.address)
-		return 0;
-	return (double)blocks->list.v[at].stats.count;
+	return block ? (double)block->stats.count : 0;
 }
 
 /* A side may have seen a target that the other has not, so both are cut at the ends of either. */

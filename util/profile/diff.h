@@ -29,8 +29,6 @@ struct scatters {
 
 /* For config.visit_stack, with the scatters as the context. */
 void scatters_add(void *context, const struct resolved_stack *stack);
-/* Zeroed for a block that no stack has. */
-struct scatter scatters_get(const struct scatters *scatters, struct place end);
 void scatters_free(struct scatters *scatters);
 
 enum side { OLD, NEW, NR_SIDES };

@@ -165,7 +165,7 @@ void use_exact_counts(struct resolver *resolver, const struct map *const *fact_m
 	struct tally_key owner = { 0 };
 	struct sums *sums;
 
-	if (!facts->exact || config->ignore_exact || !(config->ranges || config->branch_tallies))
+	if (!facts->exact || !(config->ranges || config->branch_tallies))
 		return;
 	if (resolver->session->nr_filtered_out) {
 		notes_add(

@@ -2,7 +2,6 @@
 #include "util/profile/flow.h"
 
 #include "util/base/text.h"
-#include "util/profile/code.h"
 
 #define RARE_FALL 0.03
 
@@ -26,13 +25,9 @@ int event_need_ranges(const struct profile_event *event, struct error *err)
 
 u32 flow_node_at(const struct flow *flow, struct place place)
 {
-	size_t at = vec_bisect(&flow->blocks.list, block,
-			       place_order(range_end(&block->key), place) < 0);
+	const struct block *block = blocks_holding(&flow->blocks, place);
 
-	if (at == flow->blocks.list.nr || flow_block(flow, at)->key.binary != place.binary ||
-	    flow_block(flow, at)->key.start > place.address)
-		return NO_NODE;
-	return at;
+	return block ? (u32)(block - flow->blocks.list.v) : NO_NODE;
 }
 
 /* For each node, the passes that ran on into the next. */
@@ -80,6 +75,13 @@ static bool closes_own_range(const struct profile_event *event, const struct edg
 	return false;
 }
 
+static bool is_at_hand(const struct code *code, u64 address)
+{
+	struct insn insn;
+
+	return code_decode(code, address, &insn);
+}
+
 static enum flow_end classify(const struct flow *flow, const struct code *code,
 			      const struct edge *edge, bool falls)
 {
@@ -97,7 +99,7 @@ static enum flow_end classify(const struct flow *flow, const struct code *code,
 		break;
 	}
 	/* A plain instruction was interrupted, or made a system call. */
-	if (code_count(code, edge->key.from.address, edge->key.from.address))
+	if (is_at_hand(code, edge->key.from.address))
 		return END_UNKNOWN;
 	return falls || closes_own_range(flow->blocks.event, edge) ? END_JUMP : END_UNKNOWN;
 }
@@ -168,7 +170,7 @@ static void add_arcs(struct flow *flow, const struct code *code, u32 index, u64 
 	if (!nr)
 		return;
 	node->end = classify(flow, code, edges, falls);
-	if (node->end == END_UNKNOWN && !code_count(code, block->key.end, block->key.end))
+	if (node->end == END_UNKNOWN && !is_at_hand(code, block->key.end))
 		flow->incomplete = true;
 	/* Edges also count each stack's oldest entry, and blocks cannot; scale them to agree. */
 	for (size_t i = 0; i < nr; i++)
@@ -191,7 +193,7 @@ void flow_build(struct flow *flow, const struct profile *profile, const struct p
 	vec_reserve(&flow->arcs, 1);
 	falls = count_falls(flow);
 	for (u32 i = 0; i < flow->nodes.nr; i++) {
-		const struct code code = code_of(profile, event, flow_block(flow, i)->key.binary);
+		const struct code code = flow_code(flow, i);
 
 		add_arcs(flow, &code, i, falls[i]);
 	}

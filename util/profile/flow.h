@@ -3,6 +3,7 @@
 #define BRPERF_PROFILE_FLOW_H
 
 #include "util/profile/blocks.h"
+#include "util/profile/code.h"
 
 #define NO_NODE UINT32_MAX
 
@@ -42,12 +43,6 @@ struct flow {
 	bool incomplete; /* without their code, some branches could not be told from calls */
 };
 
-/* What ranks code: its cycles, or in a recording without them its count. */
-static inline double weight_of_stats(const struct profile_event *event, const struct stats *stats)
-{
-	return event->cycles_source == CYCLES_NONE ? (double)stats->count : stats->cycles;
-}
-
 /* From the counter of misses if there is one, since only it sees branches that were not taken. */
 double misses_of(const struct profile_event *event, const struct stats *stats);
 
@@ -65,6 +60,11 @@ u32 flow_node_at(const struct flow *flow, struct place place);
 static inline const struct block *flow_block(const struct flow *flow, u32 node)
 {
 	return &flow->blocks.list.v[node];
+}
+
+static inline struct code flow_code(const struct flow *flow, u32 node)
+{
+	return code_of(flow->profile, flow->blocks.event, flow_block(flow, node)->key.binary);
 }
 
 struct arcs {

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/profile/loops.h"
 
-#include "util/profile/code.h"
-
 /*
  * A loop is a strongly connected set of blocks. Cutting the arcs to its entries leaves its inner
  * loops, and so on. Unlike dominators, this needs no whole graph and copes with several entries.
@@ -123,10 +121,11 @@ static void find_components(struct finder *finder, u32 root)
 }
 
 /* The first of the loop's nodes that the code leads to from its function's start, or NO_NODE. */
-static u32 walk_to_loop(const struct loops *loops, u32 loop, const struct block *inside)
+static u32 walk_to_loop(const struct loops *loops, u32 loop)
 {
 	const struct flow *flow = &loops->flow;
-	const struct code code = code_of(flow->profile, flow->blocks.event, inside->key.binary);
+	const struct block *inside = flow_block(flow, loops->list.v[loop].header);
+	const struct code code = flow_code(flow, loops->list.v[loop].header);
 	HASH(struct { u64 key; }) reached = { 0 };
 	u32 found = NO_NODE;
 
@@ -186,7 +185,7 @@ static void choose_headers(struct finder *finder, u32 first_loop)
 
 		if (marks[loop->header].inflow < TRUSTED_INFLOW && block->symbol &&
 		    block->stats.count >= WORTH_A_WALK)
-			entry = walk_to_loop(loops, i, block);
+			entry = walk_to_loop(loops, i);
 		if (entry != NO_NODE)
 			loop->header = entry;
 		marks[loop->header].cut = true;
@@ -282,7 +281,7 @@ static void offer_test(struct loop *loop, struct scratch *scratch, const struct 
 static bool ends_in_condition(const struct flow *flow, u32 node)
 {
 	const struct block *block = flow_block(flow, node);
-	const struct code code = code_of(flow->profile, flow->blocks.event, block->key.binary);
+	const struct code code = flow_code(flow, node);
 	struct insn insn;
 
 	return !code_decode(&code, block->key.end, &insn) || insn.kind == INSN_CONDITIONAL;
@@ -316,7 +315,7 @@ static void count_node(struct loops *loops, u32 node, struct scratch *scratch)
 {
 	const struct flow *flow = &loops->flow;
 	const struct block *block = flow_block(flow, node);
-	const struct code code = code_of(flow->profile, flow->blocks.event, block->key.binary);
+	const struct code code = flow_code(flow, node);
 	u32 instructions = code_count(&code, block->key.start, block->key.end);
 
 	for (u32 i = loops->innermost[node]; i != NO_LOOP; i = loops->list.v[i].parent) {

@@ -30,6 +30,14 @@ const struct symbol *place_symbol(struct place place)
 	return place.binary ? binary_symbol_at(place.binary, place.address) : NULL;
 }
 
+bool place_line(struct place place, struct source_line *line)
+{
+	if (place.binary && binary_source_line(place.binary, place.address, line) && line->line)
+		return true;
+	*line = (struct source_line){ 0 };
+	return false;
+}
+
 static int compare_places(const void *a, const void *b)
 {
 	return place_order(*(const struct place *)a, *(const struct place *)b);

@@ -27,6 +27,8 @@ int binary_order(const struct binary *a, const struct binary *b);
 int place_order(struct place a, struct place b);
 /* NULL if there is none. */
 const struct symbol *place_symbol(struct place place);
+/* False if it has none. */
+bool place_line(struct place place, struct source_line *line);
 /* "libc.so.6", "[kernel.kallsyms]"; "[unknown]" for NULL. */
 const char *binary_label(const struct binary *binary);
 
@@ -195,7 +197,6 @@ struct profile_config {
 	unsigned int tally_fields;
 	/* All stacks go to events.v[0], whatever their event, with the counters matched by name. */
 	bool merge_events;
-	bool ignore_exact; /* count the stacks even where there are true counts */
 
 	/* Sees each stack in time order: one call at a time, but on any thread. May be NULL. */
 	void (*visit_stack)(void *context, const struct resolved_stack *stack);
