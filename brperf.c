@@ -37,6 +37,22 @@ int builtin_print_list(struct error *err)
 	return cli_finish_output(&out, err);
 }
 
+static void refuse_if_perf_has(const char *name)
+{
+	static const char *const lacking[] = { "archive", "buildid-cache", "c2c",    "config",
+					       "data",	  "ftrace",	   "inject", "kmem",
+					       "kvm",	  "list",	   "lock",   "mem",
+					       "probe",	  "sched",	   "stat",   "timechart",
+					       "top",	  "trace" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lacking); i++) {
+		if (!strcmp(lacking[i], name))
+			cli_usage_error(
+				"perf's command '%s' is not supported; 'brperf -h' lists those that are",
+				name);
+	}
+}
+
 builtin_fn *builtin_find(const char *name)
 {
 	const char *names[ARRAY_SIZE(commands)];
@@ -49,6 +65,7 @@ builtin_fn *builtin_find(const char *name)
 	}
 	if (name[0] == '-')
 		cli_usage_error("unknown option '%s'; a command's options go after its name", name);
+	refuse_if_perf_has(name);
 	error_unknown_name(&err, "command", name, names, ARRAY_SIZE(names));
 	cli_usage_error("%s", err.text);
 }

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <unistd.h>
+
 #include "builtin.h"
 #include "ui/cli.h"
 #include "ui/stdio/diff.h"
 
 #define DEFAULT_CONFIDENCE 95
 #define DEFAULT_PERCENT_LIMIT 0.1
+
+static const char default_old[] = "perf.data.old";
 
 static void parse_options(struct stdio_diff_options *diff, int argc, char **argv)
 {
@@ -50,7 +54,7 @@ static void parse_options(struct stdio_diff_options *diff, int argc, char **argv
 	if (argc > NR_SIDES)
 		cli_usage_error("unexpected argument '%s'; diff compares two recordings",
 				argv[NR_SIDES]);
-	diff->table.names[OLD] = argc == NR_SIDES ? argv[0] : "perf.data.old";
+	diff->table.names[OLD] = argc == NR_SIDES ? argv[0] : default_old;
 	diff->table.names[NEW] = argc ? argv[argc - 1] : "perf.data";
 	diff->table.verbose = diff->view.verbose;
 }
@@ -66,7 +70,11 @@ int cmd_diff(int argc, char **argv, struct error *err)
 	parse_options(&diff, argc, argv);
 	if (diff.table.confidence < 50 || diff.table.confidence >= 100)
 		cli_usage_error("--confidence is a percentage from 50 to below 100, such as 99");
-	ret = stdio_diff(&diff, err);
+	if (diff.table.names[OLD] == default_old && access(default_old, F_OK) < 0)
+		ret = error_set(err, "there is no %s here; record twice, or name two recordings",
+				default_old);
+	else
+		ret = stdio_diff(&diff, err);
 	view_options_free(&diff.view);
 	return ret;
 }

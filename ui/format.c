@@ -198,6 +198,8 @@ static void print_ends(struct out *out, struct range_key range, bool brief)
 		format_symbol_offset(out, start);
 	brief = brief && has_start &&
 		(has_lines ? first.file == last.file : place_symbol(start) == symbol);
+	if (brief && (has_lines ? first.line == last.line : range.start == range.end))
+		return;
 	out_str(out, brief ? "-" : " -> ");
 	if (brief && (has_lines || symbol))
 		out_dec(out, symbol ? end.address - symbol->start : last.line, 0, ' ');

@@ -32,7 +32,7 @@ void format_symbol_offset(struct out *out, struct place place);
 bool format_source_line(struct out *out, struct place place);
 /* "[tchain.c:7 -> tchain.c:8]", or without lines "[main+69 -> main+167]"; "?" for NO_START. */
 void format_range(struct out *out, struct range_key range);
-/* For a narrow screen: "tchain.c:7-8", "main+69-167", "a.c:7 -> b.h:9". */
+/* For a narrow screen: "tchain.c:7-8", "tchain.c:7", "main+69-167", "a.c:7 -> b.h:9". */
 void format_short_range(struct out *out, struct range_key range);
 
 /* These append lines, kept in @arena, that are not yet safe for a terminal. */

@@ -244,7 +244,7 @@ static void add_rows(struct table *table, const struct report_options *options)
 	vec_free(&rows);
 }
 
-static void add_remarks(struct table *table)
+static void add_remarks(struct table *table, const struct report_options *options)
 {
 	const struct loops *loops = table->data;
 	string_vec *remarks = &table->remarks;
@@ -255,11 +255,12 @@ static void add_remarks(struct table *table)
 		bounded |= loop_trips(loops, row->item).lower_bound;
 		unsure |= ((const struct loop *)row->item)->unsure;
 	}
-	vec_push(
-		remarks,
-		table->rows.nr ?
-			"A loop's figures include its inner loops, but not the functions that it calls ('+calls')" :
-			"No loop was seen");
+	if (table->rows.nr)
+		vec_push(
+			remarks,
+			"A loop's figures include its inner loops, but not the functions that it calls ('+calls')");
+	else if (!loops->list.nr && !options->view.filter.dsos && !options->view.filter.symbols)
+		vec_push(remarks, "No loop was seen");
 	if (bounded)
 		vec_push(
 			remarks,
@@ -295,7 +296,7 @@ static struct table *loop_table_new(const struct profile *profile,
 	add_columns(table);
 	add_rows(table, options);
 	table_limit(table, options->percent_limit);
-	add_remarks(table);
+	add_remarks(table, options);
 	return table;
 }
 

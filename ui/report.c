@@ -95,6 +95,15 @@ static void note_what_is_not_shown(struct report *report)
 	}
 }
 
+static void note_if_empty(struct report *report, const struct report_options *options)
+{
+	vec_for_each(table, &report->tables) {
+		if ((*table)->rows.nr)
+			return;
+	}
+	view_note_no_rows(&report->view, &options->view, options->percent_limit);
+}
+
 static int load_tallies(struct report *report, const struct report_options *options,
 			struct profile_config *config, struct error *err)
 {
@@ -154,6 +163,7 @@ int report_load(struct report *report, const struct report_options *options,
 		return error_set(err, "%s has no samples that count for an event",
 				 reader_name(report->view.sessions.v[0]->reader));
 	note_what_is_not_shown(report);
+	note_if_empty(report, options);
 	return 0;
 }
 

@@ -108,6 +108,22 @@ int view_need_stacks(const struct view *view, struct error *err)
 			 input_name(view), lack);
 }
 
+void view_note_no_rows(struct view *view, const struct view_options *options, double percent_limit)
+{
+	const struct filter_options *filter = &options->filter;
+
+	if (filter->dsos || filter->symbols)
+		notes_add(
+			&view->profile->notes,
+			"no row matches %s%s%s; 'brperf report --sort dso,sym' lists what is there",
+			filter->symbols ? "--symbols" : "--dsos",
+			filter->symbols && filter->dsos ? " and --dsos" : "",
+			percent_limit > 0 ? " above the --percent-limit" : "");
+	else if (percent_limit > 0)
+		notes_add(&view->profile->notes, "no row reaches --percent-limit %g",
+			  percent_limit);
+}
+
 static void move_notes(struct notes *to, struct notes *from)
 {
 	for (size_t i = 0; i < from->nr; i++)

@@ -73,6 +73,8 @@ int view_read(struct view *view, const struct profile_config *config, struct err
 /* Fails, saying why and how to get some, if the profile has no samples; or no stacks. */
 int view_need_samples(const struct view *view, struct error *err);
 int view_need_stacks(const struct view *view, struct error *err);
+/* For a table that came out empty: adds a note if these options may be why. */
+void view_note_no_rows(struct view *view, const struct view_options *options, double percent_limit);
 /* Moves what the user should hear so far into @notes. */
 void view_take_notes(struct view *view, struct notes *notes);
 /* Prints the remaining notes and frees all. Gives @status, or -1 if that is 0 but a file is cut. */

@@ -165,3 +165,10 @@ sample_at() {
 	assert_contains "$output" "4.02 4.4 |AA |- | : 116f:"
 	assert_contains "$output" "|AA |B | : 1191:"
 }
+
+@test "annotate: a group goes by its name" {
+	[[ $(uname -m) == x86_64 ]] || skip "the software engine is for x86-64"
+	brperf record -q --exact -e 'mine{branches,branch-misses}:S' -j any,counter true
+	run -0 annotate --stdio2
+	assert_contains "$output" "of events 'mine { branches[soft], branch-misses[model] }'"
+}

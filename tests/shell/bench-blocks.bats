@@ -41,9 +41,10 @@ setup_file() {
 }
 
 @test "a block is named by its start, a place inside, its address, its symbol, or not at all" {
-	bench 0 -i "$DATA" --block chain+0 --block chain+7 --block 0x401002 --block chain
+	bench 0 -i "$DATA" --block chain+0 --block chain+7 --block 0x401002 --block chain \
+		--block 401002 --block 40100a
 	assert_equal "$(field 0 recorded_cycles)" 1.0
-	for line in 1 2 3; do
+	for line in 1 2 3 4 5; do
 		assert_equal "$(field $line snippet)" 'chain+1 -> chain+9'
 	done
 	bench 0 -i "$DATA"

@@ -11,6 +11,11 @@ load common
 	assert_equal "$output" "brperf: unknown command 'reprot'; did you mean report?"
 }
 
+@test "cli: a command of perf's is refused by name" {
+	run -129 brperf list
+	assert_contains "$output" "perf's command 'list' is not supported"
+}
+
 @test "cli: without a command it lists them, and fails" {
 	run -129 brperf
 	assert_contains "$output" '    buildid-list '

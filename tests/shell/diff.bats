@@ -60,3 +60,11 @@ columns() {
 	run -129 brperf diff --stream
 	assert_contains "$output" 'not supported'
 }
+
+@test "diff says how to get the old recording, and why its table is empty" {
+	make_scene
+	run -1 brperf diff
+	assert_contains "$output" "there is no perf.data.old here; record twice"
+	run -0 brperf diff perf.data perf.data -d nothing
+	assert_contains "$output" "brperf: no row matches --dsos"
+}

@@ -81,3 +81,17 @@ assert_short_loops() {
 	"$BRPERF_ASAN" report --loops --stdio -f -i "$SHARED/recordings/propeller_sample_1.perfdata1" >table
 	assert_contains "$(<table)" 'only simple loops'
 }
+
+@test "a table that the options leave empty says which did, and does not deny the loops" {
+	make_scene
+	run -0 brperf report --loops --percent-limit 99
+	assert_contains "$output" "brperf: no row reaches --percent-limit 99"
+	assert_lacks "$output" "No loop was seen"
+	for table in --loops --total-cycles --branch-stack --no-branch-stack; do
+		run -0 brperf report $table -S wrok
+		assert_contains "$output" "brperf: no row matches --symbols;"
+		assert_lacks "$output" "No loop was seen"
+		run -0 brperf report $table -S work
+		assert_lacks "$output" "no row"
+	done
+}

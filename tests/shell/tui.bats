@@ -350,3 +350,11 @@ see_restored() {
 	[[ -x $BRPERF_ASAN ]] || skip "make test-programs builds the program with ASan"
 	python3 "$TOP/tests/shell/lib/random-keys.py" 1 2000 "$BRPERF_ASAN" report --total-cycles
 }
+
+@test "tui: a block within one line names it once, and a loop's row has details" {
+	start_brperf 160x50 report --total-cycles
+	see ' scene.txt:1 ' ' scene.txt:4-6 '
+	start_brperf 80x24 report --loops -S work
+	see '^▸'
+	after i 'Block details' 'Cycles 12.3 measured'
+}

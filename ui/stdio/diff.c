@@ -40,8 +40,8 @@ static void print_overlaps(const struct diff *diff, struct out *out)
 	print_overlap("indirect-call", overlap.indirect_calls, out);
 }
 
-static void print_changes(struct diff *diff, const struct stdio_diff_options *options,
-			  struct out *out)
+static void print_changes(struct view *view, struct diff *diff,
+			  const struct stdio_diff_options *options, struct out *out)
 {
 	const struct table_style style = { .quiet = options->view.quiet,
 					   .separator = options->separator };
@@ -50,6 +50,8 @@ static void print_changes(struct diff *diff, const struct stdio_diff_options *op
 	diff_judge(diff, options->table.confidence / 100);
 	table = diff_table_new(diff, &options->table);
 	stdio_print_table(table, &style, out);
+	if (!table->rows.nr)
+		view_note_no_rows(view, &options->view, options->table.percent_limit);
 	table_free(table);
 }
 
@@ -81,7 +83,7 @@ static int compare(struct view *views, const struct scatters *scatters,
 	if (options->overlap)
 		print_overlaps(&diff, &pager.out);
 	else
-		print_changes(&diff, options, &pager.out);
+		print_changes(&views[NEW], &diff, options, &pager.out);
 	diff_free(&diff);
 	return pager_close(&pager, err);
 }

@@ -301,27 +301,32 @@ static bool table_page_act(struct tui *tui, struct page *page, enum action actio
 	return true;
 }
 
+/* The end of the nearest range that runs through the row's code, which may end at no branch. */
+static u64 end_of_range_through(const struct profile_event *event, const struct row *row)
+{
+	size_t nr;
+	const struct range *ranges = profile_ranges_in(event, row->binary, row->address,
+						       row->address + LONGEST_RANGE, &nr);
+
+	for (size_t i = 0; i < nr; i++) {
+		if (ranges[i].key.end == row->address || ranges[i].key.start <= row->address)
+			return ranges[i].key.end;
+	}
+	return row->address;
+}
+
 static bool table_page_detail(struct tui *tui, struct page *page, struct block_detail *detail)
 {
 	const struct table_page *self = table_page_of(page);
 	const struct row *row = current_row(self);
-	const struct range *ranges;
 	struct range_key key;
-	size_t nr;
 
-	if (!row || self->report->kind != REPORT_BLOCKS)
+	if (!row)
 		return false;
-	key = (struct range_key){ row->binary, NO_START, row->address };
-	if (self->given->blocks == BLOCKS_RANGE)
+	key = (struct range_key){ row->binary, NO_START,
+				  end_of_range_through(page->annotator->stacks, row) };
+	if (self->report->kind == REPORT_BLOCKS && self->given->blocks == BLOCKS_RANGE)
 		key.start = row->start;
-	if (self->given->blocks == BLOCKS_BASIC) {
-		/* It may end at no taken branch: take the nearest that it runs on to. */
-		ranges = profile_ranges_in(page->annotator->stacks, row->binary, row->address,
-					   row->address + LONGEST_RANGE, &nr);
-		for (; nr && ranges->key.start > row->address; nr--)
-			ranges++;
-		key.end = nr ? ranges->key.end : key.end;
-	}
 	return block_detail_build(detail, page->annotator, key);
 }
 

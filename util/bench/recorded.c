@@ -51,15 +51,13 @@ static bool costs_more(const struct block *a, const struct block *b)
 	return a->stats.count > b->stats.count;
 }
 
-const struct block *recorded_find_block(const struct blocks *blocks, const char *where,
-					struct error *err)
+static const struct block *find_best(const struct blocks *blocks, const struct wanted *wanted)
 {
-	struct wanted wanted = parse_wanted(where);
 	enum match best_match = MATCH_NONE;
 	const struct block *best = NULL;
 
 	vec_for_each(block, &blocks->list) {
-		enum match match = match_block(block, &wanted);
+		enum match match = match_block(block, wanted);
 
 		if (match > best_match ||
 		    (best && match == best_match && costs_more(block, best))) {
@@ -67,6 +65,20 @@ const struct block *recorded_find_block(const struct blocks *blocks, const char 
 			best_match = match;
 		}
 	}
+	return best;
+}
+
+const struct block *recorded_find_block(const struct blocks *blocks, const char *where,
+					struct error *err)
+{
+	struct wanted wanted = parse_wanted(where), bare = { .has_offset = true };
+	const struct block *best = find_best(blocks, &wanted);
+	char *hex = xasprintf("0x%s", where ?: "");
+
+	/* annotate and report -v print addresses without the 0x. */
+	if (!best && parse_u64(hex, &bare.offset))
+		best = find_best(blocks, &bare);
+	free(hex);
 	free(wanted.symbol);
 	if (!best)
 		error_format(
