@@ -11,6 +11,11 @@ load common
 	assert_equal "$output" "brperf: unknown command 'reprot'; did you mean report?"
 }
 
+@test "cli: a name that is near none gets no guess" {
+	run -1 brperf record -e bogus true
+	assert_equal "$output" "brperf: unknown event 'bogus'"
+}
+
 @test "cli: a command of perf's is refused by name" {
 	run -129 brperf list
 	assert_contains "$output" "perf's command 'list' is not supported"

@@ -165,9 +165,8 @@ int error_unknown_name(struct error *err, const char *what, const char *word,
 
 	for (size_t i = 0; i < nr_names; i++)
 		nearest = MIN(nearest, name_distance(word, names[i]));
-	near = nearest <= strlen(word) / 3 + 1 || nr_names > MOST_LISTED;
-
-	for (size_t i = 0; i < nr_names; i++) {
+	near = nearest <= strlen(word) / 3 + 1;
+	for (size_t i = 0; i < nr_names && (near || nr_names <= MOST_LISTED); i++) {
 		const char *opening = near ? "; did you mean " : "; choose from ";
 
 		if (near && (shown == MOST_SUGGESTED || name_distance(word, names[i]) > nearest))
