@@ -117,7 +117,7 @@ static int old_counter(const struct diff *diff, u32 index)
 	const struct profile_event *old = diff->sides[OLD].event;
 
 	for (u32 i = 0; i < old->nr_counters; i++) {
-		if (!strcmp(old->counters[i].name, diff->sides[NEW].event->counters[index].name))
+		if (counter_is_same(&old->counters[i], &diff->sides[NEW].event->counters[index]))
 			return (int)i;
 	}
 	return -1;

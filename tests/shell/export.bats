@@ -159,3 +159,17 @@ reddest 054"
 	done
 	"$BRPERF_ASAN" export -S work,main -o out.dot
 }
+
+@test "a counter adds up under either of its names" {
+	[[ $(uname -m) == x86_64 ]] || skip "the software recorder needs x86-64"
+	build_workload seldom seldom.s
+	brperf record -q --exact -o long.data ./seldom
+	brperf record -q --exact -e '{branches,branch-misses}:S' -j any,counter -o short.data ./seldom
+	run -0 brperf export -i long.data -i short.data -S seldom -o sum.json
+	assert_equal "$output" ''
+	# In each run: 1010 conditional branches, 10 jumps and 1000 returns.
+	run -0 python3 -c 'import json; print(sum(r["counter_branch_instructions"] for r in json.load(open("sum.json"))))'
+	assert_equal "$output" 4040
+	run -0 brperf diff short.data long.data
+	assert_matches "$output" 'Count Change +branch-instructions +branch-misses'
+}

@@ -61,3 +61,10 @@ void counter_describe(struct profile_counter *counter, const struct event *event
 	set_name(counter, event->name);
 	counter->kind = kind_of(&event->attr, counter->name);
 }
+
+bool counter_is_same(const struct profile_counter *a, const struct profile_counter *b)
+{
+	bool aliases = a->kind == COUNTER_BRANCHES && b->kind == COUNTER_BRANCHES;
+
+	return aliases || !strcmp(a->name, b->name);
+}

@@ -20,5 +20,7 @@ struct profile_counter {
 };
 
 void counter_describe(struct profile_counter *counter, const struct event *event);
+/* By name; "branches" is "branch-instructions" too. */
+bool counter_is_same(const struct profile_counter *a, const struct profile_counter *b);
 
 #endif

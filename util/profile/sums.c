@@ -131,7 +131,7 @@ static void match_counters(struct profile_event *head, const struct profile_even
 
 		while (at < head->nr_counters &&
 		       (taken & BIT(at) ||
-			strcmp(head->counters[at].name, more->counters[i].name) != 0))
+			!counter_is_same(&head->counters[at], &more->counters[i])))
 			at++;
 		places[i] = at < PROFILE_MAX_COUNTERS ? (int)at : -1;
 		if (places[i] < 0)
