@@ -12,9 +12,13 @@ static const struct loop *loop_in(const struct cell *cell)
 	return cell->row->item;
 }
 
+/* Code that seldom starts over, such as a generator's, would put all its passes on a few
+ * iterations. */
 static double per_iteration(const struct cell *cell, double sum)
 {
-	return loop_in(cell)->iterations > 0 ? sum / loop_in(cell)->iterations : 0;
+	double passes = fmax(loop_in(cell)->iterations, loop_in(cell)->entries);
+
+	return passes > 0 ? sum / passes : 0;
 }
 
 static double cycles(const struct cell *cell)
@@ -101,6 +105,8 @@ static void print_trips(const struct cell *cell, struct out *out)
 	if (trips.lower_bound) {
 		out_str(out, ">=");
 		format_fixed(out, tenths < 10 ? tenths / 10 : floor(tenths / 10), tenths < 10);
+	} else if (trips.count < 0.05) {
+		format_average(out, trips.count);
 	} else {
 		format_fixed(out, trips.count, trips.count < 100 && fmod(tenths, 10) != 0);
 	}

@@ -43,6 +43,15 @@ assert_short_loops() {
 	done
 }
 
+@test "a loop that seldom starts over has the figures of one entry" {
+	[[ $(uname -m) == x86_64 ]] || skip "the software recorder needs x86-64"
+	build_workload seldom seldom.s
+	brperf record -q --exact ./seldom
+	loops -S seldom
+	# 1010 tests of two instructions and 10 bodies of four, in 1000 entries.
+	assert_equal "$(cell . Insns/Iter) $(cell . Trips)" '2.1 0.010'
+}
+
 @test "stacks give the trips of short loops, and a lower bound for long ones" {
 	for level in -O0 -O2; do
 		record_trips $level --overhead 90 -b -- ./trips 500000
