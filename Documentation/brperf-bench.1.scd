@@ -55,7 +55,9 @@ still run, and the exit status is 1.
 *--block* _where_
 	The costliest range that starts at _symbol_+_offset_ or at an ELF
 	address, or else the costliest that holds it. A bare _symbol_ means its
-	costliest range. May be repeated.
+	costliest range. Numbers are decimal, as in *report*'s ranges, or
+	hexadecimal after 0x; an address that finds nothing is tried as
+	hexadecimal too. May be repeated.
 
 *--force*
 	Read a recording that another user owns.
@@ -176,8 +178,7 @@ stand-in for *perf_event_open*(2).
 
 A sibling thread that stays busy throughout makes throughput look worse. The
 result is then marked noisy, though a perfectly steady sibling can go unnoticed.
-On a hybrid CPU, choose the kind of core
-with *taskset*(1).
+On a hybrid CPU, choose the kind of core with *taskset*(1).
 
 # JSON
 

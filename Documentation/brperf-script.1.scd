@@ -11,9 +11,9 @@ brperf-script - print the samples of a recording
 # DESCRIPTION
 
 Prints each sample in time order, byte for byte as *perf script* of perf 6.12
-does, but for the DIFFERENCES below. Programs that parse perf's output, such as
-llvm-profgen and perf2bolt, can read it. A sample of a *:S* group is printed once
-for each member whose count moved.
+does, but for what _differences-from-perf.md_ lists. Programs that parse perf's
+output, such as llvm-profgen and perf2bolt, can read it. A sample of a *:S* group
+is printed once for each member whose count moved.
 
 Cycles and mispredictions in a software recording are estimated and modelled.
 Its event names end in *[soft]* or *[model]*, and on a terminal a note says so.
@@ -171,28 +171,6 @@ The path to each sample, with counters and disassembly:
 The input of llvm-profgen:
 
 	brperf script -F ip,brstack --show-mmap-events
-
-# DIFFERENCES
-
-- *brcntr* prints the *-* and *+* of its legend, and finds the counters' width on
-  a hybrid CPU.
-- *brstackoff* gives offsets for a position-independent program too.
-- An address without a source line is always _binary_[_address_], never *??:0*.
-- Symbols and code come only from the recorded build and the recorded kernel.
-- Branches in user code are never put down to the kernel, as perf does for some
-  files of perf 3.
-- Once a new program runs, the maps from before its exec are gone.
-- *dsoff* works on a stream without *dso*, and names the vDSO *[vdso]*.
-- Rust names of both manglings are demangled in full, and so are C++ names with
-  a symbol version.
-- Every PLT stub has its function's name, where perf has *offset\_0x...@plt* for
-  some in a program that is not position-independent.
-- Control characters in names, trace data and source text become *?*.
-- Disassembly is built in. Bytes that are no instruction are always *<bad>*.
-- Stacks on the user's side are not unwound by DWARF, and instruction traces are
-  not decoded; a note says so.
-- perf's other fields and options are refused by name. Among them are *data_src*
-  and *weight*, which perf adds by default to memory samples.
 
 # SEE ALSO
 
