@@ -24,7 +24,9 @@ Each event or group gets its own listing, with these columns. All but the first
 need branch stacks, and stand on the branch that ends a block.
 
 *Percent*
-	The samples at the instruction; a column for each event of the group.
+	The samples at the instruction; a column for each event of the group. That is
+	time only for an event such as *cycles*. *record*'s default events count
+	branches and their misses.
 
 *Cycles%*
 	The block's share of the cycles: what it costs. Stacks without cycles give

@@ -184,7 +184,7 @@ Modifiers follow an event or a group after a colon, or after the closing slash.
 [[ *u*, *k*, *h*
 :[ only user space, the kernel, the hypervisor
 |  *p*, *pp*, *ppp*, *P*
-:  less skid; *P* is the least that the CPU offers
+:  ever less skid; *P* asks for as little as the CPU allows
 |  *S*
 :  the leader samples, and reads the counts of the group
 |  *G*, *H*
@@ -232,7 +232,7 @@ be run, 1 if the recording failed, and 129 for bad options.
 brperf record -- gzip -9 -c big.txt >/dev/null
 brperf record -e '{branches,branch-misses,mem-loads}:S' -j any,counter ./server
 brperf record -b -p 1234 -- sleep 10
-brperf record -e cpu-clock -g -o - ./server | brperf report
+brperf record -e cpu-clock -o - ./server | brperf report
 ```
 
 # SEE ALSO

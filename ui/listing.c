@@ -369,6 +369,19 @@ void listing_print_ipc(const struct annotation *annotation, struct out *out)
 			   annotation->average_ipc, annotation->ipc_coverage);
 }
 
+void listing_describe(string_vec *lines, struct arena *arena, const struct annotator *annotator)
+{
+	struct profile_counter sampled;
+
+	if (!annotator->stacks->ranges.nr)
+		return;
+	describe_origins(lines, arena, annotator->stacks);
+	counter_describe(&sampled, annotator->events.v[0]->event);
+	if (sampled.kind == COUNTER_BRANCHES && annotator->stacks->cycles_source != CYCLES_NONE)
+		vec_push(lines,
+			 "Percent is the share of branches, not of time; Cycles% shows time");
+}
+
 void listing_print_samples(const struct annotator *annotator, struct out *out)
 {
 	const struct profile_event *first = annotator->events.v[0];

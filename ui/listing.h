@@ -79,6 +79,8 @@ double listing_percent(const struct listing *listing, const struct annotation_li
 const char *listing_percent_type(const struct listing_options *options);
 /* Appends "(Average IPC: 3.58, IPC Coverage: 100.0%)", if there are cycles. */
 void listing_print_ipc(const struct annotation *annotation, struct out *out);
+/* Appends lines, kept in @arena and not yet safe for a terminal, on where the figures come from. */
+void listing_describe(string_vec *lines, struct arena *arena, const struct annotator *annotator);
 /* Appends "Samples: 400 of event 'cycles', Event count (approx.): 12800". */
 void listing_print_samples(const struct annotator *annotator, struct out *out);
 

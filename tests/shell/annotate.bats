@@ -172,3 +172,10 @@ sample_at() {
 	run -0 annotate --stdio2
 	assert_contains "$output" "of events 'mine { branches[soft], branch-misses[model] }'"
 }
+
+@test "annotate: it says when Percent counts branches" {
+	make_scene
+	run -0 annotate --stdio work
+	# For the event branches, and not for cpu-clock.
+	assert_equal "$(grep -c '^# Percent is the share of branches, not of time' <<<"$output")" 1
+}

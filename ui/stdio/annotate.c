@@ -113,15 +113,14 @@ static void print_with_addresses(struct pager *pager, struct listing *listing, b
 	styled_free(&text);
 }
 
-static void print_remarks(struct out *out, const struct profile_event *event)
+static void print_remarks(struct out *out, const struct annotator *annotator)
 {
 	struct arena arena = { 0 };
 	string_vec lines = { 0 };
 
-	if (event->ranges.nr) {
-		describe_origins(&lines, &arena, event);
-		describe_counters(&lines, &arena, event);
-	}
+	listing_describe(&lines, &arena, annotator);
+	if (annotator->stacks->ranges.nr)
+		describe_counters(&lines, &arena, annotator->stacks);
 	vec_for_each(line, &lines) {
 		out_str(out, "# ");
 		out_text(out, *line);
@@ -171,7 +170,7 @@ int print_annotations(struct pager *pager, struct annotate *annotate,
 			if (described)
 				out_char(&pager->out, '\n');
 			if (described != *group)
-				print_remarks(&pager->out, (*group)->stacks);
+				print_remarks(&pager->out, *group);
 			described = *group;
 			print_annotation(pager, annotation, options, layout);
 			annotate_note_sources(annotation, notes);

@@ -59,14 +59,15 @@ static void add_lines(struct tui *tui, struct text *text, const string_vec *line
 		text_add_wrapped(text, STYLE_NORMAL, *line, tui->screen.columns - 2);
 }
 
-static void add_description(struct tui *tui, struct text *text, const struct profile_event *event,
-			    void (*describe)(string_vec *, struct arena *,
-					     const struct profile_event *))
+static void add_description(struct tui *tui, struct text *text, const struct annotator *annotator)
 {
 	struct arena arena = { 0 };
 	string_vec lines = { 0 };
 
-	describe(&lines, &arena, event);
+	listing_print_samples(annotator, &tui->line.text);
+	vec_push(&lines, arena_strdup(&arena, out_string(&tui->line.text)));
+	styled_clear(&tui->line);
+	listing_describe(&lines, &arena, annotator);
 	add_lines(tui, text, &lines);
 	vec_free(&lines);
 	arena_free(&arena);
@@ -79,13 +80,16 @@ void open_help(struct tui *tui, enum keymap keymap)
 
 void open_legend(struct tui *tui, const struct page *from)
 {
-	const struct profile_event *event = from->annotator->stacks;
+	struct arena arena = { 0 };
+	string_vec lines = { 0 };
 
-	if (event->nr_counters)
-		add_description(tui, open_text(tui, "Branch counters", NULL), event,
-				describe_counters);
+	describe_counters(&lines, &arena, from->annotator->stacks);
+	if (lines.nr)
+		add_lines(tui, open_text(tui, "Branch counters", NULL), &lines);
 	else
 		tui_say(tui, "This event has no branch counters: record with -j any,counter");
+	vec_free(&lines);
+	arena_free(&arena);
 }
 
 void open_messages(struct tui *tui, const struct page *from)
@@ -97,12 +101,7 @@ void open_messages(struct tui *tui, const struct page *from)
 		add_lines(tui, text, from->heading);
 		add_lines(tui, text, from->remarks);
 	} else {
-		listing_print_samples(from->annotator, &tui->line.text);
-		text_add_wrapped(text, STYLE_NORMAL, out_string(&tui->line.text),
-				 tui->screen.columns - 2);
-		styled_clear(&tui->line);
-		if (from->annotator->stacks->ranges.nr)
-			add_description(tui, text, from->annotator->stacks, describe_origins);
+		add_description(tui, text, from->annotator);
 	}
 	view_take_notes(tui->view, &tui->notes);
 	if (tui->notes.nr || tui->view->damaged)
