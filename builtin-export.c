@@ -61,8 +61,9 @@ static void check_options(const struct export_command *command)
 	if (command->blocks != UNSET && !export_lists_blocks(command->format))
 		cli_usage_error("--blocks is for csv, json and sqlite, not for %s",
 				export_format_names[command->format]);
-	if (command->format == EXPORT_DOT && !view->filter.symbols)
-		cli_usage_error("a graph is of a function; name it with --symbols");
+	if (command->format == EXPORT_DOT && !view->filter.symbols && !view->filter.dsos)
+		cli_usage_error(
+			"a graph is of a function; name it with --symbols, or a binary without symbols with --dsos");
 	if (command->format == EXPORT_SQLITE && !command->output && isatty(STDOUT_FILENO))
 		cli_usage_error("a database is not for a terminal; name a file with -o");
 	refuse_to_overwrite(command->output, (const char *[]){ "perf.data" }, !view->inputs.nr);

@@ -32,7 +32,8 @@ from many machines add up.
 
 *dot*
 	For Graphviz: the control-flow graph of each function in *--symbols*, as far
-	as it was seen to run. Dearer blocks are redder and busier edges thicker.
+	as it was seen to run; with *--dsos* alone, of all in those binaries, which
+	need no symbols. Dearer blocks are redder and busier edges thicker.
 
 # OPTIONS
 
@@ -181,7 +182,7 @@ A fleet's total, from a file for each machine:
 
 ```
 brperf export -o "$(hostname).csv"
-duckdb -c "SELECT build_id, \\"end\\", sum(cycles) / sum(timed_count)
+duckdb -c "SELECT build_id, hex(\\"end\\"), sum(cycles) / sum(timed_count)
            FROM read_csv('*.csv', union_by_name = true) GROUP BY ALL"
 ```
 

@@ -147,7 +147,7 @@ by its last instruction, and a branch by either end.
 	Only these binaries, by file name or path.
 
 *-S*, *--symbols* _symbol_,...
-	Only these symbols.
+	Only these symbols, or the instructions at these run-time addresses.
 
 *-C*, *--cpu* _cpus_
 	Only these CPUs, such as 0,2-3.

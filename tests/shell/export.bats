@@ -90,6 +90,14 @@ three_formats() {
 	assert_contains "$(<out.svg)" '&quot;); DROP TABLE\ &amp;?? in scene'
 }
 
+@test "a binary without symbols has a graph too" {
+	make_scene
+	strip scene
+	run -0 brperf export --format dot --dsos scene
+	assert_contains "$output" '0x401046-0x40104b'
+	assert_lacks "$output" lib.so
+}
+
 @test "the graph has the function's blocks, its weighted edges and colours by cost" {
 	make_scene
 	brperf export --symbols work -o work.dot

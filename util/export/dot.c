@@ -176,7 +176,7 @@ int dot_write(const struct profile *profile, const struct profile_event *event, 
 		flow_free(&drawing.flow);
 		return error_set(
 			err,
-			"no recorded block is in that function; 'brperf report --sort symbol_from' lists those that ran");
+			"no recorded block is in that code; 'brperf report --sort dso_from,symbol_from' lists what ran");
 	}
 	vec_for_each(block, &blocks->list)
 		drawing.dearest = fmax(drawing.dearest, cost_of(&drawing, block));

@@ -4,7 +4,7 @@
 
 #include "util/profile/profile.h"
 
-/* The control-flow graphs, for Graphviz, of the functions that --symbols leaves. */
+/* The control-flow graphs, for Graphviz, of the functions that --symbols and --dsos leave. */
 int dot_write(const struct profile *profile, const struct profile_event *event, struct out *out,
 	      struct error *err);
 
