@@ -7,6 +7,7 @@
 
 #include "tests/unit/recordings.h"
 #include "tests/unit/unit.h"
+#include "util/base/file.h"
 #include "util/data/layout.h"
 
 #define FIELDS (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
@@ -387,7 +388,39 @@ static void a_compression_bomb_is_refused(void **state)
 	out_free(&bytes);
 }
 
-RUN_TESTS(TEST(letters_and_widths_follow_names_and_pmus), TEST(only_full_stacks_make_ranges),
+/* perf copies 128 bytes whatever the stated size, and would take the ids for fields. */
+static void a_stream_has_whole_attributes(void **state)
+{
+	const struct scratch *scratch = *state;
+	struct writer_config config = { .path = scratch->path, .pipe_format = true };
+	struct header header = { 0 };
+	size_t size, nr_attrs = 0;
+	struct cursor in;
+	char *bytes;
+
+	reader_close(finish_and_read(open_group(&header, &config), &header, scratch->path));
+	bytes = file_read(scratch->path, 1 << 20, &size, NULL);
+	in = cursor_of(bytes + PIPE_HEADER_SIZE, size - PIPE_HEADER_SIZE, false);
+	while (in.left) {
+		struct perf_event_header head = cursor_record_header(&in);
+		struct cursor body = cursor_split(&in, head.size - sizeof(head));
+		u32 attr_size;
+
+		assert_false(in.overrun);
+		if (head.type != PERF_RECORD_HEADER_ATTR)
+			continue;
+		cursor_u32(&body);
+		attr_size = cursor_u32(&body);
+		assert_true(attr_size >= 128);
+		cursor_take(&body, attr_size - 8);
+		assert_int_equal(cursor_u64(&body), ++nr_attrs); /* its id */
+	}
+	assert_int_equal(nr_attrs, 2);
+	free(bytes);
+}
+
+RUN_TESTS(SCRATCH_TEST(a_stream_has_whole_attributes),
+	  TEST(letters_and_widths_follow_names_and_pmus), TEST(only_full_stacks_make_ranges),
 	  SCRATCH_TEST(group_periods_are_differences_for_each_thread),
 	  SCRATCH_TEST(a_round_may_reach_back_into_the_last),
 	  TEST(bit_fields_of_the_other_byte_order),

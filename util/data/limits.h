@@ -21,6 +21,11 @@
 #define MAX_EXPANSION 4096
 #define EXPANSION_ALLOWANCE (64 * MIB)
 
+/* For libtraceevent: memory, and CPU time for the formats and each so many samples. */
+#define MAX_TRACING_MEMORY (256 * MIB)
+#define MAX_TRACING_SECONDS 2
+#define TRACING_SAMPLES_IN_TIME 4096
+
 /* Beyond either, the oldest records are delivered without waiting for the end of the round. */
 #define MAX_QUEUED_BYTES (128 * MIB)
 #define MAX_QUEUED_RUNS (1 << 19)

@@ -3,7 +3,7 @@
 
 #include "util/data/limits.h"
 #include "util/data/preamble.h"
-#include "util/data/tracing.h"
+#include "util/data/trace-formats.h"
 
 #define OLDEST_FILE_HEADER_SIZE 72 /* before there were features */
 #define EVENT_UPDATE_NAME 2

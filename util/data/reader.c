@@ -302,15 +302,15 @@ int reader_next(struct reader *reader, const struct record **record, struct erro
 		*record = &reader->record;
 		return 1;
 	}
-	if (reader->failed) {
-		*err = reader->failure;
-		return -1;
-	}
 	return reader_check_header(reader, err);
 }
 
 int reader_check_header(const struct reader *reader, struct error *err)
 {
+	if (reader->failed) {
+		*err = reader->failure;
+		return -1;
+	}
 	if (!reader->container.loader.features_cut)
 		return 0;
 	return error_set(
@@ -345,12 +345,20 @@ void reader_release(struct reader *reader, u64 mark)
 
 bool reader_print_tracepoint(struct reader *reader, const struct sample *sample, struct out *out)
 {
-	return tracing_print(&reader->tracing, reader->header, sample, out);
+	struct error err;
+	int ret = tracing_print(&reader->tracing, reader->header, sample, out, &err);
+
+	if (ret < 0)
+		fail_later(reader, &err);
+	return ret > 0 || (reader->tracing.message && !reader->tracing.server);
 }
 
 void reader_tracepoint_fields(struct reader *reader, const struct event *event, string_vec *names)
 {
-	tracing_fields(&reader->tracing, reader->header, event, names);
+	struct error err;
+
+	if (tracing_fields(&reader->tracing, reader->header, event, names, &err) < 0)
+		fail_later(reader, &err);
 }
 
 void reader_set_kernel_resolver(struct reader *reader, kernel_symbol_fn *resolve, void *context)

@@ -53,7 +53,7 @@ const struct record_counts *reader_counts(const struct reader *reader);
  */
 int reader_next(struct reader *reader, const struct record **record, struct error *err);
 
-/* For those who read no records: -1 if the file is cut inside its header's features. */
+/* For those who read no records: -1 if what was read so far is cut or damaged. */
 int reader_check_header(const struct reader *reader, struct error *err);
 
 /* Stands for all the records delivered so far. */
@@ -61,7 +61,10 @@ u64 reader_mark(const struct reader *reader);
 /* Call it from the thread that reads. */
 void reader_release(struct reader *reader, u64 mark);
 
-/* Appends a tracepoint sample's fields as perf script does. False if the file lacks its format. */
+/*
+ * Appends a tracepoint sample's fields as perf script does. False if the file lacks its format.
+ * A damaged one appends nothing, and is told at the end like other damage.
+ */
 bool reader_print_tracepoint(struct reader *reader, const struct sample *sample, struct out *out);
 /* Appends the names of a tracepoint's own fields. */
 void reader_tracepoint_fields(struct reader *reader, const struct event *event, string_vec *names);

@@ -2,26 +2,26 @@
 #ifndef BRPERF_DATA_TRACING_H
 #define BRPERF_DATA_TRACING_H
 
+#include <sys/types.h>
+
 #include "util/data/reader.h"
 
-/* The formats of tracepoints, from the TRACING_DATA feature. */
+/* The fields of tracepoints, by the formats in the TRACING_DATA feature. See trace-server.h. */
 
-/* Zeroed is empty. The formats are parsed when first needed. */
+/* Zeroed is empty. The server starts when it is first needed. */
 struct tracing {
-	struct tep_handle *tep;
-	struct tep_plugin_list *plugins;
-	struct trace_seq *text;
-	u8 *padded;
+	struct trace_message *message; /* NULL until then */
+	pid_t server; /* 0 once it has failed */
+	int socket;
 	kernel_symbol_fn *resolve;
 	void *resolve_context;
 };
 
-/* Gives the tracepoints that have no name that of their format. */
-void tracing_name_events(struct header *header);
-bool tracing_print(struct tracing *tracing, const struct header *header,
-		   const struct sample *sample, struct out *out);
-void tracing_fields(struct tracing *tracing, const struct header *header, const struct event *event,
-		    string_vec *names);
+/* Each gives 1, or 0 if there is no such format, or -1 with a text to follow the file's name. */
+int tracing_print(struct tracing *tracing, const struct header *header, const struct sample *sample,
+		  struct out *out, struct error *err);
+int tracing_fields(struct tracing *tracing, struct header *header, const struct event *event,
+		   string_vec *names, struct error *err);
 void tracing_free(struct tracing *tracing);
 
 #endif

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/data/trace-server.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+#include <traceevent/event-parse.h>
+#include <unistd.h>
+
+#include "util/base/file.h"
+#include "util/base/out.h"
+#include "util/data/limits.h"
+#include "util/data/trace-formats.h"
+
+/* A field may point anywhere within 16 bits, with a length of as many. */
+#define PADDED_SIZE (2 * 65536 + 16)
+#define HEAD_SIZE offsetof(struct trace_message, bytes)
+
+struct server {
+	int socket;
+	struct tep_handle *tep;
+	struct trace_seq text;
+	struct trace_message request, function;
+	u8 padded[PADDED_SIZE];
+};
+
+bool trace_send(int socket, const struct trace_message *message)
+{
+	return TEMP_FAILURE_RETRY(send(socket, message, HEAD_SIZE + message->size, MSG_NOSIGNAL)) >
+	       0;
+}
+
+bool trace_receive(int socket, struct trace_message *message)
+{
+	ssize_t got = TEMP_FAILURE_RETRY(recv(socket, message, HEAD_SIZE + RECORD_MAX_SIZE, 0));
+
+	if (got < (ssize_t)HEAD_SIZE)
+		return false;
+	message->size = got - HEAD_SIZE;
+	message->bytes[message->size] = '\0';
+	return true;
+}
+
+void trace_set_answer(struct trace_message *message, const char *bytes, size_t size)
+{
+	message->kind = bytes ? TRACE_ANSWER : TRACE_NO_ANSWER;
+	message->size = bytes ? MIN(size, RECORD_MAX_SIZE) : 0;
+	if (bytes)
+		memcpy(message->bytes, bytes, message->size);
+}
+
+static char *resolve_function(void *context, unsigned long long *address, char **module)
+{
+	struct server *server = context;
+	struct trace_message *message = &server->function;
+
+	message->kind = TRACE_ASK_FUNCTION;
+	message->value = *address;
+	message->size = 0;
+	*module = NULL;
+	if (!trace_send(server->socket, message) || !trace_receive(server->socket, message) ||
+	    message->kind != TRACE_ANSWER)
+		return NULL;
+	*address = message->value;
+	return message->bytes;
+}
+
+/* The strings that some events only point to. */
+static void load_printk_formats(struct tep_handle *tep, struct cursor *in)
+{
+	struct cursor text;
+	char *copy;
+
+	cursor_take(in, cursor_u32(in)); /* kallsyms */
+	text = cursor_split(in, cursor_u32(in));
+	if (!text.left)
+		return;
+	copy = xstrndup((const char *)text.at, text.left);
+	tep_parse_printk_formats(tep, copy);
+	free(copy);
+}
+
+static void load(struct server *server, const struct header *header)
+{
+	struct formats formats = formats_of(header);
+	struct tep_handle *tep = server->tep = tep_alloc();
+	struct cursor text;
+
+	if (!tep)
+		out_of_memory();
+	tep_set_loglevel(TEP_LOG_NONE);
+	tep_load_plugins(tep);
+	tep_set_flag(tep, TEP_NSEC_OUTPUT);
+	tep_set_file_bigendian(tep, formats.big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
+	tep_set_long_size(tep, formats.long_size == 4 ? 4 : 8);
+	tep_set_page_size(tep, (int)formats.page_size);
+	tep_set_function_resolver(tep, resolve_function, server);
+	while (next_format(&formats, &text))
+		tep_parse_event(tep, (const char *)text.at, text.left, formats.system);
+	load_printk_formats(tep, &formats.in);
+	trace_seq_init(&server->text);
+}
+
+/* Else the text would show other memory than the sample's. */
+static bool fields_fit(const struct tep_format_field *field)
+{
+	for (; field; field = field->next) {
+		if (field->offset < 0 || field->size < 0 || field->offset > RECORD_MAX_SIZE ||
+		    field->size > RECORD_MAX_SIZE)
+			return false;
+	}
+	return true;
+}
+
+static bool list_fields(struct server *server, const struct tep_event *format)
+{
+	for (const struct tep_format_field *field = format->format.fields; field;
+	     field = field->next) {
+		trace_seq_puts(&server->text, field->name);
+		trace_seq_putc(&server->text, '\0');
+	}
+	return true;
+}
+
+static bool print_sample(struct server *server, const struct tep_event *format)
+{
+	const struct trace_message *request = &server->request;
+	struct tep_record record = { .cpu = (int)request->cpu, .size = (int)request->size };
+	bool matches;
+
+	if (!fields_fit(format->format.common_fields) || !fields_fit(format->format.fields))
+		return false;
+	record.data = memcpy(server->padded, request->bytes, request->size);
+	/* It is by the type in the data that the library picks the format. */
+	matches = tep_data_type(server->tep, &record) == format->id;
+	if (matches)
+		tep_print_event(server->tep, &server->text, &record, "%s", TEP_PRINT_INFO);
+	memset(server->padded, 0, request->size);
+	return matches;
+}
+
+static void answer(struct server *server)
+{
+	struct trace_message *request = &server->request;
+	const struct tep_event *format = tep_find_event(server->tep, (int)request->value);
+	bool known;
+
+	trace_seq_reset(&server->text);
+	known = format &&
+		(request->kind == TRACE_ASK_FIELDS ? list_fields : print_sample)(server, format);
+	trace_set_answer(request, known ? server->text.buffer : NULL, server->text.len);
+}
+
+/* On top of what the parent had mapped. */
+static void limit_memory(void)
+{
+	char *sizes = file_read("/proc/self/statm", 4096, NULL, NULL);
+	struct rlimit limit;
+
+	if (sizes && !getrlimit(RLIMIT_AS, &limit)) {
+		limit.rlim_cur = MIN(limit.rlim_cur, strtoull(sizes, NULL, 10) * getpagesize() +
+							     MAX_TRACING_MEMORY);
+		setrlimit(RLIMIT_AS, &limit);
+	}
+	free(sizes);
+}
+
+static void renew_time(void)
+{
+	setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_sec = MAX_TRACING_SECONDS }, NULL);
+}
+
+/* It dies quietly, and leaves no core. Gives the socket's new number. */
+static int confine(int socket)
+{
+	int null = open("/dev/null", O_RDWR);
+	sigset_t none;
+
+	socket = fcntl(socket, F_DUPFD, STDERR_FILENO + 1);
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		dup2(null, fd);
+	socket = dup2(socket, STDERR_FILENO + 1);
+	closefrom(STDERR_FILENO + 2);
+	for (int number = 1; number < NSIG; number++)
+		signal(number, SIG_DFL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	limit_memory();
+	prctl(PR_SET_DUMPABLE, 0);
+	renew_time();
+	return socket;
+}
+
+_Noreturn void trace_serve(int socket, const struct header *header)
+{
+	struct server *server = xcalloc(1, sizeof(*server));
+
+	server->socket = confine(socket);
+	load(server, header);
+	for (u64 nr = 1; trace_receive(server->socket, &server->request); nr++) {
+		answer(server);
+		trace_send(server->socket, &server->request);
+		if (nr % TRACING_SAMPLES_IN_TIME == 0)
+			renew_time();
+	}
+	_exit(0);
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef BRPERF_DATA_TRACE_SERVER_H
+#define BRPERF_DATA_TRACE_SERVER_H
+
+#include "util/data/header.h"
+#include "util/data/record.h"
+
+/*
+ * A format is a small program, and libtraceevent runs it unchecked: it can divide by zero, follow
+ * wild pointers and recurse without end. So the library lives in a child process, with limits on
+ * its time and memory, and is asked through a socket.
+ */
+
+enum trace_message_kind {
+	TRACE_ASK_TEXT, /* of the raw sample in @bytes, whose format is @value */
+	TRACE_ASK_FIELDS, /* of the format @value: names, each with its NUL */
+	TRACE_ASK_FUNCTION, /* the child's question: the name and start of the one at @value */
+	TRACE_ANSWER,
+	TRACE_NO_ANSWER,
+};
+
+struct trace_message {
+	u32 kind, cpu;
+	u64 value;
+	u64 size;
+	char bytes[RECORD_MAX_SIZE + 1]; /* on receipt, a NUL follows them */
+};
+
+/* Both are false once the other side has gone. */
+bool trace_send(int socket, const struct trace_message *message);
+bool trace_receive(int socket, struct trace_message *message);
+
+/* Makes @message an answer of as much of @bytes as fits, or no answer if they are NULL. */
+void trace_set_answer(struct trace_message *message, const char *bytes, size_t size);
+
+/* For a new child: answers until the socket is closed. */
+_Noreturn void trace_serve(int socket, const struct header *header);
+
+#endif
