@@ -24,12 +24,34 @@ static size_t probe(const struct hash *hash, size_t index, size_t value, size_t 
 	return at;
 }
 
+static size_t capacity(const struct hash *hash)
+{
+	return hash->nr_slots / (hash->hot ? 4 : 2);
+}
+
+static void *allocation(const struct hash *hash)
+{
+	return hash->skew ? (char *)hash->entries - hash->skew : hash->entries;
+}
+
+static void resize_entries(struct hash *hash, size_t entry_size)
+{
+	size_t spare = hash->hot ? CACHE_LINE / entry_size + 1 : 0;
+	char *memory = xreallocarray(allocation(hash), capacity(hash) + spare, entry_size);
+	u8 skew = hash->hot ? -(uintptr_t)memory % CACHE_LINE : 0;
+
+	if (skew != hash->skew)
+		memmove(memory + skew, memory + hash->skew, hash->nr * entry_size);
+	hash->entries = memory + skew;
+	hash->skew = skew;
+}
+
 static void grow(struct hash *hash, size_t key_size, size_t entry_size)
 {
 	if (hash->nr_slots > UINT32_MAX / 2)
 		out_of_memory();
 	hash->nr_slots = hash->nr_slots ? hash->nr_slots * 2 : FIRST_NR_SLOTS;
-	hash->entries = xreallocarray(hash->entries, hash->nr_slots / 2, entry_size);
+	resize_entries(hash, entry_size);
 	free(hash->slots);
 	hash->slots = xcalloc(hash->nr_slots, sizeof(*hash->slots));
 	for (size_t i = 0; i < hash->nr; i++)
@@ -40,7 +62,7 @@ void *hash_insert_raw(struct hash *hash, const void *key, size_t key_size, size_
 {
 	char *entry;
 
-	if (hash->nr == hash->nr_slots / 2)
+	if (hash->nr == capacity(hash))
 		grow(hash, key_size, entry_size);
 	entry = entry_at(hash, hash->nr, entry_size);
 	memset(entry, 0, entry_size);
@@ -84,7 +106,7 @@ void hash_clear_raw(struct hash *hash)
 
 void hash_free_raw(struct hash *hash)
 {
-	free(hash->entries);
+	free(allocation(hash));
 	free(hash->slots);
 	*hash = (struct hash){ 0 };
 }

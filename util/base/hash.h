@@ -25,6 +25,9 @@ struct hash {
 	size_t nr;
 	u32 *slots; /* index + 1, or 0 where free */
 	size_t nr_slots;
+	/* Set while it is empty. It has fewer collisions, and entries that start on a cache line. */
+	bool hot;
+	u8 skew; /* of @entries in its allocation */
 };
 
 #define HASH_SIZES(table) sizeof(typeof((table)->v->key)), sizeof(*(table)->v)
@@ -38,6 +41,12 @@ struct hash {
 #define hash_find(table, ...) HASH_CALL(hash_find_raw, table, __VA_ARGS__)
 /* The entry with this key; a new one is zero but for its key. */
 #define hash_get(table, ...) HASH_CALL(hash_get_raw, table, __VA_ARGS__)
+/* The same, for keys that repeat: the index in *@guess is tried first, and then updated. */
+#define hash_get_again(table, guess, ...)                                                   \
+	({                                                                                  \
+		typeof((table)->v->key) key_ = __VA_ARGS__;                                 \
+		(typeof((table)->v))hash_get_again_raw(&(table)->raw, guess, &key_, HASH_SIZES(table)); \
+	})
 /* The last entry takes the place of the one removed. */
 #define hash_remove(table, entry) hash_remove_raw(&(table)->raw, entry, HASH_SIZES(table))
 #define hash_clear(table) hash_clear_raw(&(table)->raw)
@@ -49,9 +58,11 @@ void hash_remove_raw(struct hash *hash, void *entry, size_t key_size, size_t ent
 void hash_clear_raw(struct hash *hash);
 void hash_free_raw(struct hash *hash);
 
+#define HASH_FACTOR 0x9e3779b97f4a7c15
+
 static ALWAYS_INLINE u64 hash_mix(u64 state, u64 word)
 {
-	state = (state ^ word) * 0x9e3779b97f4a7c15;
+	state = (state ^ word) * HASH_FACTOR;
 	return state ^ (state >> 32);
 }
 
@@ -65,7 +76,8 @@ static ALWAYS_INLINE u64 hash_bytes(const void *data, size_t size)
 		u64 word = 0;
 
 		memcpy(&word, (const char *)data + at, MIN(size - at, sizeof(word)));
-		state = hash_mix(state, word);
+		state = (state ^ word) * HASH_FACTOR;
+		state = state << 32 | state >> 32;
 	}
 	return hash_mix(state, size);
 }
@@ -91,6 +103,18 @@ static ALWAYS_INLINE void *hash_get_raw(struct hash *hash, const void *key, size
 {
 	return hash_find_raw(hash, key, key_size, entry_size) ?:
 		       hash_insert_raw(hash, key, key_size, entry_size);
+}
+
+static ALWAYS_INLINE void *hash_get_again_raw(struct hash *hash, u32 *guess, const void *key,
+					      size_t key_size, size_t entry_size)
+{
+	if (unlikely(*guess >= hash->nr ||
+		     memcmp((char *)hash->entries + *guess * entry_size, key, key_size) != 0)) {
+		char *entry = hash_get_raw(hash, key, key_size, entry_size);
+
+		*guess = (entry - (char *)hash->entries) / entry_size;
+	}
+	return (char *)hash->entries + *guess * entry_size;
 }
 
 #endif

@@ -32,6 +32,8 @@ typedef int64_t s64;
 #define CLAMP(x, low, high) MIN(MAX(x, low), high)
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+#define CACHE_LINE 64
+
 #define NSEC_PER_USEC ((u64)1000)
 #define NSEC_PER_MSEC ((u64)1000000)
 #define NSEC_PER_SEC ((u64)1000000000)

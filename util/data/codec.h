@@ -50,6 +50,9 @@ static inline const void *code_bytes(struct record_codec *codec, const void *dat
 }
 
 void code_sample(struct record_codec *codec, struct sample *sample);
+/* The same, for decoding in the host's byte order only, and faster. -1 if it is damaged. */
+int decode_sample(const struct perf_event_header *bytes, read_value_vec *reads,
+		  struct sample *sample);
 /* What ends a side-band record. */
 void code_sample_id(struct record_codec *codec, struct sample *sample);
 

@@ -176,6 +176,17 @@ static void describe_event(struct header *header, struct event *event)
 	event->letter[0] = 0;
 }
 
+static u32 common_time_offset(const struct header *header)
+{
+	u64 type = header->events.nr ? header->events.v[0]->attr.sample_type : 0;
+
+	vec_for_each(event, &header->events) {
+		if (((*event)->attr.sample_type ^ type) & (BEFORE_TIME | PERF_SAMPLE_TIME))
+			return 0;
+	}
+	return type & PERF_SAMPLE_TIME ? 8 + 8 * __builtin_popcountll(type & BEFORE_TIME) : 0;
+}
+
 void header_link(struct header *header)
 {
 	struct widths widths = { 0 };
@@ -190,6 +201,7 @@ void header_link(struct header *header)
 			add_counter(header, &widths, *event);
 	}
 	hash_free(&widths.by_type);
+	header->time_offset = common_time_offset(header);
 	vec_for_each(slot, &header->events) {
 		struct event *event = *slot;
 

@@ -45,6 +45,7 @@ enum feature {
 	FEATURE_BITS = 256,
 };
 
+#define BEFORE_TIME (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID)
 #define RECORDED_BUILD_ID_SIZE 20
 #define MAX_BRANCH_COUNTERS 16 /* in a group */
 
@@ -127,6 +128,7 @@ struct event_id {
 struct header {
 	VEC(struct event *) events;
 	VEC(const struct event *) legend; /* the first event with each letter, from A on */
+	u32 time_offset; /* where the samples of all events have their time, or 0 if they differ */
 
 	const char *hostname, *os_release, *version, *arch, *cpu_desc, *cpuid;
 	u32 nr_cpus_available, nr_cpus_online;

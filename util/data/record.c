@@ -4,7 +4,6 @@
 
 #include "util/data/codec.h"
 
-#define BEFORE_TIME (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID)
 #define BEFORE_ID (BEFORE_TIME | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
 /* In the sample id at the end of the other records. */
 #define FROM_ID (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
@@ -72,8 +71,11 @@ const struct event *record_event(const struct perf_event_header *bytes, const st
 
 u64 record_time(const struct perf_event_header *bytes, const struct header *header)
 {
-	const struct event *event = record_event(bytes, header);
+	const struct event *event;
 
+	if (likely(bytes->type == PERF_RECORD_SAMPLE && header->time_offset))
+		return peek(bytes, header->time_offset);
+	event = record_event(bytes, header);
 	if (!event || !(event->attr.sample_type & PERF_SAMPLE_TIME))
 		return 0;
 	if (bytes->type == PERF_RECORD_SAMPLE)
@@ -231,6 +233,8 @@ static int decode(struct record_codec *codec, struct record *record,
 	} else if (event) {
 		sample->exact_ip = bytes->misc & PERF_RECORD_MISC_EXACT_IP;
 		sample->period = event->attr.sample_period;
+		if (likely(!codec->swapping))
+			return decode_sample(bytes, codec->reads, sample);
 		code_sample(codec, sample);
 	}
 	return codec->in.overrun ? -1 : 0;

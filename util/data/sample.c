@@ -184,6 +184,17 @@ void code_sample(struct record_codec *codec, struct sample *sample)
 	code_rare_fields(codec, sample);
 }
 
+/* With everything inlined, the codec's modes are constants and its cursor stays in registers. */
+__attribute__((flatten)) int decode_sample(const struct perf_event_header *bytes,
+					   read_value_vec *reads, struct sample *sample)
+{
+	struct record_codec codec = { .in = cursor_of(bytes, bytes->size, false), .reads = reads };
+
+	cursor_take(&codec.in, sizeof(*bytes));
+	code_sample(&codec, sample);
+	return codec.in.overrun ? -1 : 0;
+}
+
 void code_sample_id(struct record_codec *codec, struct sample *sample)
 {
 	u64 type = sample->event->attr.sample_type;

@@ -2,6 +2,7 @@
 #ifndef BRPERF_PROFILE_COUNT_H
 #define BRPERF_PROFILE_COUNT_H
 
+#include "util/base/out.h"
 #include "util/profile/profile.h"
 
 /* The hot path: sums by run-time address, which know nothing of maps. Each worker has its own. */
@@ -29,18 +30,28 @@ struct queued_stack {
 	bool has_ranges;
 };
 
-/* A range, and the branch that ends it. A start or a target of 0 is unknown. */
-struct raw_step {
-	struct raw_step_key {
-		u64 start, from, to;
-		u32 context, type;
-	} key;
-	u32 count, timed, mispredicts;
-	u16 min_cycles_less_one, max_cycles;
-	u64 cycles, squares;
-	struct raw_counter {
-		u64 sum, saturated;
-	} counters[];
+/* A plain sample that waits likewise. */
+struct queued_hit {
+	u64 ip, period;
+	u32 context;
+};
+
+struct count_queue {
+	VEC(struct queued_stack) stacks;
+	VEC(struct queued_hit) hits;
+};
+
+/* A range, and the branch that ends it. An address of 0 is unknown. */
+struct step_sums {
+	u64 start, from, to;
+	u32 context, type;
+	struct stats stats;
+};
+
+/* The sums of steps with one number of counters, packed as count.c has it. */
+struct raw_steps {
+	struct hash table;
+	struct out full; /* entries that could count no further */
 };
 
 struct raw_detail {
@@ -69,23 +80,11 @@ struct raw_hit {
 
 /* Zeroed is empty. */
 struct raw_counts {
-	struct hash steps[PROFILE_MAX_COUNTERS + 1]; /* by their number of counters */
+	struct raw_steps steps[PROFILE_MAX_COUNTERS + 1]; /* by their number of counters */
 	HASH(struct raw_detail) details;
 	HASH(struct raw_branch) branches;
 	HASH(struct raw_hit) hits;
 };
-
-static inline size_t raw_step_size(size_t nr_counters)
-{
-	return sizeof(struct raw_step) + nr_counters * sizeof(struct raw_counter);
-}
-
-static inline const struct raw_step *raw_step_at(const struct raw_counts *counts,
-						 size_t nr_counters, size_t index)
-{
-	return (const void *)((const char *)counts->steps[nr_counters].entries +
-			      index * raw_step_size(nr_counters));
-}
 
 /* Whether the entry ends a range that really ran. */
 static inline bool entry_ends_range(const struct branch_entry *entry)
@@ -104,9 +103,12 @@ static inline const struct branch_entry *entry_before(const struct branch_entry 
 	return NULL;
 }
 
-void count_stacks(struct raw_counts *counts, const struct profile_config *config,
-		  const struct queued_stack *stacks, size_t nr);
-/* Empties @more. Neither has hits. */
+void count_batch(struct raw_counts *counts, const struct profile_config *config,
+		 const struct count_queue *batch);
+/* Shows each step to @visit. One key may come several times. */
+void raw_counts_visit_steps(const struct raw_counts *counts,
+			    void (*visit)(void *context, const struct step_sums *step), void *context);
+/* Empties @more. */
 void raw_counts_merge(struct raw_counts *counts, struct raw_counts *more);
 void raw_counts_free(struct raw_counts *counts);
 

@@ -21,10 +21,10 @@
  */
 #define FRESH_ENTRIES (1 << 14)
 #define FOLD_AT_FRESH_ENTRIES (1 << 18)
-#define FOLD_AT_ENTRIES (1U << 30) /* before a 32-bit count can overflow */
+#define FOLD_AT_ENTRIES (1U << 30) /* or the steps that are set aside would add up */
 
 struct worker {
-	VEC(struct queued_stack) batch;
+	struct count_queue batch;
 	bool busy;
 	u64 mark; /* the reader's, before its batch */
 	struct raw_counts counts;
@@ -35,7 +35,10 @@ struct reading {
 	pthread_mutex_t turn; /* for all below, and for the workers' marks */
 	struct resolver resolver;
 	struct worker *reader;
-	struct raw_counts plain; /* samples are few, and are counted as they are read */
+	/* Most samples have the context of the last one. */
+	struct {
+		u32 thread, steps, branches, hits[4];
+	} last;
 	u64 entries, fresh_entries; /* since the last fold */
 	u64 samples, offset;
 	u64 pause_at; /* so many samples */
@@ -43,14 +46,15 @@ struct reading {
 	struct error *err;
 };
 
-static u32 enter_context(struct reading *reading, const struct context_key *key, u64 entries)
+static ALWAYS_INLINE u32 enter_context(struct reading *reading, u32 *last,
+				       const struct context_key *key, u64 entries)
 {
-	struct context *context = hash_get(&reading->resolver.contexts, *key);
+	struct context *context = hash_get_again(&reading->resolver.contexts, last, *key);
 
 	if (context->entries < FRESH_ENTRIES)
 		reading->fresh_entries += entries;
 	context->entries += entries;
-	return context - reading->resolver.contexts.v;
+	return *last;
 }
 
 static struct context_key tally_context(const struct session_item *item, unsigned int fields)
@@ -68,8 +72,8 @@ static void count_share(struct reading *reading, const struct session_item *item
 {
 	const struct profile_config *config = &reading->resolver.profile->config;
 	struct profile_event *event = &resolver_sums(&reading->resolver, share->event)->head;
+	u32 *last = &reading->last.hits[share->event->index % ARRAY_SIZE(reading->last.hits)];
 	struct context_key key;
-	struct raw_hit *hit;
 
 	event->samples++;
 	event->period += share->period;
@@ -78,9 +82,7 @@ static void count_share(struct reading *reading, const struct session_item *item
 	key = tally_context(item, config->sample_tallies ? config->tally_fields : 0);
 	key.event = share->event;
 	key.cpumode = item->sample->cpumode;
-	hit = hash_get(&reading->plain.hits, { item->sample->ip, enter_context(reading, &key, 1) });
-	hit->samples++;
-	hit->period += share->period;
+	vec_push(&reading->reader->batch.hits, { item->sample->ip, share->period, enter_context(reading, last, &key, 1) });
 }
 
 static u32 branch_context(struct reading *reading, const struct session_item *item)
@@ -99,7 +101,7 @@ static u32 branch_context(struct reading *reading, const struct session_item *it
 			resolver_sums(&reading->resolver, event)->head.tallied_branches +=
 				sample->nr_branches;
 	}
-	return enter_context(reading, &key, sample->nr_branches);
+	return enter_context(reading, &reading->last.branches, &key, sample->nr_branches);
 }
 
 static void queue_stack(struct reading *reading, const struct session_item *item)
@@ -122,10 +124,10 @@ static void queue_stack(struct reading *reading, const struct session_item *item
 	sums->entries += sample->nr_branches;
 	reading->entries += sample->nr_branches;
 	if (config->ranges || config->details)
-		stack.step_context = enter_context(reading, &key, sample->nr_branches);
+		stack.step_context = enter_context(reading, &reading->last.steps, &key, sample->nr_branches);
 	if (config->branch_tallies)
 		stack.branch_context = branch_context(reading, item);
-	vec_push(&reading->reader->batch, stack);
+	vec_push(&reading->reader->batch.stacks, stack);
 	if (config->visit_stack)
 		resolver_visit(&reading->resolver, item);
 }
@@ -150,7 +152,7 @@ static void take_sample(struct reading *reading, const struct session_item *item
 
 	reading->samples++;
 	reading->offset = item->record->offset;
-	hash_get(&reading->resolver.profile->threads, item->thread)->samples++;
+	hash_get_again(&reading->resolver.profile->threads, &reading->last.thread, item->thread)->samples++;
 	for (u32 i = 0; i < sample->nr_shares; i++)
 		count_share(reading, item, &sample->shares[i]);
 	if (sample->nr_branches && sample->event->has_branches)
@@ -164,7 +166,7 @@ static const struct map *read_batch(struct reading *reading, struct worker *work
 	const struct space *space = NULL;
 
 	reading->reader = worker;
-	worker->batch.nr = 0;
+	worker->batch.stacks.nr = worker->batch.hits.nr = 0;
 	for (size_t nr = 0; nr < BATCH_SAMPLES && reading->entries < enough_entries; nr++) {
 		struct session_item item;
 
@@ -225,8 +227,7 @@ static void work(void *context, size_t item, unsigned int index)
 	const struct map *seen;
 
 	while (take_turn(reading, worker, &seen)) {
-		count_stacks(&worker->counts, &reading->resolver.profile->config, worker->batch.v,
-			     worker->batch.nr);
+		count_batch(&worker->counts, &reading->resolver.profile->config, &worker->batch);
 		/* Loading symbols takes one core, so it is best done while the others count. */
 		if (index == 0 && seen && seen->kind == MAP_KIND_FILE && is_first_recording)
 			binary_symbol_at(seen->binary, 0);
@@ -240,7 +241,6 @@ static void fold(struct reading *reading)
 	for (size_t i = 1; i < ARRAY_SIZE(reading->workers); i++)
 		raw_counts_merge(counts, &reading->workers[i].counts);
 	resolver_fold(&reading->resolver, counts);
-	resolver_fold(&reading->resolver, &reading->plain);
 	hash_clear(&reading->resolver.contexts);
 	reading->entries = reading->fresh_entries = 0;
 }
@@ -328,7 +328,9 @@ int profile_read(struct profile *profile, struct session *session, struct error 
 	fold(&reading);
 	end_recording(&reading.resolver);
 	resolver_free(&reading.resolver);
-	for (size_t i = 0; i < ARRAY_SIZE(reading.workers); i++)
-		vec_free(&reading.workers[i].batch);
+	for (size_t i = 0; i < ARRAY_SIZE(reading.workers); i++) {
+		vec_free(&reading.workers[i].batch.stacks);
+		vec_free(&reading.workers[i].batch.hits);
+	}
 	return reading.status;
 }

@@ -9,13 +9,11 @@ struct spot {
 	struct place place;
 };
 
-struct sums *resolver_sums(struct resolver *resolver, const struct event *event)
+struct sums *resolver_add_sums(struct resolver *resolver, const struct event *event)
 {
 	if (event->index >= resolver->sums.nr)
 		vec_extend(&resolver->sums, event->index + 1 - resolver->sums.nr);
-	if (!resolver->sums.v[event->index])
-		resolver->sums.v[event->index] = sums_new(event, resolver->session->header);
-	return resolver->sums.v[event->index];
+	return resolver->sums.v[event->index] = sums_new(event, resolver->session->header);
 }
 
 bool resolver_filters_out(const struct resolver *resolver, const struct map *map, u64 address)
@@ -62,48 +60,30 @@ static struct range_key range_to(const struct resolver *resolver, const struct s
 	return range;
 }
 
-static struct stats stats_of_step(const struct raw_step *step, size_t nr_counters)
+static void fold_step(void *data, const struct step_sums *step)
 {
-	struct stats stats = {
-		.count = step->count,
-		.timed = step->timed,
-		.cycles = (double)step->cycles,
-		.squares = step->squares,
-		.min_cycles = (u16)(step->min_cycles_less_one + 1),
-		.max_cycles = step->max_cycles,
-		.mispredicts = step->mispredicts,
-	};
-
-	for (size_t i = 0; i < nr_counters; i++) {
-		stats.counters[i] = (double)step->counters[i].sum;
-		stats.saturated[i] = step->counters[i].saturated;
-	}
-	return stats;
-}
-
-static void fold_step(struct resolver *resolver, const struct raw_step *step, size_t nr_counters)
-{
-	const struct context_key *context = &resolver->contexts.v[step->key.context].key;
+	struct resolver *resolver = data;
+	const struct context_key *context = &resolver->contexts.v[step->context].key;
 	struct sums *sums = resolver_sums(resolver, context->event);
-	struct spot from = locate(resolver, context->space, step->key.from), to;
+	struct spot from = locate(resolver, context->space, step->from), to;
 	const struct range range = {
-		.key = range_to(resolver, context->space, step->key.start, &from),
-		.stats = stats_of_step(step, nr_counters),
+		.key = range_to(resolver, context->space, step->start, &from),
+		.stats = step->stats,
 		.filtered_out = is_filtered_out(resolver, &from),
 	};
 
 	sums_add_range(sums, &range);
-	if (step->key.start && range.key.start == NO_START)
-		sums->head.implausible += step->count;
-	if (!step->key.to)
+	if (step->start && range.key.start == NO_START)
+		sums->head.implausible += step->stats.count;
+	if (!step->to)
 		return;
-	to = locate(resolver, context->space, step->key.to);
+	to = locate(resolver, context->space, step->to);
 	sums_add_edge(sums,
 		      &(struct edge){
 			      .key = { from.place, to.place },
-			      .count = step->count,
-			      .mispredicts = step->mispredicts,
-			      .type = step->key.type,
+			      .count = step->stats.count,
+			      .mispredicts = step->stats.mispredicts,
+			      .type = step->type,
 			      .filtered_out = range.filtered_out && is_filtered_out(resolver, &to),
 		      });
 }
@@ -177,10 +157,7 @@ static void fold_hit(struct resolver *resolver, const struct raw_hit *raw)
 
 void resolver_fold(struct resolver *resolver, struct raw_counts *counts)
 {
-	for (size_t nr_counters = 0; nr_counters < ARRAY_SIZE(counts->steps); nr_counters++) {
-		for (size_t i = 0; i < counts->steps[nr_counters].nr; i++)
-			fold_step(resolver, raw_step_at(counts, nr_counters, i), nr_counters);
-	}
+	raw_counts_visit_steps(counts, fold_step, resolver);
 	vec_for_each(detail, &counts->details)
 		fold_detail(resolver, detail);
 	vec_for_each(branch, &counts->branches)

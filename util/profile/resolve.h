@@ -14,7 +14,15 @@ struct resolver {
 	VEC(struct step) steps;
 };
 
-struct sums *resolver_sums(struct resolver *resolver, const struct event *event);
+struct sums *resolver_add_sums(struct resolver *resolver, const struct event *event);
+
+static inline struct sums *resolver_sums(struct resolver *resolver, const struct event *event)
+{
+	if (likely(event->index < resolver->sums.nr && resolver->sums.v[event->index]))
+		return resolver->sums.v[event->index];
+	return resolver_add_sums(resolver, event);
+}
+
 /* Whether --dsos or --symbols leave the address out. @map may be NULL. */
 bool resolver_filters_out(const struct resolver *resolver, const struct map *map, u64 address);
 /* Empties @counts. No thread may be in the session meanwhile. */
