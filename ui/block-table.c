@@ -3,6 +3,7 @@
 
 #include "ui/cells.h"
 #include "ui/format.h"
+#include "util/base/sort.h"
 
 static const struct block *block_in(const struct cell *cell)
 {
@@ -163,13 +164,20 @@ static void add_columns(struct table *table, const struct report_options *option
 	}
 }
 
-static int compare_rows(const void *left, const void *right)
+/* Doubles that are not negative have the order of their bits. */
+static u64 key_of_row(const void *row, void *context)
+{
+	u64 bits;
+
+	memcpy(&bits, &((const struct row *)row)->percent, sizeof(bits));
+	return ~bits;
+}
+
+static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct row *a = left, *b = right;
 	const struct block *a_block = a->item, *b_block = b->item;
 
-	if (a->percent != b->percent)
-		return COMPARE(b->percent, a->percent);
 	return COMPARE(b_block->stats.count, a_block->stats.count) ?: COMPARE(a->rank, b->rank);
 }
 
@@ -196,7 +204,7 @@ static void add_rows(struct table *table, const struct blocks *blocks)
 					     .address = block->key.end,
 				     });
 	}
-	vec_sort(&table->rows, compare_rows);
+	vec_sort_by_key(&table->rows, key_of_row, compare_rows, NULL);
 	for (size_t i = 0; i < table->rows.nr; i++)
 		table->rows.v[i].rank = i;
 }

@@ -131,7 +131,8 @@ static int load_tallies(struct report *report, const struct report_options *opti
 static int load_blocks(struct report *report, const struct report_options *options,
 		       struct profile_config *config, struct error *err)
 {
-	config->ranges = true;
+	config->without_edges = !config->ranges;
+	config->ranges = config->lines = true;
 	if (view_read(&report->view, config, err) < 0 || view_need_stacks(&report->view, err) < 0)
 		return -1;
 	vec_for_each(event, &report->view.profile->events) {

@@ -3,6 +3,7 @@
 
 #include "ui/format.h"
 #include "util/base/intern.h"
+#include "util/base/sort.h"
 #include "util/base/text.h"
 
 #define PERCENT_WIDTH 8
@@ -244,6 +245,18 @@ static void group_tallies(struct table *table, const struct tally_request *reque
 	strings_free(&grouper.strings);
 }
 
+/* The second event's period settles most ties, where there is room for it. */
+static u64 key_of_row(const void *row, void *context)
+{
+	const struct group *group = ((const struct row *)row)->item;
+	const struct tally_data *data = context;
+	u64 first = group->figures[0].period;
+
+	if (data->nr_events == 1)
+		return ~first;
+	return first >= UINT32_MAX ? 0 : ~(first << 32 | MIN(group->figures[1].period, UINT32_MAX));
+}
+
 static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct group *a = ((const struct row *)left)->item;
@@ -291,13 +304,13 @@ static void order_rows(struct table *table)
 {
 	struct tally_data *data = table->data;
 
-	if (table->rows.nr)
-		qsort_r(table->rows.v, table->rows.nr, sizeof(struct row), compare_rows, data);
 	vec_for_each(row, &table->rows) {
-		row->rank = row - table->rows.v;
 		row->percent = overhead_of(data, row, 0);
 		locate_row(row, &data->order);
 	}
+	vec_sort_by_key(&table->rows, key_of_row, compare_rows, data);
+	vec_for_each(row, &table->rows)
+		row->rank = row - table->rows.v;
 }
 
 enum figure_kind { FIGURE_OVERHEAD, FIGURE_SAMPLES, FIGURE_PERIOD };

@@ -8,6 +8,7 @@
 
 #define GAP 2
 #define PAGE_ROWS 512
+#define PREFETCH_ROWS 4
 
 struct extent {
 	u32 bytes, columns;
@@ -34,8 +35,11 @@ static void fill_page(void *context, size_t index, unsigned int worker)
 	struct page page = { 0 };
 
 	out_reserve(&page.text, 1);
+	vec_reserve(&page.cells, PAGE_ROWS * table->columns.nr);
 	for (size_t row = index * PAGE_ROWS; row < MIN((index + 1) * PAGE_ROWS, table->rows.nr);
 	     row++) {
+		if (row + PREFETCH_ROWS < table->rows.nr)
+			__builtin_prefetch(table->rows.v[row + PREFETCH_ROWS].item);
 		for (size_t i = 0; i < table->columns.nr; i++) {
 			size_t begin = page.text.len, len;
 

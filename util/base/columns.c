@@ -18,9 +18,9 @@ static size_t character_columns(u32 c)
 
 size_t text_columns(const char *text, size_t len)
 {
-	size_t columns = 0;
+	size_t columns = text_plain_span(text, len);
 
-	for (size_t at = 0; at < len;) {
+	for (size_t at = columns; at < len;) {
 		u32 c;
 		size_t size = (u8)text[at] < 0x80 ? 0 : utf8_decode(text + at, len - at, &c);
 

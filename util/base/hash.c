@@ -46,11 +46,15 @@ static void resize_entries(struct hash *hash, size_t entry_size)
 	hash->skew = skew;
 }
 
-static void grow(struct hash *hash, size_t key_size, size_t entry_size)
+void hash_reserve_raw(struct hash *hash, size_t nr, size_t key_size, size_t entry_size)
 {
-	if (hash->nr_slots > UINT32_MAX / 2)
-		out_of_memory();
-	hash->nr_slots = hash->nr_slots ? hash->nr_slots * 2 : FIRST_NR_SLOTS;
+	if (nr <= capacity(hash))
+		return;
+	while (nr > capacity(hash)) {
+		if (hash->nr_slots > UINT32_MAX / 2)
+			out_of_memory();
+		hash->nr_slots = hash->nr_slots ? hash->nr_slots * 2 : FIRST_NR_SLOTS;
+	}
 	resize_entries(hash, entry_size);
 	free(hash->slots);
 	hash->slots = xcalloc(hash->nr_slots, sizeof(*hash->slots));
@@ -62,8 +66,7 @@ void *hash_insert_raw(struct hash *hash, const void *key, size_t key_size, size_
 {
 	char *entry;
 
-	if (hash->nr == capacity(hash))
-		grow(hash, key_size, entry_size);
+	hash_reserve_raw(hash, hash->nr + 1, key_size, entry_size);
 	entry = entry_at(hash, hash->nr, entry_size);
 	memset(entry, 0, entry_size);
 	memcpy(entry, key, key_size);

@@ -49,12 +49,15 @@ struct hash {
 	})
 /* The last entry takes the place of the one removed. */
 #define hash_remove(table, entry) hash_remove_raw(&(table)->raw, entry, HASH_SIZES(table))
+/* Makes room for @nr entries in all, which spares growing by steps. */
+#define hash_reserve(table, nr) hash_reserve_raw(&(table)->raw, nr, HASH_SIZES(table))
 #define hash_clear(table) hash_clear_raw(&(table)->raw)
 #define hash_free(table) hash_free_raw(&(table)->raw)
 
 void *hash_insert_raw(struct hash *hash, const void *key, size_t key_size,
 		      size_t entry_size) ALLOCATES;
 void hash_remove_raw(struct hash *hash, void *entry, size_t key_size, size_t entry_size);
+void hash_reserve_raw(struct hash *hash, size_t nr, size_t key_size, size_t entry_size);
 void hash_clear_raw(struct hash *hash);
 void hash_free_raw(struct hash *hash);
 
@@ -70,14 +73,19 @@ static ALWAYS_INLINE u64 hash_mix(u64 state, u64 word)
 static ALWAYS_INLINE u64 hash_bytes(const void *data, size_t size)
 {
 	u64 state = (uintptr_t)hash_free_raw;
+	size_t at = 0;
+	u64 word;
 
 #pragma GCC unroll 8
-	for (size_t at = 0; at < size; at += 8) {
-		u64 word = 0;
-
-		memcpy(&word, (const char *)data + at, MIN(size - at, sizeof(word)));
+	for (; at + sizeof(word) <= size; at += sizeof(word)) {
+		memcpy(&word, (const char *)data + at, sizeof(word));
 		state = (state ^ word) * HASH_FACTOR;
 		state = state << 32 | state >> 32;
+	}
+	if (at < size) {
+		word = 0;
+		memcpy(&word, (const char *)data + at, size - at);
+		state = hash_mix(state, word);
 	}
 	return hash_mix(state, size);
 }

@@ -57,11 +57,27 @@ static bool is_control(u32 c)
 	return c < 0x20 || (c >= 0x7f && c < 0xa0) || reorders_text;
 }
 
+size_t text_plain_span(const char *text, size_t len)
+{
+	const u64 ones = UINT64_MAX / 255;
+	size_t at = 0;
+
+	/* A byte outside [0x20, 0x7e] sets its top bit in one of the three. */
+	for (u64 word; at + sizeof(word) <= len; at += sizeof(word)) {
+		memcpy(&word, text + at, sizeof(word));
+		if ((word | (word + ones) | (word - ones * ' ')) & ones * 0x80)
+			break;
+	}
+	while (at < len && text[at] >= ' ' && text[at] <= '~')
+		at++;
+	return at;
+}
+
 void out_text_n(struct out *out, const char *text, size_t len)
 {
 	size_t written = 0;
 
-	for (size_t at = 0; at < len;) {
+	for (size_t at = text_plain_span(text, len); at < len;) {
 		size_t size;
 		u32 c;
 

@@ -37,4 +37,7 @@ bool parse_double(const char *text, double *value);
 int error_unknown_name(struct error *err, const char *what, const char *word,
 		       const char *const *names, size_t nr_names);
 
+/* How many of the first bytes are printable ASCII. */
+size_t text_plain_span(const char *text, size_t len);
+
 #endif

@@ -25,10 +25,14 @@ static int by_heat(const void *left, const void *right)
 /* Adds the instructions from @start to @last as a function, to be merged with its neighbours. */
 static struct function *add_piece(function_vec *pieces, struct binary *binary, u64 start, u64 last)
 {
-	struct function *piece = vec_add(pieces);
+	const struct symbol *symbol = binary_symbol_at(binary, last);
+	struct function *piece;
 
+	if (symbol && pieces->nr && vec_last(pieces)->symbol == symbol)
+		return vec_last(pieces);
+	piece = vec_add(pieces);
 	piece->binary = binary;
-	piece->symbol = binary_symbol_at(binary, last);
+	piece->symbol = symbol;
 	piece->start = piece->symbol ? piece->symbol->start : MIN(start, last);
 	piece->end = piece->symbol ? piece->symbol->end : last + 1;
 	return piece;
@@ -44,9 +48,9 @@ static void collect_pieces(const struct annotator *annotator, function_vec *piec
 		if (!range->key.binary)
 			continue;
 		piece = add_piece(pieces, range->key.binary, range->key.start, range->key.end);
-		piece->percent = percent_of(range->stats.cycles, cycles);
-		piece->passes = range->stats.count;
-		piece->wanted = !range->filtered_out;
+		piece->percent += percent_of(range->stats.cycles, cycles);
+		piece->passes += range->stats.count;
+		piece->wanted |= !range->filtered_out;
 	}
 	vec_for_each(event, &annotator->events) {
 		vec_for_each(hit, &(*event)->hits) {
@@ -56,8 +60,8 @@ static void collect_pieces(const struct annotator *annotator, function_vec *piec
 				continue;
 			piece = add_piece(pieces, hit->key.binary, NO_START, hit->key.address);
 			if (cycles <= 0 && event == annotator->events.v)
-				piece->percent = percent_of(hit->period, (*event)->period);
-			piece->wanted = !hit->filtered_out;
+				piece->percent += percent_of(hit->period, (*event)->period);
+			piece->wanted |= !hit->filtered_out;
 		}
 	}
 }

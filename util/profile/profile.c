@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/profile/profile.h"
 
+#include "util/profile/place-sort.h"
 #include "util/profile/recordings.h"
 #include "util/profile/sums.h"
 
@@ -38,17 +39,11 @@ bool place_line(struct place place, struct source_line *line)
 	return false;
 }
 
-static int compare_places(const void *a, const void *b)
-{
-	return place_order(*(const struct place *)a, *(const struct place *)b);
-}
-
 void places_prefetch_lines(struct place *places, size_t nr)
 {
 	u64_vec addresses = { 0 };
 
-	if (nr)
-		qsort(places, nr, sizeof(*places), compare_places);
+	sort_by_place(places, nr, sizeof(*places), leading_place, NULL);
 	for (size_t i = 0; i < nr; i++) {
 		vec_push(&addresses, places[i].address);
 		if (i + 1 < nr && places[i + 1].binary == places[i].binary)

@@ -32,6 +32,7 @@ struct worker {
 
 struct reading {
 	struct worker workers[PARALLEL_MAX_WORKERS];
+	pthread_mutex_t loading;
 	pthread_mutex_t turn; /* for all below, and for the workers' marks */
 	struct resolver resolver;
 	struct worker *reader;
@@ -219,6 +220,17 @@ static bool take_turn(struct reading *reading, struct worker *worker, const stru
 	return go_on;
 }
 
+/* Loading takes one core, so it is best done while the others count. */
+static void load_ahead(struct reading *reading, struct binary *binary)
+{
+	if (pthread_mutex_trylock(&reading->loading))
+		return;
+	binary_symbol_at(binary, 0);
+	if (reading->resolver.profile->config.lines)
+		binary_has_lines(binary);
+	pthread_mutex_unlock(&reading->loading);
+}
+
 static void work(void *context, size_t item, unsigned int index)
 {
 	struct reading *reading = context;
@@ -228,9 +240,8 @@ static void work(void *context, size_t item, unsigned int index)
 
 	while (take_turn(reading, worker, &seen)) {
 		count_batch(&worker->counts, &reading->resolver.profile->config, &worker->batch);
-		/* Loading symbols takes one core, so it is best done while the others count. */
-		if (index == 0 && seen && seen->kind == MAP_KIND_FILE && is_first_recording)
-			binary_symbol_at(seen->binary, 0);
+		if (seen && seen->kind == MAP_KIND_FILE && is_first_recording)
+			load_ahead(reading, seen->binary);
 	}
 }
 
@@ -308,6 +319,7 @@ static void end_recording(struct resolver *resolver)
 int profile_read(struct profile *profile, struct session *session, struct error *err)
 {
 	struct reading reading = {
+		.loading = PTHREAD_MUTEX_INITIALIZER,
 		.turn = PTHREAD_MUTEX_INITIALIZER,
 		.resolver = { .profile = profile, .session = session },
 		.status = 1,

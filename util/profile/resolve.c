@@ -75,7 +75,7 @@ static void fold_step(void *data, const struct step_sums *step)
 	sums_add_range(sums, &range);
 	if (step->start && range.key.start == NO_START)
 		sums->head.implausible += step->stats.count;
-	if (!step->to)
+	if (!step->to || resolver->profile->config.without_edges)
 		return;
 	to = locate(resolver, context->space, step->to);
 	sums_add_edge(sums,

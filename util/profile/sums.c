@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/profile/sums.h"
 
+#include "util/base/parallel.h"
 #include "util/profile/counter.h"
+#include "util/profile/place-sort.h"
 
 struct sums *sums_new(const struct event *event, const struct header *header)
 {
@@ -235,11 +237,6 @@ static int compare_edges(const void *left, const void *right)
 	return place_order(a->from, b->from) ?: place_order(a->to, b->to);
 }
 
-static int compare_hits(const void *left, const void *right)
-{
-	return place_order(*(const struct place *)left, *(const struct place *)right);
-}
-
 static int compare_bins(const void *left, const void *right)
 {
 	const struct cycle_bin_key *a = left, *b = right;
@@ -252,6 +249,29 @@ static int compare_paths(const void *left, const void *right)
 	const struct entry_path_key *a = left, *b = right;
 
 	return range_order(&a->range, &b->range) ?: place_order(a->from, b->from);
+}
+
+static struct place end_of_range(const void *range)
+{
+	return range_end(range);
+}
+
+enum { SORT_RANGES, SORT_THE_REST, NR_SORTS };
+
+static void sort_tables(void *context, size_t item, unsigned int worker)
+{
+	struct profile_event *head = context;
+
+	if (item == SORT_RANGES) {
+		vec_sort_by_place(&head->ranges, end_of_range, compare_ranges);
+		return;
+	}
+	vec_sort_by_place(&head->edges, leading_place, compare_edges);
+	vec_sort_by_place(&head->hits, leading_place, NULL);
+	vec_sort_by_place(&head->bins, end_of_range, compare_bins);
+	vec_sort_by_place(&head->paths, end_of_range, compare_paths);
+	/* Grouping them is faster in this order. */
+	vec_sort_by_place(&head->branch_tallies, leading_place, NULL);
 }
 
 void sums_finish(struct sums *sums)
@@ -273,9 +293,5 @@ void sums_finish(struct sums *sums)
 		hash_free(&sums->name);                         \
 	})
 	FOR_EACH_TABLE(MOVE_TABLE);
-	vec_sort(&head->ranges, compare_ranges);
-	vec_sort(&head->edges, compare_edges);
-	vec_sort(&head->hits, compare_hits);
-	vec_sort(&head->bins, compare_bins);
-	vec_sort(&head->paths, compare_paths);
+	parallel_for(NR_SORTS, sort_tables, head);
 }

@@ -3,25 +3,23 @@
 
 #include <elf.h>
 
+#include "util/base/sort.h"
 #include "util/sym/demangle.h"
 
 void symtab_add(struct symtab *symtab, struct symbol_draft draft)
 {
-	draft.order = symtab->drafts.nr;
 	draft.size = MIN(draft.size, UINT64_MAX - draft.start);
 	vec_push(&symtab->drafts, draft);
 }
 
-static int compare_drafts(const void *left, const void *right)
+static u64 start_of_draft(const void *draft, void *context)
 {
-	const struct symbol_draft *a = left, *b = right;
-
-	return COMPARE(a->start, b->start) ?: COMPARE(a->order, b->order);
+	return ((const struct symbol_draft *)draft)->start;
 }
 
-static int compare_symbols(const void *left, const void *right)
+static u64 start_of_symbol(const void *symbol, void *context)
 {
-	return COMPARE(((const struct symbol *)left)->start, ((const struct symbol *)right)->start);
+	return ((const struct symbol *)symbol)->start;
 }
 
 /* Positive if @a reads better: fewer underscores in front, and then more to it. */
@@ -89,11 +87,27 @@ static void link_outer_symbols(struct symtab *symtab)
 	}
 }
 
+static void make_index(struct symtab *symtab)
+{
+	const struct symbol *symbols = symtab->symbols.v;
+	size_t nr = symtab->symbols.nr;
+
+	symtab->index.nr = 0;
+	symtab->index_shift = 0;
+	while ((symbols[nr - 1].start - symbols->start) >> symtab->index_shift > nr)
+		symtab->index_shift++;
+	for (size_t i = 0; i < nr; i++) {
+		while (symtab->index.nr <= (symbols[i].start - symbols->start) >> symtab->index_shift)
+			vec_push(&symtab->index, i);
+	}
+	vec_push(&symtab->index, nr);
+}
+
 void symtab_commit(struct symtab *symtab, bool latest_wins)
 {
 	size_t nr_earlier = symtab->symbols.nr, earlier = 0;
 
-	vec_sort(&symtab->drafts, compare_drafts);
+	vec_sort_by_key(&symtab->drafts, .key = start_of_draft);
 	vec_reserve(&symtab->symbols, nr_earlier + symtab->drafts.nr);
 	for (size_t i = 0; i < symtab->drafts.nr;) {
 		struct symbol symbol;
@@ -106,14 +120,33 @@ void symtab_commit(struct symtab *symtab, bool latest_wins)
 			vec_push(&symtab->symbols, symbol);
 	}
 	vec_free(&symtab->drafts);
-	if (nr_earlier && symtab->symbols.nr > nr_earlier)
-		vec_sort(&symtab->symbols, compare_symbols);
+	if (symtab->symbols.nr == nr_earlier)
+		return;
+	if (nr_earlier)
+		vec_sort_by_key(&symtab->symbols, .key = start_of_symbol);
 	link_outer_symbols(symtab);
+	make_index(symtab);
+}
+
+/* How many symbols start at or below @address. */
+static size_t count_up_to(const struct symtab *symtab, u64 address)
+{
+	VEC(const struct symbol) near;
+	u64 stretch;
+
+	if (!symtab->symbols.nr || address < symtab->symbols.v->start)
+		return 0;
+	stretch = (address - symtab->symbols.v->start) >> symtab->index_shift;
+	if (stretch >= symtab->index.nr - 1)
+		return symtab->symbols.nr;
+	near.v = &symtab->symbols.v[symtab->index.v[stretch]];
+	near.nr = symtab->index.v[stretch + 1] - symtab->index.v[stretch];
+	return symtab->index.v[stretch] + vec_bisect(&near, symbol, symbol->start <= address);
 }
 
 const struct symbol *symtab_find(const struct symtab *symtab, u64 address)
 {
-	size_t at = vec_bisect(&symtab->symbols, symbol, symbol->start <= address);
+	size_t at = count_up_to(symtab, address);
 
 	while (at && symtab->symbols.v[at - 1].end <= address)
 		at = symtab->outer.v[at - 1];
@@ -124,6 +157,7 @@ void symtab_free(struct symtab *symtab)
 {
 	vec_free(&symtab->symbols);
 	vec_free(&symtab->outer);
+	vec_free(&symtab->index);
 	vec_free(&symtab->drafts);
 	arena_free(&symtab->names);
 }

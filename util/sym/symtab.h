@@ -9,7 +9,6 @@ struct symbol_draft {
 	u64 start, size;
 	u64 limit; /* a symbol without a size reaches to the next one, but not past this */
 	const char *name; /* must live as long as the table */
-	u32 order;
 	u8 binding;
 	bool is_code;
 	bool is_label; /* has no type */
@@ -19,6 +18,8 @@ struct symbol_draft {
 struct symtab {
 	VEC(struct symbol) symbols;
 	u32_vec outer; /* for each, the index + 1 of the last earlier one that holds its start */
+	u32_vec index; /* the first symbol from each stretch of 2^index_shift bytes on */
+	u8 index_shift;
 	VEC(struct symbol_draft) drafts;
 	struct arena names;
 };

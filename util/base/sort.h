@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef BRPERF_BASE_SORT_H
+#define BRPERF_BASE_SORT_H
+
+#include "util/base/vec.h"
+
+/* An order for long arrays, which are sorted by radix: several times as fast as qsort(). */
+struct keyed_order {
+	u64 (*key)(const void *item, void *context);
+	/* Among equal keys. If it is NULL, those keep their order. */
+	int (*compare)(const void *left, const void *right, void *context);
+	void *context;
+};
+
+void sort_by_key(void *items, size_t nr, size_t size, const struct keyed_order *order);
+
+#define vec_sort_by_key(vec, ...) \
+	sort_by_key((vec)->v, (vec)->nr, vec_item_size(vec), &(struct keyed_order){ __VA_ARGS__ })
+
+#endif
