@@ -25,7 +25,8 @@ struct hash {
 	size_t nr;
 	u32 *slots; /* index + 1, or 0 where free */
 	size_t nr_slots;
-	/* Set while it is empty. It has fewer collisions, and entries that start on a cache line. */
+	/* Set while it is empty. It has fewer collisions, and entries that start on a cache line.
+	 */
 	bool hot;
 	u8 skew; /* of @entries in its allocation */
 };
@@ -42,10 +43,11 @@ struct hash {
 /* The entry with this key; a new one is zero but for its key. */
 #define hash_get(table, ...) HASH_CALL(hash_get_raw, table, __VA_ARGS__)
 /* The same, for keys that repeat: the index in *@guess is tried first, and then updated. */
-#define hash_get_again(table, guess, ...)                                                   \
-	({                                                                                  \
-		typeof((table)->v->key) key_ = __VA_ARGS__;                                 \
-		(typeof((table)->v))hash_get_again_raw(&(table)->raw, guess, &key_, HASH_SIZES(table)); \
+#define hash_get_again(table, guess, ...)                                           \
+	({                                                                          \
+		typeof((table)->v->key) key_ = __VA_ARGS__;                         \
+		(typeof((table)->v))hash_get_again_raw(&(table)->raw, guess, &key_, \
+						       HASH_SIZES(table));          \
 	})
 /* The last entry takes the place of the one removed. */
 #define hash_remove(table, entry) hash_remove_raw(&(table)->raw, entry, HASH_SIZES(table))
@@ -69,25 +71,30 @@ static ALWAYS_INLINE u64 hash_mix(u64 state, u64 word)
 	return state ^ (state >> 32);
 }
 
+/* A product is best mixed in its top bytes, and the low ones choose the slot. */
+static ALWAYS_INLINE u64 hash_step(u64 state, u64 word)
+{
+	return __builtin_bswap64((state ^ word) * HASH_FACTOR);
+}
+
 /* Differs from run to run, so that a file cannot be made to collide. */
 static ALWAYS_INLINE u64 hash_bytes(const void *data, size_t size)
 {
-	u64 state = (uintptr_t)hash_free_raw;
+	u64 state = hash_step((uintptr_t)hash_free_raw, size), word;
 	size_t at = 0;
-	u64 word;
 
 #pragma GCC unroll 8
 	for (; at + sizeof(word) <= size; at += sizeof(word)) {
 		memcpy(&word, (const char *)data + at, sizeof(word));
-		state = (state ^ word) * HASH_FACTOR;
-		state = state << 32 | state >> 32;
+		state = hash_step(state, word);
 	}
 	if (at < size) {
 		word = 0;
 		memcpy(&word, (const char *)data + at, size - at);
-		state = hash_mix(state, word);
+		state = hash_step(state, word);
 	}
-	return hash_mix(state, size);
+	/* After one step the result would be too regular. */
+	return size > sizeof(word) ? state : hash_step(state, 0);
 }
 
 static ALWAYS_INLINE void *hash_find_raw(const struct hash *hash, const void *key, size_t key_size,

@@ -86,7 +86,8 @@ void sort_by_key(void *items, size_t nr, size_t size, const struct keyed_order *
 		out_of_memory();
 	tickets = xreallocarray(NULL, nr, sizeof(*tickets));
 	for (size_t i = 0; i < nr; i++)
-		tickets[i] = (struct ticket){ order->key((char *)items + i * size, order->context), i };
+		tickets[i] = (struct ticket){ order->key((char *)items + i * size, order->context),
+					      i };
 	tickets = sort_tickets(tickets, nr);
 	move_items(items, size, tickets, nr);
 	for (size_t first = 0, end = 0; order->compare && first < nr; first = end) {

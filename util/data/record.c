@@ -221,7 +221,11 @@ static int decode(struct record_codec *codec, struct record *record,
 {
 	struct sample *sample = &record->sample;
 
-	*record = (struct record){ .type = bytes->type, .misc = bytes->misc, .bytes = bytes };
+	/* The compiler's own memset() is a string instruction, which is slow to start. */
+	explicit_bzero(record, sizeof(*record));
+	record->type = bytes->type;
+	record->misc = bytes->misc;
+	record->bytes = bytes;
 	sample->event = event;
 	sample->cpumode = bytes->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	sample->pid = sample->tid = NO_PID;

@@ -37,7 +37,7 @@ struct raw_record {
  */
 static inline void prefetch_record(const u8 *at, size_t left, size_t size)
 {
-	size_t ahead = 8 * size;
+	size_t ahead = 16 * size;
 
 	for (size_t line = 0; line <= 128 && ahead + line < left; line += 64)
 		__builtin_prefetch(at + ahead + line);

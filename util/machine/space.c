@@ -124,7 +124,7 @@ static void put(const struct editor *editor, struct space *space, struct space_p
 
 	node->piece = piece;
 	node->owner = editor->owner;
-	node->priority = hash_bytes(&piece.start, sizeof(piece.start)) >> 32;
+	node->priority = hash_bytes(&piece.start, sizeof(piece.start));
 	split(editor, space->root, piece.start, &low, &high);
 	split(editor, high, piece.end, &covered, &high);
 	space->root = join(editor, join(editor, low, node), high);

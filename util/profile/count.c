@@ -2,14 +2,15 @@
 #include "util/profile/count.h"
 
 /*
- * The tables outgrow the first-level cache, and a lookup waits for it twice. So keys are looked up
- * in groups, a stage at a time, which lets their waits overlap.
+ * The tables outgrow the caches, and a lookup waits twice: for its slot, and for its entry. So keys
+ * are looked up in rounds of some hundred, a stage at a time, which lets their waits overlap.
  */
-#define GROUP 32
+#define PIECE_SIZE 32
+#define ROUND_PIECES 8
 
 /*
- * With two counters, a step fills one cache line. It counts to MAX_PASSES, so that two or three sums
- * share a word and take one addition.
+ * With two counters, a step fills one cache line. It counts to MAX_PASSES, so that two or three
+ * sums share a word and take one addition.
  */
 #define MAX_PASSES 0xffff
 #define TYPE_BITS 4
@@ -35,6 +36,30 @@ static u32 passes_of(const struct raw_step *step)
 	return step->passes & MAX_PASSES;
 }
 
+/* Some entries of one stack, or some hits, on their way into a table. */
+struct piece {
+	const struct queued_stack *stack;
+	u32 first, nr;
+	union {
+		struct raw_step_key steps[PIECE_SIZE];
+		struct raw_detail_key details[PIECE_SIZE];
+		struct branch_entry branches[PIECE_SIZE];
+		struct raw_hit_key hits[PIECE_SIZE];
+	} keys;
+	u32 nr_keys;
+	u32 guesses[PIECE_SIZE]; /* first the home slot of each key, and then the entry in it */
+};
+
+struct round {
+	struct raw_counts *counts;
+	struct piece pieces[ROUND_PIECES];
+	u32 nr;
+	const struct queued_stack *ahead, *end; /* the stacks that are not prefetched yet */
+};
+
+#define for_each_piece(piece, round) \
+	for (struct piece *piece = (round)->pieces; piece < (round)->pieces + (round)->nr; piece++)
+
 /* A hash table with its sizes, which inlining turns into constants. */
 struct sized_hash {
 	struct hash *hash;
@@ -43,43 +68,61 @@ struct sized_hash {
 
 #define SIZED(h) ((struct sized_hash){ &(h)->raw, HASH_SIZES(h) })
 
-static ALWAYS_INLINE u32 home_slot(struct sized_hash table, const void *key)
+static ALWAYS_INLINE void guess_slots(struct sized_hash table, struct piece *piece)
 {
-	return hash_bytes(key, table.key_size) & (table.hash->nr_slots - 1);
-}
-
-/* For each key, the index of the entry in its home slot. */
-static ALWAYS_INLINE void guess_entries(struct sized_hash table, const void *keys, u32 nr,
-					u32 *guesses)
-{
-	struct hash hash;
+	const char *keys = (const char *)&piece->keys;
+	const u32 *slots;
+	size_t mask;
 
 	/* The first entry stands in for the guess of an empty slot. */
-	if (unlikely(!table.hash->nr && nr)) {
+	if (unlikely(!table.hash->nr && piece->nr_keys)) {
 		table.hash->hot = true;
 		hash_get_raw(table.hash, keys, table.key_size, table.entry_size);
 	}
-	hash = *table.hash;
-	table.hash = &hash;
-	for (u32 i = 0; i < nr; i++) {
-		guesses[i] = home_slot(table, (const char *)keys + i * table.key_size);
-		__builtin_prefetch(&hash.slots[guesses[i]]);
-	}
-	for (u32 i = 0; i < nr; i++) {
-		u32 slot = hash.slots[guesses[i]];
+	slots = table.hash->slots;
+	mask = table.hash->nr_slots - 1;
+#pragma GCC unroll 4
+	for (size_t i = 0, nr = piece->nr_keys; i < nr; i++) {
+		size_t home = hash_bytes(keys + i * table.key_size, table.key_size) & mask;
 
-		guesses[i] = slot - !!slot;
-		__builtin_prefetch((char *)hash.entries + guesses[i] * table.entry_size);
+		piece->guesses[i] = home;
+		__builtin_prefetch(&slots[home]);
 	}
 }
 
-static ALWAYS_INLINE void *get_entry(struct sized_hash table, const void *key, u32 guess)
+static ALWAYS_INLINE void guess_entries(struct sized_hash table, struct piece *piece)
 {
-	void *entry = (char *)table.hash->entries + guess * table.entry_size;
+	const struct hash hash = *table.hash;
+
+#pragma GCC unroll 4
+	for (size_t i = 0, nr = piece->nr_keys; i < nr; i++) {
+		u32 slot = hash.slots[piece->guesses[i]];
+
+		piece->guesses[i] = slot - !!slot;
+		__builtin_prefetch((char *)hash.entries + piece->guesses[i] * table.entry_size);
+	}
+}
+
+static ALWAYS_INLINE void *get_entry(struct sized_hash table, const struct piece *piece, size_t i)
+{
+	const char *key = (const char *)&piece->keys + i * table.key_size;
+	void *entry = (char *)table.hash->entries + piece->guesses[i] * table.entry_size;
 
 	if (likely(!memcmp(entry, key, table.key_size)))
 		return entry;
 	return hash_get_raw(table.hash, key, table.key_size, table.entry_size);
+}
+
+/* For the last stage, in which memory is idle. */
+static void prefetch_stack(struct round *round)
+{
+	const struct queued_stack *stack = round->ahead;
+
+	if (stack == round->end)
+		return;
+	round->ahead++;
+	for (size_t at = 0; at < stack->nr_entries * sizeof(*stack->entries); at += CACHE_LINE)
+		__builtin_prefetch((const char *)stack->entries + at);
 }
 
 static ALWAYS_INLINE void add_entry(struct raw_step *step, struct branch_entry entry)
@@ -109,188 +152,212 @@ static void set_aside(struct raw_steps *steps, struct raw_step *step, size_t siz
 }
 
 /* False unless all the branches really ran and were taken. */
-static ALWAYS_INLINE bool make_plain_keys(struct raw_step_key *keys, const struct queued_stack *s,
-					  u32 first, u32 limit)
+static bool make_plain_step_keys(struct piece *piece)
 {
 	const u64 unusual = (struct branch_entry){ .spec = 3, .not_taken = 1 }.flags;
-	const struct branch_entry *entry = &s->entries[limit - 1];
+	const struct branch_entry *entries = &piece->stack->entries[piece->first];
+	u32 context = piece->stack->step_context << TYPE_BITS;
 	u64 start = 0, flags = 0;
 
-	if (limit < s->nr_entries) {
-		start = entry[1].to;
-		flags = entry[1].flags;
+	if (piece->first + piece->nr < piece->stack->nr_entries) {
+		start = entries[piece->nr].to;
+		flags = entries[piece->nr].flags;
 	}
-	for (u32 i = limit - first; i--; entry--) {
-		keys[i].start = start;
-		keys[i].from = entry->from;
-		keys[i].to = start = entry->to;
-		keys[i].kind = s->step_context << TYPE_BITS | entry->type;
-		flags |= entry->flags;
+#pragma GCC unroll 4
+	for (size_t i = piece->nr; i > 0; i--) {
+		const struct branch_entry entry = entries[i - 1];
+
+		piece->keys.steps[i - 1] = (struct raw_step_key){ start, entry.from, entry.to,
+								  context | entry.type };
+		start = entry.to;
+		flags |= entry.flags;
 	}
 	return !(flags & unusual);
 }
 
-/* An entry from a wrong path gets no source, and is dropped with the empty ones in the end. */
-static void make_keys(struct raw_step_key *keys, const struct queued_stack *s, u32 first, u32 limit)
+static const struct branch_entry *start_of_range(const struct queued_stack *stack, u32 i)
 {
-	for (u32 i = first; i < limit; i++) {
-		const struct branch_entry *entry = &s->entries[i];
-		const struct branch_entry *before = entry_before(s->entries, s->nr_entries, i);
+	return stack->has_ranges ? entry_before(stack->entries, stack->nr_entries, i) : NULL;
+}
 
-		keys[i - first] = (struct raw_step_key){
-			.start = before && s->has_ranges ? before->to : 0,
+/* An entry from a wrong path gets no source, and is dropped with the empty ones in the end. */
+static void make_step_keys(struct piece *piece)
+{
+	const struct queued_stack *stack = piece->stack;
+
+	piece->nr_keys = piece->nr;
+	if (stack->has_ranges && make_plain_step_keys(piece))
+		return;
+	for (u32 i = 0; i < piece->nr; i++) {
+		const struct branch_entry *entry = &stack->entries[piece->first + i];
+		const struct branch_entry *before = start_of_range(stack, piece->first + i);
+
+		piece->keys.steps[i] = (struct raw_step_key){
+			.start = before ? before->to : 0,
 			.from = entry_ends_range(entry) ? entry->from : 0,
 			.to = entry->not_taken ? 0 : entry->to,
-			.kind = s->step_context << TYPE_BITS | entry->type,
+			.kind = stack->step_context << TYPE_BITS | entry->type,
 		};
 	}
 }
 
-static ALWAYS_INLINE void count_steps_with(struct raw_counts *counts,
-					   const struct queued_stack *stack, u32 first, u32 limit,
-					   u32 nr_counters)
+static ALWAYS_INLINE struct sized_hash step_table(struct raw_counts *counts, u32 nr_counters)
 {
-	const struct queued_stack s = *stack;
-	struct raw_steps *steps = &counts->steps[nr_counters];
-	const struct sized_hash table = { &steps->table, sizeof(struct raw_step_key),
-					  raw_step_size(nr_counters) };
-	struct raw_step_key keys[GROUP];
-	u32 guesses[GROUP];
+	return (struct sized_hash){ &counts->steps[nr_counters].table, sizeof(struct raw_step_key),
+				    raw_step_size(nr_counters) };
+}
 
-	if (!s.has_ranges || !make_plain_keys(keys, &s, first, limit))
-		make_keys(keys, stack, first, limit);
-	guess_entries(table, keys, limit - first, guesses);
-	for (size_t i = 0; i < limit - first; i++) {
-		struct raw_step *step = get_entry(table, &keys[i], guesses[i]);
+static ALWAYS_INLINE void add_steps(struct raw_counts *counts, const struct piece *piece,
+				    u32 nr_counters)
+{
+	const struct sized_hash table = step_table(counts, nr_counters);
+	const struct branch_entry *entries = piece->stack->entries + piece->first;
+	const u64 *counters = nr_counters ? piece->stack->counters + piece->first : NULL;
+	u32 width = piece->stack->counter_width;
 
-		add_entry(step, s.entries[first + i]);
+	for (size_t i = 0, nr = piece->nr; i < nr; i++) {
+		struct raw_step *step = get_entry(table, piece, i);
+
+		add_entry(step, entries[i]);
 		if (nr_counters)
-			add_counters(step, s.counters[first + i], nr_counters, s.counter_width);
+			add_counters(step, counters[i], nr_counters, width);
 		if (unlikely(passes_of(step) == MAX_PASSES))
-			set_aside(steps, step, table.entry_size);
+			set_aside(&counts->steps[nr_counters], step, table.entry_size);
 	}
 }
 
-/* The usual numbers of counters get loops of their own. */
-static void count_steps(struct raw_counts *counts, const struct queued_stack *stack, u32 first,
-			u32 limit)
+static void count_steps(struct round *round)
 {
-	if (stack->nr_counters == 0)
-		count_steps_with(counts, stack, first, limit, 0);
-	else if (stack->nr_counters == 2)
-		count_steps_with(counts, stack, first, limit, 2);
-	else
-		count_steps_with(counts, stack, first, limit, stack->nr_counters);
+	struct raw_counts *counts = round->counts;
+
+	for_each_piece(piece, round)
+	{
+		make_step_keys(piece);
+		guess_slots(step_table(counts, piece->stack->nr_counters), piece);
+		if (piece->stack->nr_counters)
+			for (u32 i = 0; i < piece->nr; i += CACHE_LINE / sizeof(u64))
+				__builtin_prefetch(&piece->stack->counters[piece->first + i]);
+	}
+	for_each_piece(piece, round)
+		guess_entries(step_table(counts, piece->stack->nr_counters), piece);
+	for_each_piece(piece, round)
+	{
+		prefetch_stack(round);
+		/* The usual numbers of counters get loops of their own. */
+		if (piece->stack->nr_counters == 0)
+			add_steps(counts, piece, 0);
+		else if (piece->stack->nr_counters == 2)
+			add_steps(counts, piece, 2);
+		else
+			add_steps(counts, piece, piece->stack->nr_counters);
+	}
 }
 
-static void count_details(struct raw_counts *counts, const struct queued_stack *stack, u32 first,
-			  u32 limit)
+/* For a table whose entries are a key and a count. The keys are made already. */
+static ALWAYS_INLINE void count_keys(struct round *round, struct sized_hash table)
 {
-	const struct sized_hash table = SIZED(&counts->details);
-	struct raw_detail_key keys[GROUP];
-	u32 guesses[GROUP], nr = 0;
+	for_each_piece(piece, round) guess_slots(table, piece);
+	for_each_piece(piece, round) guess_entries(table, piece);
+	for_each_piece(piece, round)
+	{
+		prefetch_stack(round);
+#pragma GCC unroll 2
+		for (size_t i = 0, nr = piece->nr_keys; i < nr; i++)
+			++*(u64 *)((char *)get_entry(table, piece, i) + table.key_size);
+	}
+}
 
-	for (u32 i = first; i < limit; i++) {
-		const struct branch_entry *entry = &stack->entries[i];
-		const struct branch_entry *before =
-			stack->has_ranges ? entry_before(stack->entries, stack->nr_entries, i) :
-					    NULL;
+static void make_detail_keys(struct piece *piece)
+{
+	piece->nr_keys = 0;
+	for (u32 i = piece->first; i < piece->first + piece->nr; i++) {
+		const struct branch_entry *entry = &piece->stack->entries[i];
+		const struct branch_entry *before = start_of_range(piece->stack, i);
 
 		if (entry_ends_range(entry))
-			keys[nr++] = (struct raw_detail_key){
+			piece->keys.details[piece->nr_keys++] = (struct raw_detail_key){
 				.previous = before ? before->from : 0,
 				.start = before ? before->to : 0,
 				.end = entry->from,
-				.context = stack->step_context,
+				.context = piece->stack->step_context,
 				.cycles = entry->cycles,
 			};
 	}
-	guess_entries(table, keys, nr, guesses);
-	for (u32 i = 0; i < nr; i++)
-		((struct raw_detail *)get_entry(table, &keys[i], guesses[i]))->count++;
-}
-
-static enum prediction prediction_of(const struct branch_entry *entry)
-{
-	if (entry->mispred)
-		return PREDICTION_WRONG;
-	return entry->predicted ? PREDICTION_RIGHT : PREDICTION_UNKNOWN;
 }
 
 /* As in perf's branch table, every entry counts, even an empty one. */
-static void count_branches(struct raw_counts *counts, const struct queued_stack *stack, u32 first,
-			   u32 limit, unsigned int fields)
+static void make_branch_keys(struct piece *piece, unsigned int fields)
 {
-	const struct sized_hash table = SIZED(&counts->branches);
-	struct raw_branch_key keys[GROUP];
-	u32 guesses[GROUP], nr = limit - first;
+	const struct branch_entry *entries = &piece->stack->entries[piece->first];
+	const struct branch_entry mask = { .cycles = fields & TALLY_CYCLES ? UINT16_MAX : 0,
+					   .mispred = !!(fields & TALLY_MISPREDICT),
+					   .predicted = !!(fields & TALLY_MISPREDICT) };
+	u64 context = (struct branch_entry){ .reserved = piece->stack->branch_context }.flags;
 
-	for (u32 i = 0; i < nr; i++) {
-		const struct branch_entry *entry = &stack->entries[first + i];
-
-		keys[i] = (struct raw_branch_key){
-			.from = entry->from,
-			.to = entry->to,
-			.context = stack->branch_context,
-			.cycles = fields & TALLY_CYCLES ? entry->cycles : 0,
-			.prediction = fields & TALLY_MISPREDICT ? prediction_of(entry) : 0,
-		};
+	piece->nr_keys = piece->nr;
+#pragma GCC unroll 4
+	for (size_t i = 0, nr = piece->nr; i < nr; i++) {
+		piece->keys.branches[i] = entries[i];
+		piece->keys.branches[i].flags = (entries[i].flags & mask.flags) | context;
 	}
-	guess_entries(table, keys, nr, guesses);
-	for (u32 i = 0; i < nr; i++)
-		((struct raw_branch *)get_entry(table, &keys[i], guesses[i]))->count++;
 }
 
-static void count_stack(struct raw_counts *counts, const struct profile_config *config,
-			const struct queued_stack *stack)
+static void count_round(struct round *round, const struct profile_config *config)
 {
-	for (u32 first = 0; first < stack->nr_entries; first += GROUP) {
-		u32 limit = MIN(first + GROUP, stack->nr_entries);
-
-		if (config->ranges)
-			count_steps(counts, stack, first, limit);
-		if (config->details)
-			count_details(counts, stack, first, limit);
-		if (config->branch_tallies)
-			count_branches(counts, stack, first, limit, config->tally_fields);
+	if (config->ranges)
+		count_steps(round);
+	if (config->details) {
+		for_each_piece(piece, round) make_detail_keys(piece);
+		count_keys(round, SIZED(&round->counts->details));
 	}
+	if (config->branch_tallies) {
+		for_each_piece(piece, round) make_branch_keys(piece, config->tally_fields);
+		count_keys(round, SIZED(&round->counts->branches));
+	}
+	round->nr = 0;
 }
 
 static void count_hits(struct raw_counts *counts, const struct queued_hit *hits, u32 nr)
 {
 	const struct sized_hash table = SIZED(&counts->hits);
-	struct raw_hit_key keys[GROUP];
-	u32 guesses[GROUP];
+	struct piece piece;
 
+	piece.nr_keys = nr;
 	for (u32 i = 0; i < nr; i++)
-		keys[i] = (struct raw_hit_key){ hits[i].ip, hits[i].context };
-	guess_entries(table, keys, nr, guesses);
+		piece.keys.hits[i] = (struct raw_hit_key){ hits[i].ip, hits[i].context };
+	guess_slots(table, &piece);
+	guess_entries(table, &piece);
 	for (u32 i = 0; i < nr; i++) {
-		struct raw_hit *hit = get_entry(table, &keys[i], guesses[i]);
+		struct raw_hit *hit = get_entry(table, &piece, i);
 
 		hit->samples++;
 		hit->period += hits[i].period;
 	}
 }
 
-static void prefetch_stack(const struct queued_stack *stack, bool with_counters)
-{
-	size_t size = stack->nr_entries * (sizeof(*stack->entries) + (with_counters ? 8 : 0));
-
-	for (size_t at = 0; at < size; at += CACHE_LINE)
-		__builtin_prefetch((const char *)stack->entries + at);
-}
-
 void count_batch(struct raw_counts *counts, const struct profile_config *config,
 		 const struct count_queue *batch)
 {
-	for (size_t i = 0; i < batch->stacks.nr; i++) {
-		if (i + 1 < batch->stacks.nr)
-			prefetch_stack(&batch->stacks.v[i + 1], config->ranges);
-		count_stack(counts, config, &batch->stacks.v[i]);
+	struct round round = { .counts = counts };
+
+	if (batch->stacks.nr > ROUND_PIECES) {
+		round.ahead = batch->stacks.v + ROUND_PIECES;
+		round.end = batch->stacks.v + batch->stacks.nr;
 	}
-	for (size_t i = 0; i < batch->hits.nr; i += GROUP)
-		count_hits(counts, &batch->hits.v[i], MIN(batch->hits.nr - i, GROUP));
+	vec_for_each(stack, &batch->stacks) {
+		for (u32 first = 0; first < stack->nr_entries; first += PIECE_SIZE) {
+			struct piece *piece = &round.pieces[round.nr++];
+
+			piece->stack = stack;
+			piece->first = first;
+			piece->nr = MIN(stack->nr_entries - first, PIECE_SIZE);
+			if (round.nr == ROUND_PIECES)
+				count_round(&round, config);
+		}
+	}
+	count_round(&round, config);
+	for (size_t i = 0; i < batch->hits.nr; i += PIECE_SIZE)
+		count_hits(counts, &batch->hits.v[i], MIN(batch->hits.nr - i, PIECE_SIZE));
 }
 
 static struct step_sums unpack_step(const struct raw_step *step, size_t nr_counters)
@@ -325,7 +392,8 @@ static const struct raw_step *step_at(const struct raw_steps *steps, size_t size
 }
 
 void raw_counts_visit_steps(const struct raw_counts *counts,
-			    void (*visit)(void *context, const struct step_sums *step), void *context)
+			    void (*visit)(void *context, const struct step_sums *step),
+			    void *context)
 {
 	for (size_t nr_counters = 0; nr_counters < ARRAY_SIZE(counts->steps); nr_counters++) {
 		const struct raw_steps *steps = &counts->steps[nr_counters];

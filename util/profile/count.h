@@ -15,7 +15,7 @@ struct context {
 		const char *comm;
 		const struct thread *thread;
 		u64 members; /* bit i: the i-th event of the group has a share in the sample */
-		u32 cpu, cpumode;
+		u64 cpu, cpumode; /* whole words, which compare without a stall */
 	} key;
 	u64 entries;
 };
@@ -63,11 +63,7 @@ struct raw_detail {
 };
 
 struct raw_branch {
-	struct raw_branch_key {
-		u64 from, to;
-		u32 context;
-		u16 cycles, prediction;
-	} key;
+	struct branch_entry key; /* with only the flags that matter, and the context in @reserved */
 	u64 count;
 };
 
@@ -107,7 +103,8 @@ void count_batch(struct raw_counts *counts, const struct profile_config *config,
 		 const struct count_queue *batch);
 /* Shows each step to @visit. One key may come several times. */
 void raw_counts_visit_steps(const struct raw_counts *counts,
-			    void (*visit)(void *context, const struct step_sums *step), void *context);
+			    void (*visit)(void *context, const struct step_sums *step),
+			    void *context);
 /* Empties @more. */
 void raw_counts_merge(struct raw_counts *counts, struct raw_counts *more);
 void raw_counts_free(struct raw_counts *counts);

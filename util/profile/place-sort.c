@@ -25,7 +25,8 @@ static void rank_binaries(struct place_sort *sort, const char *items, size_t nr,
 	VEC(const struct binary *) sorted = { 0 };
 
 	for (size_t i = 0; i < nr; i++)
-		hash_get_again(&sort->binaries, &sort->last, sort->place_of(items + i * size).binary);
+		hash_get_again(&sort->binaries, &sort->last,
+			       sort->place_of(items + i * size).binary);
 	vec_for_each(binary, &sort->binaries)
 		vec_push(&sorted, binary->key);
 	vec_sort(&sorted, compare_binaries);
@@ -51,7 +52,8 @@ static int compare_at_place(const void *left, const void *right, void *context)
 	const struct place_sort *sort = context;
 
 	return place_order(sort->place_of(left), sort->place_of(right)) ?:
-		       sort->compare ? sort->compare(left, right) : 0;
+		       sort->compare ? sort->compare(left, right) :
+				       0;
 }
 
 struct place leading_place(const void *item)
@@ -65,6 +67,7 @@ void sort_by_place(void *items, size_t nr, size_t size, struct place (*place_of)
 	struct place_sort sort = { .place_of = place_of, .compare = compare };
 
 	rank_binaries(&sort, items, nr, size);
-	sort_by_key(items, nr, size, &(struct keyed_order){ key_of_place, compare_at_place, &sort });
+	sort_by_key(items, nr, size,
+		    &(struct keyed_order){ key_of_place, compare_at_place, &sort });
 	hash_free(&sort.binaries);
 }

@@ -50,7 +50,8 @@ struct reading {
 static ALWAYS_INLINE u32 enter_context(struct reading *reading, u32 *last,
 				       const struct context_key *key, u64 entries)
 {
-	struct context *context = hash_get_again(&reading->resolver.contexts, last, *key);
+	struct context *context = hash_get_again_raw(&reading->resolver.contexts.raw, last, key,
+						     sizeof(*key), sizeof(*context));
 
 	if (context->entries < FRESH_ENTRIES)
 		reading->fresh_entries += entries;
@@ -83,7 +84,8 @@ static void count_share(struct reading *reading, const struct session_item *item
 	key = tally_context(item, config->sample_tallies ? config->tally_fields : 0);
 	key.event = share->event;
 	key.cpumode = item->sample->cpumode;
-	vec_push(&reading->reader->batch.hits, { item->sample->ip, share->period, enter_context(reading, last, &key, 1) });
+	vec_push(&reading->reader->batch.hits,
+		 { item->sample->ip, share->period, enter_context(reading, last, &key, 1) });
 }
 
 static u32 branch_context(struct reading *reading, const struct session_item *item)
@@ -125,7 +127,8 @@ static void queue_stack(struct reading *reading, const struct session_item *item
 	sums->entries += sample->nr_branches;
 	reading->entries += sample->nr_branches;
 	if (config->ranges || config->details)
-		stack.step_context = enter_context(reading, &reading->last.steps, &key, sample->nr_branches);
+		stack.step_context = enter_context(reading, &reading->last.steps, &key,
+						   sample->nr_branches);
 	if (config->branch_tallies)
 		stack.branch_context = branch_context(reading, item);
 	vec_push(&reading->reader->batch.stacks, stack);
@@ -153,7 +156,8 @@ static void take_sample(struct reading *reading, const struct session_item *item
 
 	reading->samples++;
 	reading->offset = item->record->offset;
-	hash_get_again(&reading->resolver.profile->threads, &reading->last.thread, item->thread)->samples++;
+	hash_get_again(&reading->resolver.profile->threads, &reading->last.thread, item->thread)
+		->samples++;
 	for (u32 i = 0; i < sample->nr_shares; i++)
 		count_share(reading, item, &sample->shares[i]);
 	if (sample->nr_branches && sample->event->has_branches)

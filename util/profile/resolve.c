@@ -115,9 +115,16 @@ static struct tally_key tally_key_of(const struct context_key *context)
 				   .cpu = context->cpu };
 }
 
+static enum prediction prediction_of(const struct branch_entry *entry)
+{
+	if (entry->mispred)
+		return PREDICTION_WRONG;
+	return entry->predicted ? PREDICTION_RIGHT : PREDICTION_UNKNOWN;
+}
+
 static void fold_branch(struct resolver *resolver, const struct raw_branch *branch)
 {
-	const struct context_key *context = &resolver->contexts.v[branch->key.context].key;
+	const struct context_key *context = &resolver->contexts.v[branch->key.reserved].key;
 	struct spot from = locate(resolver, context->space, branch->key.from);
 	struct spot to = locate(resolver, context->space, branch->key.to);
 	struct tally tally = {
@@ -130,7 +137,7 @@ static void fold_branch(struct resolver *resolver, const struct raw_branch *bran
 	tally.key.from = from.place;
 	tally.key.to = to.place;
 	tally.key.cycles = branch->key.cycles;
-	tally.key.prediction = branch->key.prediction;
+	tally.key.prediction = prediction_of(&branch->key);
 	tally.key.members = context->members;
 	tallies_add(&resolver_sums(resolver, context->event)->branch_tallies, &tally);
 }

@@ -97,7 +97,8 @@ static void make_index(struct symtab *symtab)
 	while ((symbols[nr - 1].start - symbols->start) >> symtab->index_shift > nr)
 		symtab->index_shift++;
 	for (size_t i = 0; i < nr; i++) {
-		while (symtab->index.nr <= (symbols[i].start - symbols->start) >> symtab->index_shift)
+		while (symtab->index.nr <= (symbols[i].start - symbols->start) >>
+		       symtab->index_shift)
 			vec_push(&symtab->index, i);
 	}
 	vec_push(&symtab->index, nr);
