@@ -5,6 +5,7 @@
 #include "util/base/intern.h"
 #include "util/base/options.h"
 #include "util/base/random.h"
+#include "util/base/sort.h"
 #include "util/base/text.h"
 
 static void hash_agrees_with_an_array(void **state)
@@ -108,6 +109,57 @@ static void options_parse_as_in_perf(void **state)
 	assert_non_null(strstr(err.text, "--gtk is not supported"));
 }
 
-RUN_TESTS(TEST(hash_agrees_with_an_array), TEST(equal_strings_intern_to_one_pointer),
+struct sorted_item {
+	u64 key, serial;
+};
+
+static u64 key_of_item(const void *item, void *context)
+{
+	return ((const struct sorted_item *)item)->key;
+}
+
+/* Equal keys go by their serial, or against it. */
+static int compare_items(const void *left, const void *right, void *backwards)
+{
+	const struct sorted_item *a = left, *b = right;
+
+	return COMPARE(a->key, b->key) ?: COMPARE(a->serial, b->serial) * (backwards ? -1 : 1);
+}
+
+static void radix_sort_agrees_with_qsort(void **state)
+{
+	struct sorted_item items[700], expected[ARRAY_SIZE(items)];
+	struct random random = { 1 };
+
+	for (size_t nr = 0; nr < ARRAY_SIZE(items); nr += 7) {
+		u64 bits = random_u64(&random) & (nr % 3 ? UINT64_MAX : 0x8000000100000f01);
+		void *backwards = nr % 2 ? items : NULL;
+
+		for (size_t i = 0; i < nr; i++)
+			items[i] = expected[i] = (struct sorted_item){ random_u64(&random) & bits,
+								       i };
+		qsort_r(expected, nr, sizeof(*items), compare_items, backwards);
+		sort_by_key(items, nr, sizeof(*items),
+			    &(struct keyed_order){ key_of_item, backwards ? compare_items : NULL,
+						   backwards });
+		assert_memory_equal(items, expected, nr * sizeof(*items));
+	}
+}
+
+static void a_plain_span_ends_at_any_other_byte(void **state)
+{
+	for (int byte = 0; byte < 256; byte++) {
+		for (size_t at = 0; at < 19; at++) {
+			char text[] = "~ ~ ~ ~ ~ ~ ~ ~ ~ ~";
+
+			text[at] = (char)byte;
+			assert_int_equal(text_plain_span(text, 19),
+					 byte >= 32 && byte < 127 ? 19 : at);
+		}
+	}
+}
+
+RUN_TESTS(TEST(radix_sort_agrees_with_qsort), TEST(a_plain_span_ends_at_any_other_byte),
+	  TEST(hash_agrees_with_an_array), TEST(equal_strings_intern_to_one_pointer),
 	  TEST(cursor_stops_at_the_end), TEST(numbers_print_as_printf_would),
 	  TEST(control_characters_do_not_pass), TEST(options_parse_as_in_perf))

@@ -290,7 +290,32 @@ static void test_progress_can_cancel(void **state)
 	stacks_remove(&stacks);
 }
 
-RUN_TESTS(TEST(test_sums_equal_naive_ones_with_any_number_of_threads),
+/* The largest values, for longer than a packed sum can hold them. */
+static void test_a_hot_range_does_not_overflow(void **state)
+{
+	const struct jump jump = JUMP(0x110, 0x100, UINT16_MAX, { 3, 3 }, true);
+	struct jump jumps[100]; /* more than one piece, too */
+	struct stats expected = { 0 };
+	struct stacks stacks;
+	struct view view;
+
+	for (size_t i = 0; i < ARRAY_SIZE(jumps); i++)
+		jumps[i] = jump;
+	stacks_begin(&stacks, HARDWARE);
+	for (int sample = 0; sample < 3000; sample++) {
+		stacks_add_jumps(&stacks, STACKS_PID, STACKS_BASE, jumps, ARRAY_SIZE(jumps));
+		for (size_t i = 1; i < ARRAY_SIZE(jumps); i++)
+			note_pass(&expected, &jump);
+	}
+	stacks_end(&stacks, NULL);
+	assert_memory_equal(&load(&view, &stacks, 1, (struct profile_config){ 0 })->ranges.v->stats,
+			    &expected, sizeof(expected));
+	unload(&view);
+	stacks_remove(&stacks);
+}
+
+RUN_TESTS(TEST(test_a_hot_range_does_not_overflow),
+	  TEST(test_sums_equal_naive_ones_with_any_number_of_threads),
 	  TEST(test_an_address_that_is_mapped_anew_counts_for_each_binary),
 	  TEST(test_recordings_add_up_by_build_id_and_counter_name),
 	  TEST(test_details_hold_the_histogram_and_the_entry_paths),
