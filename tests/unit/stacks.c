@@ -9,7 +9,7 @@
 #include "ui/stdio/table.h"
 
 #define MAX_MEMBERS 4
-#define MAX_JUMPS 32
+#define MAX_JUMPS 100
 #define MAP_SIZE 0x100000
 
 static u64 config_of(const char *name)
