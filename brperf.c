@@ -104,6 +104,7 @@ static int dispatch(int argc, char **argv, struct error *err)
 	if (no_pager && run != cmd_record)
 		setenv("PERF_PAGER", "cat", 1);
 	cli_catch_shrinking_files();
+	alloc_return_large_blocks();
 	return run(argc, argv, err);
 }
 

@@ -143,6 +143,7 @@ int cmd_script(int argc, char **argv, struct error *err)
 	parse_options(&command, argc, argv);
 	config = view_session_config(&command.view);
 	config.all_records = true;
+	config.without_estimates = true;
 	session = session_open(&config, err);
 	if (session) {
 		status = print_session(&command, session, err);

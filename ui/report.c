@@ -132,7 +132,7 @@ static int load_blocks(struct report *report, const struct report_options *optio
 		       struct profile_config *config, struct error *err)
 {
 	config->without_edges = !config->ranges;
-	config->ranges = config->lines = true;
+	config->ranges = true;
 	if (view_read(&report->view, config, err) < 0 || view_need_stacks(&report->view, err) < 0)
 		return -1;
 	vec_for_each(event, &report->view.profile->events) {

@@ -153,8 +153,7 @@ static int drop_unrecorded(const struct event *event, u32 chosen, u32 *fields, s
 		{ FIELD_PID, PERF_SAMPLE_TID, "TID", "" },
 		{ FIELD_TID, PERF_SAMPLE_TID, "TID", "" },
 		{ FIELD_TIME, PERF_SAMPLE_TIME, "TIME", "" },
-		{ FIELD_CPU, PERF_SAMPLE_CPU, "CPU",
-		  ", or record with 'perf record --sample-cpu'" },
+		{ FIELD_CPU, PERF_SAMPLE_CPU, "CPU", ", or record with --sample-cpu" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(needs); i++) {

@@ -186,14 +186,10 @@ static void resolve_ip(const struct script *script, struct location *at)
 
 static void print_trace(struct script *script)
 {
-	struct out *draft = &script->scratch;
-
-	if (!reader_print_tracepoint(script->session->reader, script->sample, draft))
+	if (!reader_print_tracepoint(script->session->reader, script->sample, script->out))
 		notes_add(&script->session->notes,
 			  "the recording lacks the format of %s, so its fields are left out",
 			  script->sample->event->name);
-	out_text_n(script->out, out_string(draft), draft->len);
-	draft->len = 0;
 }
 
 static void print_branches(struct script *script)

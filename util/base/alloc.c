@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/base/alloc.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,6 +9,12 @@
 __attribute__((weak)) _Noreturn void out_of_memory(void)
 {
 	abort();
+}
+
+/* Left to itself glibc raises the threshold, and tables that grow then leave holes in the heap. */
+void alloc_return_large_blocks(void)
+{
+	mallopt(M_MMAP_THRESHOLD, 128 * 1024);
 }
 
 static void *checked(void *memory)

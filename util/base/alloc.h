@@ -22,4 +22,7 @@ char *xstrdup(const char *text) ALLOCATES;
 char *xstrndup(const char *text, size_t len) ALLOCATES;
 char *xasprintf(const char *fmt, ...) PRINTF_LIKE(1, 2) ALLOCATES;
 
+/* From now on a large block that is freed goes back to the system. */
+void alloc_return_large_blocks(void);
+
 #endif

@@ -41,13 +41,6 @@ int option_parse_append(const struct option *option, const char *arg, bool negat
 	return 0;
 }
 
-int option_parse_u64(const struct option *option, const char *arg, bool negated, struct error *err)
-{
-	if (!parse_u64(arg, option->value))
-		return error_set(err, "'%s' is not a whole number such as 1000", arg);
-	return 0;
-}
-
 int option_parse_uint(const struct option *option, const char *arg, bool negated, struct error *err)
 {
 	u64 value;

@@ -32,7 +32,7 @@ struct option {
 };
 
 option_parser option_parse_bool, option_parse_count, option_parse_string, option_parse_append,
-	option_parse_uint, option_parse_u64, option_parse_percent, option_parse_choice;
+	option_parse_uint, option_parse_percent, option_parse_choice;
 
 #define OPTION(kind, s, l, value, arg, help, parse, data) \
 	{                                                 \
@@ -51,8 +51,6 @@ option_parser option_parse_bool, option_parse_count, option_parse_string, option
 	OPTION(OPTION_VALUE, s, l, TYPED(string_vec, value), arg, help, option_parse_append, NULL)
 #define OPT_UINT(s, l, value, arg, help) \
 	OPTION(OPTION_VALUE, s, l, TYPED(unsigned int, value), arg, help, option_parse_uint, NULL)
-#define OPT_U64(s, l, value, arg, help) \
-	OPTION(OPTION_VALUE, s, l, TYPED(u64, value), arg, help, option_parse_u64, NULL)
 #define OPT_PERCENT(s, l, value, help)                                                          \
 	OPTION(OPTION_VALUE, s, l, TYPED(double, value), "percent", help, option_parse_percent, \
 	       NULL)

@@ -32,6 +32,7 @@ static struct source *begin(struct container *container, const struct reader_con
 {
 	container->name = xstrdup(name);
 	container->loader.name = container->name;
+	container->loader.without_estimates = config->without_estimates;
 	container->loader.notes = config->notes;
 	return add_source(container);
 }

@@ -142,7 +142,6 @@ static void assign_letter(struct header *header, struct event *event)
 	}
 	if (i == header->legend.nr)
 		vec_push(&header->legend, event);
-	event->legend_index = i;
 	event->letter[0] = i == NR_LETTERS ? 'N' : 'A' + i % 26;
 	event->letter[1] = i == NR_LETTERS ? 'A' : i < 26 ? 0 : '0' + i / 26 - 1;
 }

@@ -71,7 +71,6 @@ struct event {
 	bool has_ranges; /* and every taken branch is there, so the code between two ran straight */
 	bool has_call_stack; /* the stacks are open calls, innermost first */
 	char letter[3]; /* in the counter legend: "A"; "" if it is no branch counter */
-	u32 legend_index; /* of its letter, in header->legend */
 	/* The counters in its samples: the same for all members of a group. */
 	u32 nr_counters, counter_width;
 	const struct event *counters[MAX_BRANCH_COUNTERS];

@@ -61,8 +61,12 @@ static void load_facts(struct loader *loader, const void *data, size_t size)
 	if (facts_decode(&loader->facts, data, size, &err) < 0) {
 		notes_add(loader->notes, "%s: %s", loader->name, err.text);
 		facts_free(&loader->facts);
-	} else {
-		loader->header.facts = &loader->facts;
+		return;
+	}
+	loader->header.facts = &loader->facts;
+	if (loader->without_estimates) {
+		vec_free(&loader->facts.blocks);
+		vec_free(&loader->facts.edges);
 	}
 }
 

@@ -12,6 +12,7 @@ struct loader {
 	struct notes *notes;
 	struct out pieces; /* of the feature being put together */
 	u64 nr_ids, nr_links;
+	bool without_estimates;
 	bool needs_link;
 	bool features_cut;
 };

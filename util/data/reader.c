@@ -136,8 +136,7 @@ static struct reader *start(struct reader *reader, const struct reader_config *c
 	}
 	loader_link(&reader->container.loader);
 	/* Samples must not overtake maps that have no time. */
-	reader->sorting = !config->file_order &&
-			  (header->is_pipe || header->events.v[0]->attr.sample_id_all);
+	reader->sorting = header->is_pipe || header->events.v[0]->attr.sample_id_all;
 	return reader;
 }
 

@@ -20,7 +20,7 @@ struct reader;
 struct reader_config {
 	const char *path; /* "-": standard input. NULL: that if it is a pipe, or else perf.data */
 	bool force; /* read a file that belongs to neither us nor root */
-	bool file_order; /* do not sort by time */
+	bool without_estimates; /* save the memory of the facts' blocks and edges */
 	bool hold;
 	struct notes *notes; /* may be NULL */
 };

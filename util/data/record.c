@@ -64,7 +64,8 @@ static const struct event *find_event(const struct perf_event_header *bytes,
 	return event || bytes->type == PERF_RECORD_SAMPLE ? event : first;
 }
 
-const struct event *record_event(const struct perf_event_header *bytes, const struct header *header)
+static const struct event *record_event(const struct perf_event_header *bytes,
+					const struct header *header)
 {
 	return find_event(bytes, header, false);
 }

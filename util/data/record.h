@@ -147,9 +147,7 @@ int record_decode(struct record *record, const struct perf_event_header *bytes,
  */
 int record_encode(const struct record *record, struct out *out);
 
-/* The event that a kernel record belongs to, or NULL; and its time, or 0. Neither decodes it. */
-const struct event *record_event(const struct perf_event_header *bytes,
-				 const struct header *header);
+/* A kernel record's time, or 0, without decoding it. */
 u64 record_time(const struct perf_event_header *bytes, const struct header *header);
 
 /* "MMAP2"; NULL for an unknown type. */

@@ -195,17 +195,6 @@ void writer_exit(struct writer *writer, const struct record_task *task)
 	add_task(writer, PERF_RECORD_EXIT, task);
 }
 
-void writer_lost(struct writer *writer, u64 time, u64 count)
-{
-	struct record record = {
-		.type = PERF_RECORD_LOST,
-		.lost = { .id = writer->header->events.v[0]->ids.v[0], .count = count },
-		.sample.time = time,
-	};
-
-	writer_add(writer, &record);
-}
-
 void writer_finish_round(struct writer *writer)
 {
 	if (!writer->round_is_empty)

@@ -48,7 +48,6 @@ void writer_mmap(struct writer *writer, u64 time, const struct record_mmap *mmap
 void writer_comm(struct writer *writer, u64 time, const struct record_comm *comm);
 void writer_fork(struct writer *writer, const struct record_task *task);
 void writer_exit(struct writer *writer, const struct record_task *task);
-void writer_lost(struct writer *writer, u64 time, u64 count);
 
 /*
  * Promises that no later record is older than the newest one before the previous round's end.

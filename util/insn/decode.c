@@ -159,14 +159,3 @@ bool insn_decode(enum insn_arch arch, const u8 *code, size_t size, u64 address, 
 	arm64_decode(code[0] | code[1] << 8 | code[2] << 16 | (u32)code[3] << 24, address, insn);
 	return true;
 }
-
-size_t insn_count(enum insn_arch arch, const u8 *code, size_t size)
-{
-	struct insn insn;
-	size_t count = 0;
-
-	for (size_t at = 0; at < size && insn_decode(arch, code + at, size - at, 0, &insn);
-	     at += insn.length)
-		count++;
-	return count;
-}

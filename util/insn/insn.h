@@ -68,9 +68,6 @@ static inline bool insn_falls_through(const struct insn *insn)
  */
 bool insn_decode(enum insn_arch arch, const u8 *code, size_t size, u64 address, struct insn *insn);
 
-/* The whole instructions in @code. It stops at the first that does not decode. */
-size_t insn_count(enum insn_arch arch, const u8 *code, size_t size);
-
 enum insn_syntax {
 	INSN_SYNTAX_ATT,
 	INSN_SYNTAX_INTEL,

@@ -110,8 +110,8 @@ static int parse(struct filter *filter, const struct filter_options *options,
 		return error_prefix(err, "--time");
 	spans_merge(&filter->times);
 	if (options->cpus && !has_field(header, PERF_SAMPLE_CPU))
-		return error_set(err,
-				 "--cpu: the samples do not name their CPU; record with -a or -C");
+		return error_set(
+			err, "--cpu: the samples do not name their CPU; record with --sample-cpu");
 	if (options->time && !has_field(header, PERF_SAMPLE_TIME))
 		return error_set(err, "--time: the samples have no time");
 	return 0;

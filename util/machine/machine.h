@@ -52,11 +52,6 @@ struct location {
 /* @map is from space_find(), and may be NULL. Loads the binary's symbols when first needed. */
 void map_resolve(const struct map *map, u64 address, struct location *location);
 
-static inline void space_resolve(const struct space *space, u64 address, struct location *location)
-{
-	map_resolve(space_find(space, address), address, location);
-}
-
 /*
  * Copies up to @size bytes of the code at @address, from the file, the vDSO or the facts, and gives
  * how many there were. @time picks the version of JIT code; UINT64_MAX is the last.

@@ -1,19 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/machine/session.h"
 
-static const char *resolve_kernel_symbol(void *context, u64 address, u64 *start)
-{
-	struct session *session = context;
-	const struct space *any = machine_space(session->machine, 0);
-	struct location location;
-
-	map_resolve(space_find_in_mode(any, PERF_RECORD_MISC_KERNEL, address), address, &location);
-	if (!location.symbol)
-		return NULL;
-	*start = address - (location.elf_address - location.symbol->start);
-	return location.symbol->raw_name;
-}
-
 /* A stream may add events at any time. */
 static void grow_totals(struct session *session)
 {
@@ -37,7 +24,6 @@ static struct session *start(struct session *session, const struct session_confi
 	session->machine = machine_new(session->header, session->binaries);
 	session->all_records = config->all_records;
 	session->keep_filtered = config->keep_filtered;
-	reader_set_kernel_resolver(session->reader, resolve_kernel_symbol, session);
 	grow_totals(session);
 	return session;
 }
@@ -48,7 +34,7 @@ struct session *session_open(const struct session_config *config, struct error *
 	struct reader_config reading = {
 		.path = config->path,
 		.force = config->force,
-		.file_order = config->file_order,
+		.without_estimates = config->without_estimates,
 		.hold = config->hold,
 		.notes = &session->notes,
 	};

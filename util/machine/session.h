@@ -13,7 +13,7 @@ struct session_config {
 	bool force;
 	bool hold; /* see reader.h, and use reader_mark() and reader_release() on session->reader */
 	bool all_records; /* yield the records that are not samples too, unfiltered */
-	bool file_order;
+	bool without_estimates; /* see reader.h */
 	bool keep_filtered; /* yield, marked, the samples that fail only --comms, --pid or --tid */
 	struct filter_options filter;
 	struct binary_search search;

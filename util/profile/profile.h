@@ -192,7 +192,6 @@ struct resolved_stack {
 struct profile_config {
 	bool ranges; /* and edges */
 	bool without_edges;
-	bool lines; /* source lines will be asked for, so they may be opened meanwhile */
 	bool hits;
 	bool details; /* bins and paths */
 	bool sample_tallies, branch_tallies;

@@ -230,8 +230,6 @@ static void load_ahead(struct reading *reading, struct binary *binary)
 	if (pthread_mutex_trylock(&reading->loading))
 		return;
 	binary_symbol_at(binary, 0);
-	if (reading->resolver.profile->config.lines)
-		binary_has_lines(binary);
 	pthread_mutex_unlock(&reading->loading);
 }
 

@@ -59,6 +59,8 @@ struct binaries *binaries_new(const struct binary_search *search, struct error *
 static void binary_free(struct binary *binary)
 {
 	lines_free(binary->lines);
+	free(binary->shown_names[0]);
+	free(binary->shown_names[1]);
 	symtab_free(&binary->symtab);
 	elf_file_close(binary->shared_debug);
 	elf_file_close(binary->debug);

@@ -183,15 +183,33 @@ const struct symbol *binary_symbols(struct binary *binary, size_t *nr)
 	return binary->symtab.symbols.v;
 }
 
-static const char *demangle_once(struct binary *binary, const char *raw_name,
-				 const char *_Atomic *kept, bool with_parameters)
+static const char *_Atomic *shown_names(struct binary *binary, bool with_parameters)
 {
-	char *demangled;
+	if (unlikely(!binary->shown_names[with_parameters])) {
+		pthread_mutex_lock(&binary->lock);
+		if (!binary->shown_names[with_parameters])
+			binary->shown_names[with_parameters] = xcalloc(binary->symtab.symbols.nr,
+								       sizeof(char *));
+		pthread_mutex_unlock(&binary->lock);
+	}
+	return binary->shown_names[with_parameters];
+}
 
-	demangled = binary->owner->search.no_demangle ? NULL : demangle(raw_name, with_parameters);
+static const char *demangle_once(struct binary *binary, const struct symbol *symbol,
+				 bool with_parameters)
+{
+	const char *_Atomic *kept =
+		&shown_names(binary, with_parameters)[symbol - binary->symtab.symbols.v];
+	char *demangled = NULL;
+
+	if (likely(*kept))
+		return *kept;
+	if (!binary->owner->search.no_demangle)
+		demangled = demangle(symbol->raw_name, with_parameters);
 	pthread_mutex_lock(&binary->lock);
 	if (!*kept)
-		*kept = demangled ? arena_strdup(&binary->symtab.names, demangled) : raw_name;
+		*kept = demangled ? arena_strdup(&binary->symtab.names, demangled) :
+				    symbol->raw_name;
 	pthread_mutex_unlock(&binary->lock);
 	free(demangled);
 	return *kept;
@@ -199,20 +217,12 @@ static const char *demangle_once(struct binary *binary, const char *raw_name,
 
 const char *symbol_name(struct binary *binary, const struct symbol *symbol)
 {
-	const char *name = symbol->shown_name;
-
-	return name  ?:
-		       demangle_once(binary, symbol->raw_name,
-				     &((struct symbol *)symbol)->shown_name, false);
+	return demangle_once(binary, symbol, false);
 }
 
 const char *symbol_signature(struct binary *binary, const struct symbol *symbol)
 {
-	const char *name = symbol->signature;
-
-	return name  ?:
-		       demangle_once(binary, symbol->raw_name,
-				     &((struct symbol *)symbol)->signature, true);
+	return demangle_once(binary, symbol, true);
 }
 
 bool symbol_has_name(struct binary *binary, const struct symbol *symbol, const char *name)
@@ -237,11 +247,6 @@ bool binary_source_line(struct binary *binary, u64 address, struct source_line *
 {
 	*line = (struct source_line){ 0 };
 	return lines_of(binary) && lines_find(binary->lines, address, line);
-}
-
-bool binary_has_lines(struct binary *binary)
-{
-	return lines_of(binary);
 }
 
 void binary_prefetch_lines(struct binary *binary, const u64 *addresses, size_t nr)

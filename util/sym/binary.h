@@ -105,7 +105,6 @@ const u8 *binary_code(struct binary *binary, u64 address, size_t *size);
 struct symbol {
 	u64 start, end; /* addresses; @end is the first that is not its own */
 	const char *raw_name; /* as in the file: mangled */
-	const char *_Atomic shown_name, *_Atomic signature; /* private: filled when asked for */
 	u8 binding; /* STB_* */
 	bool is_code;
 };
@@ -132,7 +131,6 @@ struct source_line {
 
 /* False, and zeroes, if the debug information has no line for @address. */
 bool binary_source_line(struct binary *binary, u64 address, struct source_line *line);
-bool binary_has_lines(struct binary *binary);
 /*
  * Optional, before many calls of binary_source_line(): reads on all cores what these @addresses
  * will need. Not for use inside parallel_for().

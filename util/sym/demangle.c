@@ -36,7 +36,7 @@ static bool try_demangler(demangler *run, const char *name, int options, struct 
 	return run(name, options, append, result) && result->text.len;
 }
 
-bool looks_mangled(const char *name)
+static bool looks_mangled(const char *name)
 {
 	return starts_with(name, "_Z") || starts_with(name, "_R") || starts_with(name, "_GLOBAL_");
 }

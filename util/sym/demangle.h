@@ -4,7 +4,6 @@
 
 #include "util/base/types.h"
 
-bool looks_mangled(const char *name);
 /* Of C++ and Rust. NULL if @name is neither; the caller frees it. */
 char *demangle(const char *name, bool with_parameters);
 

@@ -28,7 +28,7 @@ static const u8 *bytes_at(const struct elf_file *file, u64 offset, u64 size)
 	return offset <= file->size && size <= file->size - offset ? file->image + offset : NULL;
 }
 
-bool elf_file_is_swapped(const struct elf_file *file)
+static bool elf_file_is_swapped(const struct elf_file *file)
 {
 	return (file->header.e_ident[EI_DATA] == ELFDATA2MSB) !=
 	       (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
@@ -165,7 +165,7 @@ struct elf_file *elf_file_open(const char *path, struct error *err)
 	return file;
 }
 
-struct elf_file *elf_file_from_memory(const char *name, const void *image, size_t size)
+static struct elf_file *elf_file_from_memory(const char *name, const void *image, size_t size)
 {
 	void *copy = xmemdup(image, size); /* libelf writes to it */
 

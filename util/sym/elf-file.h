@@ -35,7 +35,6 @@ struct elf_file {
 };
 
 struct elf_file *elf_file_open(const char *path, struct error *err);
-struct elf_file *elf_file_from_memory(const char *name, const void *image, size_t size);
 void elf_file_close(struct elf_file *file);
 
 /* The first with this name or type that has contents, or NULL. */
@@ -47,7 +46,6 @@ const u8 *elf_section_bytes(const struct elf_file *file, const struct elf_sectio
 const struct elf_segment *elf_segment_at_address(const struct elf_file *file, u64 address);
 const struct elf_segment *elf_segment_at_offset(const struct elf_file *file, u64 offset);
 
-bool elf_file_is_swapped(const struct elf_file *file);
 bool elf_notes_build_id(const void *notes, size_t size, bool swap, struct build_id *id);
 /* The vDSO of this process, or NULL. */
 struct elf_file *elf_file_of_running_vdso(void);

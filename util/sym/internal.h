@@ -59,6 +59,8 @@ struct binary {
 
 	atomic_bool symbols_loaded;
 	struct symtab symtab;
+	/* For each symbol, once it is asked for: without its parameters, and with them. */
+	const char *_Atomic *_Atomic shown_names[2];
 
 	atomic_bool lines_sought;
 	struct elf_file *shared_debug;

@@ -237,6 +237,8 @@ static size_t load_unit(struct lines *lines, Dwarf *dwarf, struct unit *unit)
 		row->source.file = path->whole;
 	}
 	hash_free(&paths);
+	unit->rows.cap = unit->rows.nr;
+	unit->rows.v = xreallocarray(unit->rows.v, unit->rows.cap, sizeof(struct row));
 	return nr;
 }
 

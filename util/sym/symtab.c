@@ -94,7 +94,7 @@ static void make_index(struct symtab *symtab)
 
 	symtab->index.nr = 0;
 	symtab->index_shift = 0;
-	while ((symbols[nr - 1].start - symbols->start) >> symtab->index_shift > nr)
+	while ((symbols[nr - 1].start - symbols->start) >> symtab->index_shift > nr / 2)
 		symtab->index_shift++;
 	for (size_t i = 0; i < nr; i++) {
 		while (symtab->index.nr <= (symbols[i].start - symbols->start) >>
