@@ -55,7 +55,7 @@ last line gives the number of samples, and any lost records or throttling.
 
 *-F*, *--freq* _hz_|*max*
 	Samples a second. The default is 4000 on hardware, where the kernel's limit
-	applies, and 8000 in software.
+	applies, and 6000 in software.
 
 *-c*, *--count* _n_
 	A sample every _n_ events, in place of a frequency.
@@ -131,7 +131,7 @@ last line gives the number of samples, and any lost records or throttling.
 	while bursts bring few branches.
 
 *--burst* _branches_
-	Software engine: the length of a burst, from 2 to 100000; 2000 by default.
+	Software engine: the length of a burst, from 2 to 100000; 8000 by default.
 
 *-o*, *--output* _file_
 	The default is _perf.data_, with mode 0600; an existing file is kept as

@@ -93,7 +93,7 @@ static void check_block(const struct block *block, bool every_offset)
 	check_entry(block, LOG);
 	if (cache->translator.counts)
 		check_entry(block, COUNT);
-	if (block->flags & BLOCK_MISSING)
+	if (block->flags & (BLOCK_MISSING | BLOCK_RELAY))
 		return;
 	require(space_region(&space, block->pc + block->size - 1));
 	require(!memcmp(cache->source.v + block->source, (void *)(uintptr_t)block->pc,
@@ -111,7 +111,7 @@ static void translate(struct span code, u8 choice, bool checked, bool writable)
 	if (checked)
 		cache_retire(cache, 0);
 	discover_now(cache, code.start);
-	discover_next(cache, CACHE_DEPTHS);
+	discover_next(cache, CACHE_RANKS);
 	for (u32 i = 0; i < cache->nr_blocks; i++)
 		check_block(&cache->blocks[i], i == choice % cache->nr_blocks);
 	cache_flush(cache);

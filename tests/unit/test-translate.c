@@ -111,8 +111,7 @@ static void check_translated(struct registers registers)
 	if (!same_state(&run.native.v[run.reached], &registers) &&
 	    (++run.reached == run.native.nr || !same_state(&run.native.v[run.reached], &registers)))
 		run.failure = "a state that the native run did not have";
-	else if (run.plan.first == LOG &&
-		 logged != MIN(run.native.v[run.reached].branches, run.plan.branches))
+	else if (logged != MIN(run.native.v[run.reached].branches, run.plan.branches))
 		run.failure = "a log that disagrees with the state";
 }
 
@@ -232,11 +231,15 @@ static void check_program(u64 seed, u64 code_address, u64 cache_address, bool ch
 				      discover_now(run.cache, run.native.v[i].registers.pc));
 	}
 
-	run_translated((struct burst_plan){ LOG, 1, LOG_CAPACITY, 0, false }, true);
+	run_translated((struct burst_plan){ .branches = LOG_CAPACITY }, true);
 	check_log();
-	run_translated((struct burst_plan){ COUNT, 1, 0, INT32_MAX, false }, true);
-	run_translated((struct burst_plan){ LOG, 2, seed % 13, 0, false }, false);
-	run_translated((struct burst_plan){ COUNT, 2, seed % 7, 0, false }, false);
+	run_translated((struct burst_plan){ .warm_counts = seed % 3, .counts = INT32_MAX }, true);
+	/* Nobody answers. */
+	run_translated((struct burst_plan){ .branches = seed % 13,
+					    .asks = UINT32_MAX,
+					    .patience = 100000 },
+		       false);
+	run_translated((struct burst_plan){ .branches = seed % 7, .counts = 1 }, false);
 
 	munmap((void *)run.cache->code_address, READ_ONLY_SIZE);
 	munmap((void *)run.cache->slots_address,

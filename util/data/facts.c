@@ -200,15 +200,6 @@ void facts_free(struct facts *facts)
 	arena_free(&facts->arena);
 }
 
-int facts_find_object(const struct facts *facts, const char *path, u32 pid)
-{
-	vec_for_each(object, &facts->objects) {
-		if ((!object->pid || object->pid == pid) && !strcmp(object->path, path))
-			return (int)(object - facts->objects.v);
-	}
-	return -1;
-}
-
 bool facts_estimate(const struct facts *facts, u32 object, u64 start, u64 end,
 		    struct estimate *estimate)
 {

@@ -72,9 +72,6 @@ void facts_encode(const struct facts *facts, struct out *out);
 int facts_decode(struct facts *facts, const void *data, size_t size, struct error *err);
 void facts_free(struct facts *facts);
 
-/* Its index, or -1. @pid matters only for code without a file. */
-int facts_find_object(const struct facts *facts, const char *path, u32 pid);
-
 struct estimate {
 	double cycles; /* of one pass from start to end */
 	double error; /* the relative standard error of @cycles, from sampling alone */

@@ -8,18 +8,31 @@ void burst_enter(const struct cache *cache, u32 slot_index, const struct block *
 
 	*slot = (struct slot){
 		.pc = block->pc,
-		.jump = cache->code_address + block_entry(block, plan->first),
+		.jump = cache->code_address + block_entry(block, LOG),
 		.code = cache->code_address,
-		.lookup = cache->code_address + LOOKUP_START,
-		.site = LEAVE_BUDGET,
 		.left = plan->branches,
-		.phases = plan->phases,
 		.rings = plan->rings,
+		.last_phase = plan->counts ? PHASE_COUNT : PHASE_LOG,
+		.budgets = { [PHASE_WARM] = plan->warm_counts, [PHASE_COUNT] = plan->counts },
+		.asks = plan->asks,
+		.patience = plan->patience,
 	};
-	for (int i = 0; i < NR_STRIPES; i++)
-		slot->stripes[i] = (s32)plan->counts;
 	registers->gs_base = cache_slot_address(cache, slot_index);
 	registers->pc = cache->code_address + cache->translator.routines.enter;
+}
+
+void burst_answer(const struct cache *cache, struct slot *slot, const struct block *block)
+{
+	enum flavour flavour = slot->phase == PHASE_LOG ? LOG : first_flavour(&cache->translator);
+
+	slot->jump = block ? cache->code_address + block_entry(block, flavour) : 0;
+	__atomic_store_n(&slot->question, LEAVE_NOT_YET, __ATOMIC_RELEASE);
+}
+
+void burst_renew_log(struct slot *slot, const struct burst_plan *plan)
+{
+	slot->left = plan->branches;
+	__atomic_store_n(&slot->question, LEAVE_NOT_YET, __ATOMIC_RELEASE);
 }
 
 static void emit_block_again(const struct cache *cache, struct emitter *dry)
@@ -44,7 +57,7 @@ static void emit_block_again(const struct cache *cache, struct emitter *dry)
 }
 
 static u64 original_pc(const struct cache *cache, const struct slot *slot,
-		       const struct place *place)
+		       const struct place *place, const struct registers *registers)
 {
 	const u32 *log = (const u32 *)((const u8 *)slot + SLOT_LOG_START);
 	const struct block *block;
@@ -52,6 +65,8 @@ static u64 original_pc(const struct cache *cache, const struct slot *slot,
 	switch (place->pc_source) {
 	case PC_IN_SLOT:
 		return slot->pc;
+	case PC_IN_RDX:
+		return registers->gpr[RDX];
 	case PC_AT_SITE:
 		block = &cache->blocks[(slot->site >> SITE_REASON_BITS) % MAX_BLOCKS];
 		return block->pc +
@@ -85,6 +100,7 @@ bool burst_rewind(const struct cache *cache, u32 slot_index, struct registers *r
 	if (!dry.probe_hit)
 		return false;
 
+	registers->pc = original_pc(cache, slot, place, registers);
 	if (place->flags_source != FLAGS_LIVE)
 		registers->flags = with_saved_flags(
 			registers->flags,
@@ -97,7 +113,7 @@ bool burst_rewind(const struct cache *cache, u32 slot_index, struct registers *r
 		registers->gpr[RAX] += MAX(rax, 0);
 	registers->gpr[RSP] += place->rsp_fix;
 	registers->gpr[RCX] += place->rcx_fix;
-	registers->pc = original_pc(cache, slot, place);
+
 	registers->gs_base = 0;
 	registers->syscall = -1;
 
@@ -112,7 +128,7 @@ struct branch_log burst_log(const struct cache *cache, u32 slot_index,
 {
 	const struct slot *slot = cache_slot(cache, slot_index);
 	const u8 *start = (const u8 *)slot;
-	u32 left = slot->left;
+	u32 left = __atomic_load_n(&slot->left, __ATOMIC_ACQUIRE);
 
 	return (struct branch_log){
 		.blocks = (const u32 *)(start + SLOT_LOG_START) + plan->branches,
@@ -121,18 +137,11 @@ struct branch_log burst_log(const struct cache *cache, u32 slot_index,
 	};
 }
 
-u64 branch_log_skip(const struct cache *cache, struct branch_log *log)
-{
-	u64 target = branch_log_target(cache, log, 0);
-
-	log->blocks--;
-	log->targets--;
-	log->nr--;
-	return target;
-}
-
 void burst_counts(const struct slot *slot, const struct burst_plan *plan, u32 counted[NR_STRIPES])
 {
 	for (int i = 0; i < NR_STRIPES; i++)
-		counted[i] = CLAMP((s64)plan->counts - slot->stripes[i], 0, plan->counts + 1);
+		counted[i] = slot->phase == PHASE_COUNT ?
+				     CLAMP((s64)plan->counts - slot->stripes[i], 0,
+					   plan->counts + 1) :
+				     0;
 }

@@ -7,10 +7,9 @@
 /* Moves a thread into translated code and back. */
 
 struct burst_plan {
-	enum flavour first;
-	u32 phases; /* 1, or 2 for the other flavour after the first */
 	u32 branches; /* to log */
-	u32 counts; /* for each stripe */
+	u32 warm_counts, counts; /* for each stripe; 0 for a burst that only logs */
+	u32 asks, patience; /* as in the slot */
 	bool rings;
 };
 
@@ -29,6 +28,20 @@ static inline enum leave_reason burst_outcome(const struct slot *slot)
 	return MIN(__atomic_load_n(&slot->reason, __ATOMIC_ACQUIRE), LEAVE_EVICTED);
 }
 
+/* Why the thread is waiting for burst_answer(), at slot.pc; or LEAVE_NOT_YET. */
+static inline enum leave_reason burst_question(const struct slot *slot)
+{
+	u32 question = __atomic_load_n(&slot->question, __ATOMIC_ACQUIRE);
+
+	return burst_outcome(slot) ? LEAVE_NOT_YET : MIN(question, LEAVE_EVICTED);
+}
+
+/* Has it go on at @block, or leave if that is NULL. It may have given up waiting already. */
+void burst_answer(const struct cache *cache, struct slot *slot, const struct block *block);
+
+/* Answers a thread that has only a logging flavour, and whose full log has been read. */
+void burst_renew_log(struct slot *slot, const struct burst_plan *plan);
+
 /* The program can write to its slot, so nothing in there is trusted. */
 struct branch_log {
 	const u32 *blocks; /* entry i is at index -i: the log fills downwards */
@@ -41,14 +54,19 @@ static inline u64 branch_log_target(const struct cache *cache, const struct bran
 {
 	u32 entry = log->blocks[-index];
 
-	return *(entry & LOG_INDIRECT ? &log->targets[-index] :
-					&cache->blocks[entry % MAX_BLOCKS].target);
+	return entry & LOG_INDIRECT ? log->targets[-index] :
+				      block_target(&cache->blocks[entry % MAX_BLOCKS]);
 }
 
 struct branch_log burst_log(const struct cache *cache, u32 slot_index,
 			    const struct burst_plan *plan);
-/* Drops the oldest entry, and gives its target. */
-u64 branch_log_skip(const struct cache *cache, struct branch_log *log);
+/* Up to @nr entries, from index @first on. */
+static inline struct branch_log branch_log_part(struct branch_log log, u32 first, u32 nr)
+{
+	first = MIN(first, log.nr);
+	return (struct branch_log){ log.blocks - first, log.targets - first,
+				    MIN(nr, log.nr - first) };
+}
 /* How many points the counting phase passed. */
 void burst_counts(const struct slot *slot, const struct burst_plan *plan, u32 counted[NR_STRIPES]);
 

@@ -5,7 +5,11 @@
 #include <sys/uio.h>
 
 #define PAGE 4096
-#define MOST_BLOCKS_IN_BOTH_FLAVOURS 400000 /* some 150 MB */
+#define FAULT_AHEAD (8 * PAGE)
+#define ADVICE_POPULATE_WRITE 23 /* since Linux 5.14 */
+#define MOST_BLOCKS_IN_BOTH_FLAVOURS 560000 /* some 135 MB */
+
+typedef VEC(struct link) link_vec;
 
 static void start_streams(struct cache *cache)
 {
@@ -13,6 +17,8 @@ static void start_streams(struct cache *cache)
 		cache->emitter.at[stream] = STREAM_START(stream);
 		cache->faulted_in[stream] = STREAM_START(stream);
 	}
+	sieve_clear(&cache->sieve);
+	cache->sieves_faulted_in = false;
 }
 
 struct cache *cache_new(const struct cache_config *config)
@@ -35,9 +41,14 @@ struct cache *cache_new(const struct cache_config *config)
 	};
 	cache->translator = (struct translator){
 		.routines = emit_routines(&cache->emitter),
+		.sieves = ALIGN_UP(config->code_address + CODE_SIZE, (u64)SIEVE_SIZE),
 		.targets_start = config->shape.targets_start,
 		.counts = config->counts,
 	};
+	cache->sieve = (struct sieve){ .memory = memory,
+				       .code_address = config->code_address,
+				       .translator = &cache->translator,
+				       .blocks = cache->blocks };
 	start_streams(cache);
 	return cache;
 }
@@ -48,9 +59,9 @@ static void free_tables(struct cache *cache)
 	hash_free(&cache->leaders);
 	vec_free(&cache->waiting);
 	hash_free(&cache->functions);
-	vec_free(&cache->to_fault_in);
-	for (int depth = 0; depth < CACHE_DEPTHS; depth++)
-		vec_free(&cache->wanted[depth]);
+	sieve_free(&cache->sieve);
+	for (int rank = 0; rank < CACHE_RANKS; rank++)
+		vec_free(&cache->wanted[rank]);
 }
 
 void cache_free(struct cache *cache)
@@ -64,8 +75,7 @@ void cache_free(struct cache *cache)
 
 void cache_flush(struct cache *cache)
 {
-	if (madvise(cache->memory + ROUTINES_SIZE, READ_ONLY_SIZE - ROUTINES_SIZE, MADV_REMOVE) < 0)
-		memset(cache->memory + LOOKUP_START, 0, LOOKUP_SIZE);
+	madvise(cache->memory + ROUTINES_SIZE, READ_ONLY_SIZE - ROUTINES_SIZE, MADV_REMOVE);
 	free_tables(cache);
 	start_streams(cache);
 	cache->nr_blocks = 0;
@@ -88,28 +98,6 @@ const struct block *cache_find(const struct cache *cache, u64 pc)
 								    NULL;
 }
 
-static void set_lookup(struct cache *cache, u64 pc, u32 count_code, u32 log_code)
-{
-	struct lookup_entry *table = (void *)(cache->memory + LOOKUP_START);
-	struct lookup_entry *entry = &table[LOOKUP_OFFSET(pc) / sizeof(*entry)];
-	u32 page = (LOOKUP_START + LOOKUP_OFFSET(pc)) / PAGE * PAGE;
-
-	for (int probes = 0; entry->pc && entry->pc != pc; entry++) {
-		if (++probes == LOOKUP_LONGEST_PROBE)
-			return;
-	}
-	if (!cache->to_fault_in.nr || *vec_last(&cache->to_fault_in) != page)
-		vec_push(&cache->to_fault_in, page);
-	__atomic_store_n(&entry->code[COUNT], count_code, __ATOMIC_RELEASE);
-	__atomic_store_n(&entry->code[LOG], log_code, __ATOMIC_RELEASE);
-	__atomic_store_n(&entry->pc, pc, __ATOMIC_RELEASE);
-}
-
-void cache_publish(struct cache *cache, const struct block *block)
-{
-	set_lookup(cache, block->pc, block_entry(block, COUNT), block_entry(block, LOG));
-}
-
 static enum flavour flavour_at(u32 offset)
 {
 	enum stream stream = (offset - ROUTINES_SIZE) / STREAM_SIZE;
@@ -124,7 +112,7 @@ static void wait_for(struct cache *cache, struct leader *leader, u32 rel32_at)
 	leader->waiting = cache->waiting.nr;
 }
 
-static struct block *new_block(struct cache *cache, u64 pc, u8 flags)
+static struct block *new_block(struct cache *cache, u64 pc, u16 flags)
 {
 	struct block *block = &cache->blocks[cache->nr_blocks++];
 
@@ -177,11 +165,60 @@ static bool has_room(const struct cache *cache, size_t nr_links)
 
 static bool falls_through(const struct x86_insn *insn)
 {
-	return insn->kind != X86_JMP && insn->kind != X86_JMP_INDIRECT && insn->kind != X86_RET &&
-	       insn->kind < X86_SYSCALL;
+	return insn->kind <= X86_LOOP;
 }
 
-static void add_block(struct cache *cache, const struct x86_insn *insns, size_t nr, u8 flags)
+static bool is_call(const struct x86_insn *insn)
+{
+	return insn->kind == X86_CALL || insn->kind == X86_CALL_INDIRECT;
+}
+
+static void add_relay(struct cache *cache, u64 pc, u16 flags)
+{
+	u32 number = cache->nr_blocks;
+
+	translate_block(&cache->translator, &cache->emitter,
+			new_block(cache, pc, flags | BLOCK_RELAY | BLOCK_HAS_LANDING), number,
+			NULL);
+}
+
+static void collect_links(const struct emitter *e, link_vec *links)
+{
+	memcpy(vec_extend(links, e->nr_links), e->links, e->nr_links * sizeof(*e->links));
+}
+
+/* Nothing may lead into new code before all that leads out of it is right. */
+static void open_up(struct cache *cache, u32 first, link_vec *links)
+{
+	u32 end = cache->nr_blocks;
+
+	vec_for_each(link, links)
+		resolve(cache, link);
+	vec_free(links);
+	for (u32 number = first; number < end; number++) {
+		const struct block *block = &cache->blocks[number];
+
+		if (!(block->flags & BLOCK_RELAY))
+			redirect_waiting(cache, block);
+		if (block->flags & BLOCK_HAS_LANDING)
+			sieve_add(&cache->sieve, number,
+				  block->flags & (BLOCK_RELAY | BLOCK_CHECKED));
+	}
+}
+
+void cache_publish(struct cache *cache, const struct block *block)
+{
+	u32 first = cache->nr_blocks;
+	link_vec links = { 0 };
+
+	if (sieve_promote(&cache->sieve, block->pc) || (cache->full |= !has_room(cache, 0)))
+		return;
+	add_relay(cache, block->pc, BLOCK_OPENS_RUN);
+	collect_links(&cache->emitter, &links);
+	open_up(cache, first, &links);
+}
+
+static void add_block(struct cache *cache, const struct x86_insn *insns, size_t nr, u16 flags)
 {
 	u32 number = cache->nr_blocks;
 	struct block *block = new_block(cache, insns->pc, flags);
@@ -195,47 +232,46 @@ static void add_block(struct cache *cache, const struct x86_insn *insns, size_t 
 void cache_add_run(struct cache *cache, const struct x86_insn *insns, const u8 *opens, size_t nr,
 		   bool checked)
 {
-	u32 first = cache->nr_blocks, end;
-	VEC(struct link) links = { 0 };
+	u32 first = cache->nr_blocks;
+	bool fallen_into = false;
+	link_vec links = { 0 };
 
 	cache->full |= !has_room(cache, 0);
 	for (size_t i = 0, next; i < nr && !cache->full; i = next) {
-		u8 flags = (checked ? BLOCK_CHECKED : 0) | (i ? 0 : BLOCK_OPENS_RUN) |
-			   (opens[i] & OPENS_TARGET ? BLOCK_IS_TARGET : 0);
+		u16 flags = (checked ? BLOCK_CHECKED : 0) | (i ? 0 : BLOCK_OPENS_RUN);
 		const struct x86_insn *last;
+		bool goes_on;
 
+		if ((opens[i] & OPENS_TARGET) && !fallen_into)
+			flags |= BLOCK_HAS_LANDING;
 		for (next = i + 1; next < nr && !opens[next]; next++)
 			;
 		last = &insns[next - 1];
 		cache->full = !has_room(cache, links.nr + 1024);
-		if (falls_through(last) &&
-		    (next == nr || cache->full || last[1].pc != last->pc + last->size))
+		goes_on = next < nr && !cache->full && last[1].pc == last->pc + last->size;
+		fallen_into = falls_through(last) && goes_on;
+		if (falls_through(last) && !goes_on)
 			flags |= BLOCK_JUMPS_ON;
 		add_block(cache, &insns[i], next - i, flags);
-		for (u32 link = 0; link < cache->emitter.nr_links; link++)
-			vec_push(&links, cache->emitter.links[link]);
+		collect_links(&cache->emitter, &links);
+		/* The CPU expects a return just after its call. */
+		if (is_call(last) && !goes_on && cache_find(cache, last->pc + last->size)) {
+			add_relay(cache, last->pc + last->size, 0);
+			collect_links(&cache->emitter, &links);
+		}
 	}
-
-	/* Nothing may lead into the new code before all that leads out of it is right. */
-	end = cache->nr_blocks;
-	vec_for_each(link, &links)
-		resolve(cache, link);
-	for (const struct block *block = &cache->blocks[first]; block < &cache->blocks[end];
-	     block++) {
-		redirect_waiting(cache, block);
-		if (block->flags & BLOCK_IS_TARGET)
-			cache_publish(cache, block);
-	}
-	vec_free(&links);
+	open_up(cache, first, &links);
 }
 
 static void retire_block(struct cache *cache, struct block *block)
 {
 	struct leader *leader = hash_get(&cache->leaders, block->pc);
 
+	if (block->flags & BLOCK_RELAY)
+		return;
 	block->flags |= BLOCK_STALE;
 	cache->nr_stale++;
-	for (int flavour = cache->translator.counts ? COUNT : LOG; flavour < NR_FLAVOURS; flavour++)
+	for (int flavour = first_flavour(&cache->translator); flavour < NR_FLAVOURS; flavour++)
 		wait_for(cache, leader, block_retire(block, flavour, cache->memory));
 }
 
@@ -253,23 +289,39 @@ void cache_retire(struct cache *cache, u32 number)
 		 !(block->flags & (BLOCK_OPENS_RUN | BLOCK_MISSING)));
 }
 
+static void touch_pages(const struct cache *cache, u32 start, u32 end)
+{
+	struct iovec pages[256];
+	u8 scratch[ARRAY_SIZE(pages)];
+
+	/* The recorder's own faults also cost less at once. */
+	madvise(cache->memory + start, end - start, ADVICE_POPULATE_WRITE);
+	while (start < end) {
+		struct iovec local = { scratch, 0 };
+
+		for (; start < end && local.iov_len < ARRAY_SIZE(pages); start += PAGE)
+			pages[local.iov_len++] = (struct iovec){
+				(void *)(uintptr_t)(cache->code_address + start), 1
+			};
+		process_vm_readv(cache->space->reader, &local, 1, pages, local.iov_len, 0);
+	}
+}
+
 void cache_fault_in(struct cache *cache)
 {
-	VEC(struct iovec) pages = { 0 };
-	u8 scratch[256];
+	u32 sieves = cache->translator.sieves - cache->code_address;
 
+	if (!cache->sieves_faulted_in)
+		touch_pages(cache, sieves + first_flavour(&cache->translator) * SIEVE_SIZE,
+			    sieves + NR_FLAVOURS * SIEVE_SIZE);
+	cache->sieves_faulted_in = true;
 	for (int stream = 0; stream < NR_STREAMS; stream++) {
-		for (u32 *at = &cache->faulted_in[stream]; *at < cache->emitter.at[stream];
-		     *at += PAGE)
-			vec_push(&cache->to_fault_in, *at);
-	}
-	vec_for_each(offset, &cache->to_fault_in)
-		vec_push(&pages, { (void *)(uintptr_t)(cache->code_address + *offset), 1 });
-	for (size_t done = 0; done < pages.nr; done += sizeof(scratch)) {
-		struct iovec local = { scratch, MIN(sizeof(scratch), pages.nr - done) };
+		u32 at = cache->emitter.at[stream], *done = &cache->faulted_in[stream];
+		u32 end = MIN(ALIGN_UP(at + 2 * FAULT_AHEAD, PAGE), STREAM_START(stream + 1));
 
-		process_vm_readv(cache->space->reader, &local, 1, pages.v + done, local.iov_len, 0);
+		if (at > STREAM_START(stream) && at + FAULT_AHEAD > *done) {
+			touch_pages(cache, *done, end);
+			*done = end;
+		}
 	}
-	cache->to_fault_in.nr = 0;
-	vec_free(&pages);
 }

@@ -3,12 +3,10 @@
 #define BRPERF_SOFT_CACHE_H
 
 #include "util/soft/registers.h"
+#include "util/soft/sieve.h"
 #include "util/soft/space.h"
-#include "util/soft/translate.h"
 
 /* The translated code of one process. Threads may run in it while it grows. */
-
-#define NO_BLOCK UINT32_MAX
 
 /* An address at which a block starts, or is wanted. */
 struct leader {
@@ -22,8 +20,13 @@ struct waiting_link {
 	enum flavour flavour;
 };
 
-/* Functions are translated ahead of need: those that were seen, and those that they call. */
-#define CACHE_DEPTHS 2
+/* Functions are translated ahead of need, in the order of a rank that discover.c gives them. */
+#define CACHE_RANKS 16
+
+struct wanted_code {
+	u64 pc : 56;
+	u64 depth : 8; /* calls away from where the program has been */
+};
 
 struct cached_function {
 	u64 key;
@@ -38,6 +41,7 @@ struct cache {
 	struct slot_shape shape;
 	struct translator translator;
 	struct emitter emitter;
+	struct sieve sieve;
 	struct block *blocks;
 	u32 nr_blocks, nr_stale;
 	u32 generation; /* grows when block numbers lose their meaning */
@@ -46,9 +50,9 @@ struct cache {
 	HASH(struct leader) leaders;
 	VEC(struct waiting_link) waiting;
 	HASH(struct cached_function) functions;
-	u64_vec wanted[CACHE_DEPTHS];
+	VEC(struct wanted_code) wanted[CACHE_RANKS];
 	u32 faulted_in[NR_STREAMS];
-	u32_vec to_fault_in;
+	bool sieves_faulted_in;
 };
 
 static inline size_t cache_file_size(struct slot_shape shape)
@@ -79,7 +83,7 @@ const struct block *cache_find(const struct cache *cache, u64 pc);
 #define OPENS_TARGET 2 /* and an indirect branch may well lead there */
 void cache_add_run(struct cache *cache, const struct x86_insn *insns, const u8 *opens, size_t nr,
 		   bool checked);
-/* Lets indirect branches reach a block. */
+/* Lets indirect branches reach a block, and before others that share its bucket. */
 void cache_publish(struct cache *cache, const struct block *block);
 /* Block @number has found its source changed: drops it, and those translated with it. */
 void cache_retire(struct cache *cache, u32 number);

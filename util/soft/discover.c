@@ -9,7 +9,11 @@
 #define UNKNOWN_FUNCTION 8192 /* read where nothing tells a function's end */
 #define QUICK_FUNCTION 512
 #define STACK_WORDS 256
-#define MOST_WANTED 65536
+#define MOST_WANTED 32768
+#define MOST_DEPTH 2
+#define RANKS_PER_DEPTH 3
+#define SMALL_FUNCTION 256
+#define SMALL_CALLER 2048
 
 struct sweep {
 	struct cache *cache;
@@ -65,12 +69,12 @@ static void decode(struct sweep *sweep)
 	}
 }
 
-static void open_at(const struct sweep *sweep, u8 *opens, u64 pc)
+static void open_at(const struct sweep *sweep, u8 *opens, u64 pc, u8 how)
 {
 	size_t i = vec_bisect(&sweep->insns, insn, insn->pc < pc);
 
 	if (i < sweep->insns.nr && sweep->insns.v[i].pc == pc)
-		opens[i] = OPENS_BLOCK | OPENS_TARGET;
+		opens[i] |= how;
 }
 
 static u8 *split_into_blocks(const struct sweep *sweep, u64 wanted)
@@ -79,22 +83,25 @@ static u8 *split_into_blocks(const struct sweep *sweep, u64 wanted)
 	u8 *opens = xcalloc(sweep->insns.nr, 1);
 	bool writable = sweep->region->may_change &&
 			((sweep->region->prot & PROT_WRITE) || sweep->region->inode);
+	bool has_switch = false;
 	u64 block_start = sweep->start;
 
-	open_at(sweep, opens, sweep->start);
-	open_at(sweep, opens, wanted);
+	open_at(sweep, opens, sweep->start, OPENS_BLOCK | OPENS_TARGET);
+	open_at(sweep, opens, wanted, OPENS_BLOCK | OPENS_TARGET);
 	vec_for_each(insn, &sweep->insns) {
+		has_switch |= insn->kind == X86_JMP_INDIRECT && !insn->rip_relative;
 		if (jumps_within(sweep, insn))
-			open_at(sweep, opens, insn->target);
+			open_at(sweep, opens, insn->target, OPENS_BLOCK);
 	}
 	for (size_t i = 1; i < sweep->insns.nr; i++) {
 		const struct x86_insn *before = &insns[i - 1];
 
-		if (before->kind != X86_PLAIN && before->kind != X86_JCC)
-			opens[i] = OPENS_BLOCK | OPENS_TARGET;
+		/* What a call returns to, and what nothing else leads to. */
+		if (before->kind > X86_LOOP && (!ends_flow(before) || !opens[i] || has_switch))
+			opens[i] |= OPENS_TARGET;
 		/* A store may change the very next instruction, so that gets a check of its own. */
-		if (before->kind == X86_JCC || insns[i].kind >= X86_SYSCALL ||
-		    insns[i].pc - block_start >= BLOCK_LONGEST ||
+		if (before->kind != X86_PLAIN || before->pc + before->size != insns[i].pc ||
+		    insns[i].kind >= X86_SYSCALL || insns[i].pc - block_start >= BLOCK_LONGEST ||
 		    (writable && before->stores_off_stack))
 			opens[i] |= OPENS_BLOCK;
 		if (opens[i])
@@ -127,13 +134,33 @@ static void translate(struct cache *cache, const struct region *region, struct s
 	free(sweep.bytes);
 }
 
-static void want(struct cache *cache, u64 pc, u32 depth)
+static u32 doublings(u64 value, u64 unit)
 {
-	const struct cached_function *known = hash_find(&cache->functions, pc);
+	return 63 - __builtin_clzll(value / unit + 1);
+}
 
-	if (depth < CACHE_DEPTHS && !(known && known->depth <= depth) &&
-	    cache->wanted[depth].nr < MOST_WANTED)
-		vec_push(&cache->wanted[depth], pc);
+/*
+ * Each translated function spares the same miss, so the small and the near come first. Of the many
+ * that a large function calls, each is the less likely to run.
+ */
+static void want(struct cache *cache, u64 pc, u32 depth, u32 doubt)
+{
+	struct region *region = space_region(cache->space, pc);
+	const struct cached_function *known;
+	struct span function;
+	u32 rank;
+
+	if (!region || depth > MOST_DEPTH)
+		return;
+	function = function_around(cache->space, region, pc);
+	known = hash_find(&cache->functions, function.start);
+	if (known && known->depth <= depth)
+		return;
+	rank = doublings(function.end - function.start,
+			 depth ? SMALL_FUNCTION : 8 * SMALL_FUNCTION) +
+	       depth * RANKS_PER_DEPTH + doubt;
+	if (rank < CACHE_RANKS && cache->wanted[rank].nr < MOST_WANTED)
+		vec_push(&cache->wanted[rank], { pc, depth });
 }
 
 /* Where a jump through memory leads now, as in a PLT. */
@@ -154,14 +181,15 @@ static void want_callees(struct cache *cache, struct cached_function function, s
 {
 	for (u32 i = 0; i < function.nr_blocks; i++) {
 		const struct block *block = &cache->blocks[function.first_block + i];
-		u64 target = block->target;
+		u64 target = block->jump ? block_target(block) : 0;
 
 		if (block->flags & BLOCK_MISSING)
 			break;
 		if (block->kind == X86_JMP_INDIRECT || block->kind == X86_CALL_INDIRECT)
 			target = guess_target(cache, block);
 		if (target && (target < span.start || target >= span.end))
-			want(cache, target, function.depth + 1);
+			want(cache, target, function.depth + 1,
+			     doublings(span.end - span.start, SMALL_CALLER));
 	}
 }
 
@@ -224,13 +252,13 @@ const struct block *discover_now(struct cache *cache, u64 pc)
 const struct block *discover_quickly(struct cache *cache, u64 pc)
 {
 	struct region *region = code_region(cache, pc);
+	const struct block *known = region ? cache_find(cache, pc) : NULL;
 	struct span function;
 
-	if (!region)
-		return NULL;
+	if (!region || known)
+		return known;
 	function = function_around(cache->space, region, pc);
-	if (function.end - function.start <= QUICK_FUNCTION ||
-	    hash_find(&cache->functions, function.start))
+	if (function.end - function.start <= QUICK_FUNCTION)
 		return discover_now(cache, pc);
 	discover_later(cache, pc);
 	return discover_block(cache, region, pc);
@@ -238,7 +266,7 @@ const struct block *discover_quickly(struct cache *cache, u64 pc)
 
 void discover_later(struct cache *cache, u64 pc)
 {
-	want(cache, pc, 0);
+	want(cache, pc, 0, 0);
 }
 
 void discover_callers(struct cache *cache, u64 stack_pointer)
@@ -247,30 +275,26 @@ void discover_callers(struct cache *cache, u64 stack_pointer)
 	size_t nr = space_read(cache->space, stack_pointer, words, sizeof(words)) / sizeof(*words);
 
 	while (nr--) {
-		if (space_region(cache->space, words[nr]) && !cache_find(cache, words[nr]))
-			want(cache, words[nr], 1);
+		want(cache, words[nr], 0, 1);
 	}
 }
 
-bool discover_next(struct cache *cache, u32 depth_limit)
+bool discover_next(struct cache *cache, u32 rank_limit)
 {
-	for (u32 depth = 0; depth < depth_limit; depth++) {
-		u64_vec *wanted = &cache->wanted[depth];
-		const struct block *block;
+	for (u32 rank = 0; rank < rank_limit; rank++) {
+		struct wanted_code wanted;
 		struct region *region;
-		u64 pc;
 
-		if (!wanted->nr)
+		if (!cache->wanted[rank].nr)
 			continue;
-		pc = wanted->v[--wanted->nr];
-		region = code_region(cache, pc);
+		wanted = cache->wanted[rank].v[--cache->wanted[rank].nr];
+		region = code_region(cache, wanted.pc);
 		if (!region)
 			return true;
-		discover_function(cache, region, pc, depth);
-		/* Only what is wanted from afar is known to start a block. */
-		block = depth ? discover_block(cache, region, pc) : NULL;
-		if (block)
-			cache_publish(cache, block);
+		discover_function(cache, region, wanted.pc, wanted.depth);
+		/* Only what is called is known to start a block. */
+		if (wanted.depth)
+			discover_block(cache, region, wanted.pc);
 		return true;
 	}
 	return false;

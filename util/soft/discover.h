@@ -14,7 +14,7 @@ const struct block *discover_quickly(struct cache *cache, u64 pc);
 void discover_later(struct cache *cache, u64 pc);
 /* The same for the return addresses on a stack. */
 void discover_callers(struct cache *cache, u64 stack_pointer);
-/* Translates one function that is wanted at less than @depth_limit. False if there is none. */
-bool discover_next(struct cache *cache, u32 depth_limit);
+/* Translates one function that is wanted at a rank below @rank_limit. False if there is none. */
+bool discover_next(struct cache *cache, u32 rank_limit);
 
 #endif

@@ -45,9 +45,20 @@ void emit_slot(struct emitter *e, enum slot_op op, int size, int reg, u32 offset
 	emit_gs(e, op, size, reg, 0x25, offset);
 }
 
+static u8 indexed_by_rcx(int size)
+{
+	return (size == 8 ? 3 : 2) << 6 | RCX << 3 | 5;
+}
+
+void emit_slot_prefetch(struct emitter *e, int size, u32 offset)
+{
+	EMIT(e, GS_PREFIX, 0x0f, 0x0d, 0x0c, indexed_by_rcx(size)); /* prefetchw */
+	emit_imm32(e, offset);
+}
+
 void emit_slot_indexed(struct emitter *e, enum slot_op op, int size, int reg, u32 offset)
 {
-	emit_gs(e, op, size, reg, (size == 8 ? 3 : 2) << 6 | RCX << 3 | 5, offset);
+	emit_gs(e, op, size, reg, indexed_by_rcx(size), offset);
 }
 
 void emit_slot_set(struct emitter *e, u32 offset, u32 value)
@@ -146,7 +157,7 @@ void emit_land_short(struct emitter *e, u32 end)
 		e->code[end - 1] = emit_here(e) - end;
 }
 
-void emit_link(struct emitter *e, enum condition condition, u64 target)
+u32 emit_patchable_jump(struct emitter *e, enum condition condition, u32 to)
 {
 	u8 bytes[3 + 2] = { DS_PREFIX, DS_PREFIX, DS_PREFIX };
 	size_t size = jump_opcode(bytes + 3, condition);
@@ -155,7 +166,12 @@ void emit_link(struct emitter *e, enum condition condition, u64 target)
 	size_t padding = room < 4 ? room : 0;
 
 	emit(e, bytes + 3 - padding, size + padding);
-	e->links[e->nr_links++] = (struct link){ .target = target, .at = emit_rel32(e, 0) };
+	return emit_rel32(e, to);
+}
+
+void emit_link(struct emitter *e, enum condition condition, u64 target)
+{
+	e->links[e->nr_links++] = (struct link){ target, emit_patchable_jump(e, condition, 0) };
 }
 
 void code_redirect(u8 *code, u32 rel32_at, u32 to)

@@ -12,6 +12,7 @@
 enum pc_source {
 	PC_KNOWN,
 	PC_IN_SLOT,
+	PC_IN_RDX,
 	PC_AT_SITE, /* the start of the block in slot.site, or its point if the budget ran out */
 	PC_AT_FULL_LOG, /* the branch of the block in log entry 0 */
 };
@@ -66,8 +67,12 @@ void emit_imm32(struct emitter *e, u32 value);
 #define EMIT(e, ...) emit(e, (const u8[]){ __VA_ARGS__ }, sizeof((const u8[]){ __VA_ARGS__ }))
 
 enum slot_op {
+	OP_ADD_TO = 0x01,
 	OP_ADD = 0x03,
+	OP_SUB = 0x2b,
+	OP_CMP = 0x3b,
 	OP_GROUP_IMM8 = 0x83,
+	OP_TEST = 0x85,
 	OP_STORE = 0x89,
 	OP_LOAD = 0x8b,
 	OP_SET = 0xc7,
@@ -78,6 +83,8 @@ enum slot_op {
 void emit_slot(struct emitter *e, enum slot_op op, int size, int reg, u32 offset);
 /* The same at gs:@offset + @size * rcx. */
 void emit_slot_indexed(struct emitter *e, enum slot_op op, int size, int reg, u32 offset);
+/* For writing, at the same. */
+void emit_slot_prefetch(struct emitter *e, int size, u32 offset);
 void emit_slot_set(struct emitter *e, u32 offset, u32 value);
 void emit_slot_jump(struct emitter *e, u32 offset);
 void emit_movabs(struct emitter *e, int reg, u64 value);
@@ -94,7 +101,9 @@ u32 emit_call(struct emitter *e, u32 to);
 /* Points the rel32, or the rel8 that ends at @end, at what is emitted next. */
 void emit_land(struct emitter *e, u32 rel32_at);
 void emit_land_short(struct emitter *e, u32 end);
-/* A jump to the translation of @target, which can be redirected while it runs. */
+/* A jump that can be redirected while it runs. */
+u32 emit_patchable_jump(struct emitter *e, enum condition condition, u32 to);
+/* One to the translation of @target. */
 void emit_link(struct emitter *e, enum condition condition, u64 target);
 
 void code_redirect(u8 *code, u32 rel32_at, u32 to);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/prctl.h>
 
 #include "util/base/clock.h"
@@ -15,6 +16,7 @@
 
 #define FLUSH_EVERY_NS (50 * NSEC_PER_MSEC)
 #define LONGEST_WAIT_TO_LEAVE_NS (2 * NSEC_PER_SEC)
+#define LONGEST_DELAY_NS (5 * NSEC_PER_MSEC) /* of other work, while threads are attended */
 #define LEAVING_POLL_NS NSEC_PER_MSEC
 #define SIGNAL_FRAME_FLAGS 184
 
@@ -249,18 +251,23 @@ static void follow(struct engine *engine)
 	u64 next_tick = 0, next_flush = 0;
 
 	while (!is_over(engine)) {
+		bool attending = engine->strategy->attend(engine);
 		u64 now = monotonic_ns();
+		u64 delay = attending ? LONGEST_DELAY_NS : 0;
 
-		if (now >= next_tick) {
+		if (now >= next_tick + delay) {
 			next_tick = now + engine->strategy->tick(engine);
 			sleep_until(engine, 0);
 		}
-		if (handle_next_stop(engine) || now < engine->expect_stop_until)
+		if (handle_next_stop(engine))
 			continue;
-		if (engine->sink && now >= next_flush) {
+		if (engine->sink && now >= next_flush + delay && now >= engine->expect_stop_until) {
 			sink_end_round(engine->sink);
 			sink_flush(engine->sink);
 			next_flush = now + FLUSH_EVERY_NS;
+		} else if (attending || now < engine->expect_stop_until) {
+			/* In case the thread has been put on our CPU. */
+			sched_yield();
 		} else if (awaits_stop(engine) || !engine->strategy->idle(engine)) {
 			sleep_until(engine, next_tick);
 		}
@@ -400,5 +407,6 @@ int engine_run(struct engine *engine, struct error *err)
 	hash_free(&engine->threads);
 	vec_free(&engine->codes);
 	vec_free(&engine->hops);
+	shares_free(&engine->shares);
 	return job.ret;
 }

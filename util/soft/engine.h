@@ -6,6 +6,7 @@
 #include "util/soft/governor.h"
 #include "util/soft/pace.h"
 #include "util/soft/rate.h"
+#include "util/soft/shares.h"
 #include "util/soft/stacks.h"
 #include "util/soft/timer.h"
 #include "util/soft/tracer.h"
@@ -54,7 +55,7 @@ struct thread {
 	struct timer timer;
 	char comm[PROC_COMM_SIZE];
 	u64 rseq_area;
-	u32 slot, spare_slot;
+	u32 slot;
 	bool newborn;
 	bool interrupted; /* and has not stopped yet */
 	bool parked; /* left in its stop, until a flush or the detach */
@@ -71,15 +72,20 @@ struct thread {
 
 	/* For the sampler. */
 	double credit_ns; /* user time since its last burst */
-	double burst_cost_ns;
+	double unclaimed_ns; /* that no burst stands for yet */
+	double waited_ns; /* for answers, in this burst */
 	double burst_cpu_ns; /* spent in bursts since cpu_ns_at_stop */
 	u64 cpu_ns, cpu_ns_at_stop;
+	u64 interrupted_at; /* by the TSC */
+	u64 attended_until;
+	u64 last_sample, stack_pointer; /* where it has lately been seen */
 	u32 idle_ticks;
-	bool in_timed_code; /* at its last burst */
 
 	/* For the exact run. */
-	bool in_syscall, entering_handler, steps_itself, has_new_program, missed;
+	bool in_syscall, entering_handler, steps_itself, has_new_program;
 	s64 call;
+	u32 log_read; /* entries */
+	u64 log_read_at;
 	enum skip strayed_for;
 	u64 strayed_at; /* where it went back to native code that is no system call; or 0 */
 	VEC(struct broken_range) broken;
@@ -100,6 +106,8 @@ struct strategy {
 	void (*harvest)(struct engine *engine, struct thread *thread);
 	/* Gives the time until the next tick. */
 	u64 (*tick)(struct engine *engine);
+	/* Answers the threads that ask. True while it should be called again at once. */
+	bool (*attend)(struct engine *engine);
 	/* Does a little of what can wait. False if there is nothing. */
 	bool (*idle)(struct engine *engine);
 	enum resume resume;
@@ -139,12 +147,13 @@ struct engine {
 	struct stop unhandled;
 	u64 stopped_at; /* when we learnt of the stop that is being handled */
 	u64 expect_stop_until; /* spinning meanwhile is quicker than being woken */
+	u64 absent_until; /* we have let a thread wait in vain, so the machine is crowded */
 	u64 skips[NR_SKIPS];
 
 	/* For the sampler. */
 	u64 own_cpu_ns;
 	double program_ns; /* since the last tick */
-	double offered_ns, claimed_ns; /* of the timer's, to and by bursts */
+	struct shares shares;
 	struct rate rate;
 	u32 burst_length;
 	u64 logged;

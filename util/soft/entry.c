@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/entry.h"
 
+#include "util/base/clock.h"
 #include "util/soft/inject.h"
 #include "util/soft/task-status.h"
 #include "util/soft/threads.h"
 
 #define RSEQ_CS_OFFSET 8
 #define MOST_STALE_BLOCKS 50000
+#define ABSENCE_PATIENCES 30
 /* Under a tighter limit, the cache's addresses might be what the program later lacks. */
 #define ADDRESS_SPACE_MARGIN 16
 
@@ -43,7 +45,7 @@ static enum skip make_cache(struct engine *engine, struct thread *thread)
 	return SKIP_THREAD_LEFT;
 }
 
-bool entry_take_slot(struct code *code, u32 *slot)
+static bool take_slot(struct code *code, u32 *slot)
 {
 	if (*slot != NO_SLOT)
 		return true;
@@ -82,7 +84,7 @@ enum skip entry_prepare(struct engine *engine, struct thread *thread,
 		if (skip)
 			return skip;
 	}
-	return entry_take_slot(code, &thread->slot) ? SKIP_NONE : SKIP_NO_SLOT;
+	return take_slot(code, &thread->slot) ? SKIP_NONE : SKIP_NO_SLOT;
 }
 
 bool entry_renew_cache(struct engine *engine, struct code *code)
@@ -97,7 +99,7 @@ bool entry_renew_cache(struct engine *engine, struct code *code)
 
 		if (thread->code != code || !thread->bursting)
 			continue;
-		if (burst_outcome(cache_slot(cache, thread->slot)) == LEAVE_NOT_YET)
+		if (burst_outcome(thread_slot(thread)) == LEAVE_NOT_YET)
 			thread_interrupt(thread);
 		else
 			thread_harvest(engine, thread);
@@ -115,6 +117,33 @@ void entry_start(struct thread *thread, const struct block *block, struct regist
 	tracer_set(thread->tid, registers);
 	thread->bursting = true;
 	thread->code->bursting++;
+}
+
+const struct block *entry_supply_code(struct thread *thread, enum leave_reason reason,
+				      const struct block *(*discover)(struct cache *, u64))
+{
+	struct cache *cache = thread->code->cache;
+	const struct slot *slot = thread_slot(thread);
+	const struct block *block;
+	u64 pc = slot->pc;
+
+	if (!(ASKS_FOR_CODE & BIT(reason)))
+		return NULL;
+	if (reason == LEAVE_STALE)
+		cache_retire(cache, slot->site >> SITE_REASON_BITS);
+	block = discover(cache, pc);
+	/* A miss without a block of its own is that of an indirect branch. */
+	if (block && slot->site == LEAVE_MISS)
+		cache_publish(cache, block);
+	return block;
+}
+
+void entry_note_absence(struct engine *engine, const struct thread *thread, u64 patience_ns)
+{
+	const struct slot *slot = thread_slot(thread);
+
+	if (slot->question && slot->question == burst_outcome(slot))
+		engine->absent_until = monotonic_ns() + ABSENCE_PATIENCES * patience_ns;
 }
 
 bool entry_undo(struct thread *thread, struct registers *registers)

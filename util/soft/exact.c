@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * The counting run of --exact: every thread stays in the logging flavour. It leaves for each system
- * call, which runs at its own address, and is put back at the stop that follows.
+ * call, which runs at its own address, and is put back at the stop that follows. While a CPU
+ * is free, the recorder reads the log behind the thread, and supplies new code without a stop.
  */
 #include <sys/mman.h>
+
+#include "util/base/clock.h"
 
 #include "util/soft/discover.h"
 #include "util/soft/entry.h"
@@ -14,7 +17,13 @@
 #define TICK_NS (2 * NSEC_PER_MSEC)
 #define MOST_BROKEN_RANGES 64
 #define WINDOW 2048 /* branches in a row that go to the predictor and the stacks */
-#define WINDOW_EVERY 400000
+#define WINDOW_EVERY 1000000
+#define SHORTEST_WINDOW 512
+#define PATIENCE_NS NSEC_PER_MSEC
+#define NEXT_STOP_WITHIN_NS 100000
+/* A look at how far the log is takes a cache line from the thread. */
+#define READ_EVERY_NS 15000
+#define LONGEST_READ 8192
 
 static void sample_windows(struct engine *engine, struct thread *thread, struct branch_log log)
 {
@@ -22,47 +31,103 @@ static void sample_windows(struct engine *engine, struct thread *thread, struct 
 
 	engine->unsampled += log.nr;
 	while (engine->unsampled >= engine->window_every && log.nr > 1) {
-		struct branch_log window = log;
-		u32 size = MIN(WINDOW + 1, log.nr),
-		    skipped = random_below(&engine->random, log.nr - size + 1);
+		u32 size = MIN(CLAMP(engine->window_every, SHORTEST_WINDOW, WINDOW) + 1, log.nr);
+		u32 first = random_below(&engine->random, log.nr - size + 1);
 		struct stretch stretch = { .pid = thread->pid, .tid = thread->tid };
-		u64 start;
 
-		window.blocks -= skipped;
-		window.targets -= skipped;
-		window.nr = size;
-		start = branch_log_skip(code->cache, &window);
-		engine->hops.nr = 0;
-		path_read(&code->reader, code->cache, window, start, &engine->hops);
+		path_read(&code->reader, code->cache, branch_log_part(log, first, size),
+			  &engine->hops);
 		stretch.hops = engine->hops.v;
 		stretch.nr_hops = engine->hops.nr;
 		stretch.branches = (double)engine->window_every;
 		stacks_add(engine->stacks, &stretch);
 		engine->unsampled -= engine->window_every;
 		/* Dense at first, so that a short run has stacks too. */
-		engine->window_every = MIN(engine->window_every + engine->window_every / 64 + 1,
+		engine->window_every = MIN(engine->window_every + engine->window_every / 32 + 1,
 					   WINDOW_EVERY);
 	}
 }
 
-static void read_slot(struct engine *engine, struct thread *thread, u32 slot)
+static struct branch_log unread_log(const struct thread *thread)
+{
+	return branch_log_part(burst_log(thread->code->cache, thread->slot, &thread->plan),
+			       thread->log_read, UINT32_MAX);
+}
+
+static void read_log(struct engine *engine, struct thread *thread, struct branch_log log)
 {
 	struct code *code = thread->code;
-	struct branch_log log = burst_log(code->cache, slot, &thread->plan);
 
 	thread->range_start = path_count(&code->reader, code->cache, log, thread->range_start);
+	thread->log_read += log.nr;
 	sample_windows(engine, thread, log);
+}
+
+static const struct block *block_at(struct cache *cache, u64 pc)
+{
+	const struct block *block = cache_find(cache, pc) ?: discover_now(cache, pc);
+
+	if (block || space_region(cache->space, pc))
+		return block;
+	space_refresh(cache->space);
+	return discover_now(cache, pc);
 }
 
 static void harvest(struct engine *engine, struct thread *thread)
 {
-	struct cache *cache = thread->code->cache;
-	const struct slot *slot = cache_slot(cache, thread->slot);
+	read_log(engine, thread, unread_log(thread));
+	entry_note_absence(engine, thread, PATIENCE_NS);
+	entry_supply_code(thread, burst_outcome(thread_slot(thread)), block_at);
+}
 
-	read_slot(engine, thread, thread->slot);
-	if (burst_outcome(slot) == LEAVE_STALE)
-		cache_retire(cache, slot->site >> SITE_REASON_BITS);
-	thread->missed = burst_outcome(slot) == LEAVE_MISS;
+static void attend_thread(struct engine *engine, struct thread *thread, u64 now)
+{
+	struct code *code = thread->code;
+	struct slot *slot = thread_slot(thread);
+	enum leave_reason question = burst_question(slot);
+	const struct block *block = NULL;
+	struct branch_log log;
+
+	if (question == LEAVE_BUDGET) {
+		read_log(engine, thread, unread_log(thread));
+		thread->log_read = 0;
+		burst_renew_log(slot, &thread->plan);
+	} else if (question) {
+		if (!code->space.maps_outdated && !in_restartable_sequence(thread, slot->pc))
+			block = entry_supply_code(thread, question, block_at);
+		burst_answer(code->cache, slot, block);
+	} else if (now >= thread->log_read_at + READ_EVERY_NS) {
+		/* The newest entry may yet be taken back. */
+		log = unread_log(thread);
+		if (log.nr > 2 * WINDOW)
+			read_log(engine, thread,
+				 branch_log_part(log, 0, MIN(log.nr - 1, LONGEST_READ)));
+		thread->log_read_at = log.nr > LONGEST_READ ? 0 : now;
+	}
+}
+
+static bool attend(struct engine *engine)
+{
+	u64 now = monotonic_ns();
+	unsigned int running = 0;
+	u32 asks;
+
+	vec_for_each(code, &engine->codes)
+		running += (*code)->bursting;
+	asks = MAX(running, 1) < engine->governor.nr_cpus && now >= engine->absent_until ?
+		       ASKS_FOR_CODE | 1 << LEAVE_BUDGET :
+		       0;
+	vec_for_each(known, &engine->threads) {
+		struct thread *thread = known->thread;
+
+		if (!thread->bursting)
+			continue;
+		if (thread->plan.asks != asks)
+			thread_slot(thread)->asks = thread->plan.asks = asks;
+		if (asks || burst_question(thread_slot(thread)))
+			attend_thread(engine, thread, now);
+	}
+	return asks && (running || now < engine->stopped_at + NEXT_STOP_WITHIN_NS);
 }
 
 static void note_straying(struct engine *engine, struct thread *thread, u64 pc)
@@ -72,16 +137,6 @@ static void note_straying(struct engine *engine, struct thread *thread, u64 pc)
 	engine->skips[thread->strayed_for ?: SKIP_UNTRANSLATABLE]++;
 	thread->strayed_at = 0;
 	thread->range_start = pc;
-}
-
-static const struct block *block_at(struct code *code, u64 pc)
-{
-	const struct block *block = cache_find(code->cache, pc) ?: discover_now(code->cache, pc);
-
-	if (block || space_region(&code->space, pc))
-		return block;
-	space_refresh(&code->space);
-	return discover_now(code->cache, pc);
 }
 
 /* Resumes the thread in translated code if it can. */
@@ -99,7 +154,7 @@ static void go_on(struct engine *engine, struct thread *thread, struct registers
 			thread->parked = true;
 			return;
 		}
-		block = block_at(code, registers->pc);
+		block = block_at(code->cache, registers->pc);
 	}
 
 	thread->strayed_at = 0;
@@ -107,11 +162,10 @@ static void go_on(struct engine *engine, struct thread *thread, struct registers
 		thread->strayed_at = registers->pc;
 		thread->strayed_for = skip;
 	} else if (block->kind != X86_SYSCALL) {
-		if (thread->missed)
-			cache_publish(code->cache, block);
-		thread->plan = (struct burst_plan){
-			.first = LOG, .phases = 1, .branches = engine->shape.capacity, .rings = true
-		};
+		thread->plan.branches = engine->shape.capacity;
+		thread->plan.patience = PATIENCE_NS * pace_ticks_per_ns(&engine->pace);
+		thread->plan.rings = true;
+		thread->log_read = 0;
 		entry_start(thread, block, registers);
 	}
 	thread_resume(engine, thread, signal);
@@ -202,27 +256,6 @@ static void note_effects(struct engine *engine, struct thread *thread,
 	}
 }
 
-/* The thread fills its other slot while we read the full one. */
-static bool swap_slots(struct engine *engine, struct thread *thread, struct registers *registers)
-{
-	struct code *code = thread->code;
-	const struct block *block = cache_find(code->cache, registers->pc) ?:
-					    discover_now(code->cache, registers->pc);
-	u32 full = thread->slot;
-
-	if (!thread->bursting || burst_outcome(cache_slot(code->cache, full)) != LEAVE_BUDGET ||
-	    !block || code->space.translation_outdated ||
-	    !entry_take_slot(code, &thread->spare_slot))
-		return false;
-	thread->slot = thread->spare_slot;
-	thread->spare_slot = full;
-	code->bursting--;
-	entry_start(thread, block, registers);
-	thread_resume(engine, thread, 0);
-	read_slot(engine, thread, full);
-	return true;
-}
-
 static void at_syscall(struct engine *engine, struct thread *thread, struct registers *registers)
 {
 	const struct cache *cache = thread->code->cache;
@@ -247,8 +280,7 @@ static void at_syscall(struct engine *engine, struct thread *thread, struct regi
 	thread->has_new_program = false;
 	if (in_cache) {
 		entry_undo(thread, registers);
-		if (swap_slots(engine, thread, registers))
-			return;
+
 		thread_harvest(engine, thread);
 	}
 	if (call_is_unsettled(registers))
@@ -276,7 +308,7 @@ static bool translate_ahead(struct engine *engine)
 {
 	vec_for_each(code, &engine->codes) {
 		if ((*code)->cache && (*code)->cache->nr_blocks < MAX_BLOCKS / 4 &&
-		    discover_next((*code)->cache, CACHE_DEPTHS))
+		    discover_next((*code)->cache, CACHE_RANKS / 2))
 			return true;
 	}
 	return false;
@@ -288,6 +320,7 @@ const struct strategy exact_strategy = {
 	.at_syscall = at_syscall,
 	.harvest = harvest,
 	.tick = tick,
+	.attend = attend,
 	.idle = translate_ahead,
 	.resume = RESUME_TO_SYSCALL,
 };

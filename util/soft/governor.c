@@ -9,14 +9,14 @@
 #define TIMER_SHARE 0.3
 #define SHORTEST_TIMER_PERIOD_NS 100e3
 #define LONGEST_TIMER_PERIOD_NS 10e6
-#define FIRST_BURST_NS 60e3
+#define FIRST_BURST_NS 200e3
 #define SHORTEST_INTERVAL_NS 100e3
 #define LONGEST_INTERVAL_NS 1e9
 /* Bursts before the code is translated cost the most, so a short run needs some credit. */
-#define MOST_SAVED_NS 3e6
+#define MOST_SAVED_NS 5e6
 #define FREE_BURSTS 10
 /* With a margin, what LBR gives at perf's default rate: 4,000 stacks of 32 a second. */
-#define WANTED_BRANCHES_PER_NS (200e3 / 1e9)
+#define WANTED_BRANCHES_PER_NS (180e3 / 1e9)
 #define RECENT 0.05 /* the weight of the newest value in a running mean */
 
 void governor_start(struct governor *governor, double overhead, bool has_timer)
@@ -73,12 +73,16 @@ void governor_note(struct governor *governor, double ns)
 	governor->cost_ns += ns;
 }
 
-void governor_charge_burst(struct governor *governor, size_t branches, double ns)
+void governor_charge_burst(struct governor *governor, size_t branches, double held_ns,
+			   double work_ns)
 {
+	double ns = held_ns + work_ns * governor->contention;
+
 	governor->bursts++;
 	governor->burst_branches += ((double)branches - governor->burst_branches) * RECENT;
 	governor->burst_ns += (MIN(ns, 4 * governor->burst_ns) - governor->burst_ns) * RECENT;
-	governor_charge(governor, ns);
+	governor_charge(governor, held_ns);
+	governor_charge_work(governor, work_ns);
 }
 
 double governor_interval(const struct governor *governor)

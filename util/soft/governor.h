@@ -28,7 +28,9 @@ void governor_charge(struct governor *governor, double ns);
 void governor_charge_work(struct governor *governor, double ns);
 /* The program has been held up where fewer bursts would not help, as by its own signals. */
 void governor_note(struct governor *governor, double ns);
-void governor_charge_burst(struct governor *governor, size_t branches, double ns);
+/* A burst has held its thread up for @held_ns, and reading it took the recorder @work_ns. */
+void governor_charge_burst(struct governor *governor, size_t branches, double held_ns,
+			   double work_ns);
 
 /* How much CPU time a thread should have between its bursts. */
 double governor_interval(const struct governor *governor);

@@ -12,7 +12,7 @@
 #define FEWEST_READINGS 15
 
 #ifdef __x86_64__
-static u64 read_tsc(void)
+u64 pace_ticks(void)
 {
 	return __builtin_ia32_rdtsc();
 }
@@ -32,7 +32,7 @@ static void run_chain(void)
 	__asm__ volatile("lfence");
 }
 #else
-static u64 read_tsc(void)
+u64 pace_ticks(void)
 {
 	return monotonic_ns();
 }
@@ -44,17 +44,17 @@ static void run_chain(void)
 
 void pace_start(struct pace *pace)
 {
-	*pace = (struct pace){ .first_ns = monotonic_ns(), .first_tsc = read_tsc() };
+	*pace = (struct pace){ .first_ns = monotonic_ns(), .first_tsc = pace_ticks() };
 	pace->rough_cycles_per_ns = pace_cycles_per_ns(pace);
 }
 
 void pace_read(struct pace *pace)
 {
 	struct random random = { pace->nr_readings };
-	u64 index = pace->nr_readings++, start = read_tsc(), ticks;
+	u64 index = pace->nr_readings++, start = pace_ticks(), ticks;
 
 	run_chain();
-	ticks = read_tsc() - start;
+	ticks = pace_ticks() - start;
 	if (index >= PACE_READINGS)
 		index = random_below(&random, pace->nr_readings);
 	if (index < PACE_READINGS)
@@ -63,7 +63,7 @@ void pace_read(struct pace *pace)
 
 double pace_ticks_per_ns(const struct pace *pace)
 {
-	return (double)(read_tsc() - pace->first_tsc) /
+	return (double)(pace_ticks() - pace->first_tsc) /
 	       (double)(monotonic_ns() - pace->first_ns + 1);
 }
 

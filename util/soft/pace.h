@@ -14,6 +14,8 @@ struct pace {
 	double rough_cycles_per_ns; /* from the first readings */
 };
 
+/* The TSC. */
+u64 pace_ticks(void);
 void pace_start(struct pace *pace);
 /* Takes some 10 microseconds. */
 void pace_read(struct pace *pace);

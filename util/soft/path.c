@@ -1,11 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/path.h"
 
+#include <sys/mman.h>
+
 #include "util/data/abi.h"
 #include "util/soft/discover.h"
 
-#define PAIR_BITS 16
-#define NR_PAIRS BIT(PAIR_BITS)
+#define PROMOTE_EVERY 32
+#define FEWEST_PAIR_BITS 12
+#define MOST_PAIR_BITS 21
+#define PAIRS_PER_STEP 4
+#define BATCH 64
 #define HASH_FACTOR 0x9e3779b97f4a7c15
 
 /*
@@ -13,8 +18,10 @@
  * the blocks, and keeps up with the program.
  */
 struct pair {
-	u64 entries;
-	u64 targets[2];
+	struct pair_key {
+		u64 entries;
+		u64 targets[2];
+	} key;
 	u32 edge, count;
 };
 
@@ -105,12 +112,18 @@ static void settle_pair(struct path_reader *reader, const struct pair *pair)
 		reader->tally->edges.v[pair->edge].count += (double)pair->count;
 }
 
-void path_settle(struct path_reader *reader)
+static void settle_pairs(struct path_reader *reader)
 {
-	for (size_t i = 0; reader->pairs && i < NR_PAIRS; i++)
+	for (size_t i = 0; reader->pairs && i < BIT(reader->pair_bits); i++)
 		settle_pair(reader, &reader->pairs[i]);
 	free(reader->pairs);
 	reader->pairs = NULL;
+}
+
+void path_settle(struct path_reader *reader)
+{
+	settle_pairs(reader);
+	reader->pair_bits = 0;
 	hash_free(&reader->steps);
 }
 
@@ -146,14 +159,20 @@ static void keep_up_with(struct path_reader *reader, const struct cache *cache)
 	reader->generation = cache->generation;
 }
 
-void path_read(struct path_reader *reader, struct cache *cache, struct branch_log log, u64 start,
+void path_read(struct path_reader *reader, struct cache *cache, struct branch_log log,
 	       hop_vec *hops)
 {
+	u64 start = log.nr ? branch_log_target(cache, &log, 0) : 0;
+
 	keep_up_with(reader, cache);
-	for (u32 i = 0; i < log.nr; i++) {
-		const struct step *step = take_step(reader, cache, &log, i, &start);
+	hops->nr = 0;
+	for (u32 i = 1; i < log.nr; i++) {
+		struct step *step = take_step(reader, cache, &log, i, &start);
 		const struct block *block = &cache->blocks[step->key.block];
 
+		/* So the busiest targets tend to lead their chains. */
+		if ((log.blocks[-(s64)i] & LOG_INDIRECT) && !(step->visits++ % PROMOTE_EVERY))
+			sieve_promote(&cache->sieve, start);
 		vec_push(hops,
 			 { .from = block->pc + block->last, .to = start, .edge = step->edge });
 	}
@@ -165,34 +184,70 @@ static u64 logged_target(const struct branch_log *log, s64 index)
 	return log->targets[-index] & (u64)((s64)(s32)log->blocks[-index] >> 63);
 }
 
+static struct pair *find_pair(const struct path_reader *reader, const struct pair_key *key)
+{
+	u64 hash = (key->entries + (key->targets[0] << 20) + (key->targets[1] << 7)) * HASH_FACTOR;
+
+	return &reader->pairs[hash >> (64 - reader->pair_bits)];
+}
+
+static bool counts(const struct pair *pair, const struct pair_key *key)
+{
+	return !((pair->key.entries ^ key->entries) | (pair->key.targets[0] ^ key->targets[0]) |
+		 (pair->key.targets[1] ^ key->targets[1])) &&
+	       pair->count - 1 < UINT32_MAX - 1;
+}
+
+static void advance(struct pair_key *key, const struct branch_log *log, s64 index)
+{
+	key->entries = key->entries << 32 | log->blocks[-index];
+	key->targets[0] = key->targets[1];
+	key->targets[1] = logged_target(log, index);
+}
+
+/* It stays as small as it can, for the sake of the CPU's caches. */
+static void make_room_for_pairs(struct path_reader *reader)
+{
+	if (reader->pairs && (reader->steps.nr * PAIRS_PER_STEP <= BIT(reader->pair_bits) ||
+			      reader->pair_bits >= MOST_PAIR_BITS))
+		return;
+	settle_pairs(reader);
+	reader->pair_bits = MAX(reader->pair_bits + 1, FEWEST_PAIR_BITS);
+	reader->pairs = xcalloc(BIT(reader->pair_bits), sizeof(*reader->pairs));
+	madvise((void *)ALIGN_DOWN((uintptr_t)reader->pairs, 4096),
+		BIT(reader->pair_bits) * sizeof(*reader->pairs), MADV_HUGEPAGE);
+}
+
 u64 path_count(struct path_reader *reader, struct cache *cache, struct branch_log log, u64 start)
 {
-	u64 entries = LOG_INDIRECT, target = start;
+	struct pair_key key = { LOG_INDIRECT, { 0, start } }, ahead = key;
 
 	keep_up_with(reader, cache);
-	if (!reader->pairs)
-		reader->pairs = xcalloc(NR_PAIRS, sizeof(*reader->pairs));
-	for (u32 i = 0; i < log.nr; i++) {
-		u64 target_before = target;
-		struct pair *pair;
+	make_room_for_pairs(reader);
+	for (u32 first = 0; first < log.nr; first += BATCH) {
+		u32 nr = MIN(log.nr - first, BATCH);
+		struct pair *pairs[BATCH];
 
-		entries = entries << 32 | log.blocks[-(s64)i];
-		target = logged_target(&log, i);
-		pair = &reader->pairs[(entries + (target_before << 20) + (target << 7)) *
-					      HASH_FACTOR >>
-				      (64 - PAIR_BITS)];
-		if (unlikely(((pair->entries ^ entries) | (pair->targets[0] ^ target_before) |
-			      (pair->targets[1] ^ target)) ||
-			     !pair->count || pair->count == UINT32_MAX)) {
-			u64 from = i ? branch_log_target(cache, &log, i - 1) : start;
-
-			settle_pair(reader, pair);
-			*pair = (struct pair){ entries,
-					       { target_before, target },
-					       take_step(reader, cache, &log, i, &from)->edge,
-					       0 };
+		/* The cache misses of a batch overlap. */
+		for (u32 i = 0; i < nr; i++) {
+			advance(&ahead, &log, first + i);
+			pairs[i] = find_pair(reader, &ahead);
+			__builtin_prefetch(pairs[i], 1);
 		}
-		pair->count++;
+		for (u32 i = first; i < first + nr; i++) {
+			struct pair *pair = pairs[i - first];
+
+			advance(&key, &log, i);
+			if (unlikely(!counts(pair, &key))) {
+				u64 from = i ? branch_log_target(cache, &log, i - 1) : start;
+
+				settle_pair(reader, pair);
+				*pair = (struct pair){
+					key, take_step(reader, cache, &log, i, &from)->edge, 0
+				};
+			}
+			pair->count++;
+		}
 	}
 	return log.nr ? branch_log_target(cache, &log, log.nr - 1) : start;
 }

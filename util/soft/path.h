@@ -23,7 +23,7 @@ struct step {
 	struct {
 		u64 start, target, block;
 	} key;
-	u32 edge;
+	u32 edge, visits;
 };
 
 /* For one cache. */
@@ -31,11 +31,12 @@ struct path_reader {
 	struct tally *tally;
 	HASH(struct step) steps;
 	struct pair *pairs; /* counts that are not in the tally yet */
+	u32 pair_bits;
 	u32 generation;
 };
 
-/* Appends the hops of @log, whose first range begins at @start. */
-void path_read(struct path_reader *reader, struct cache *cache, struct branch_log log, u64 start,
+/* Gives the hops of @log but the first, whose range began before it. */
+void path_read(struct path_reader *reader, struct cache *cache, struct branch_log log,
 	       hop_vec *hops);
 /* Counts each edge of @log once, and gives where the range after its last one begins. */
 u64 path_count(struct path_reader *reader, struct cache *cache, struct branch_log log, u64 start);

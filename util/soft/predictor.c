@@ -8,7 +8,7 @@
  * keyed by the address alone and the others by ever more history; the longest match predicts.
  */
 #define NR_TABLES 6
-#define INDEX_BITS 15
+#define INDEX_BITS 13
 #define HISTORY_BITS 128
 #define TARGET_HISTORY_BITS 4
 #define MAX_CONFIDENCE 3
@@ -19,7 +19,8 @@ static const u8 history_lengths[NR_TABLES] = { 0, 6, 14, 32, 64, HISTORY_BITS };
 struct entry {
 	u32 tag : 13; /* 0: free */
 	u32 confidence : 2;
-	u32 useful : 1; /* it was right where a shorter history was wrong */
+	/* It was right where a shorter history was wrong; in table 0, it has been wrong. */
+	u32 useful : 1;
 	u32 outcome : 16;
 };
 
@@ -74,6 +75,11 @@ static void remember(struct predictor *predictor, u64 bits, unsigned int nr)
 	predictor->known_bits = MIN(predictor->known_bits + nr, HISTORY_BITS);
 }
 
+static ALWAYS_INLINE u16 tag_of(u64 hash)
+{
+	return (hash >> 36 & 0xfff) | 0x1000;
+}
+
 static ALWAYS_INLINE void look_up(struct predictor *predictor, u64 pc, struct lookup *found)
 {
 	u64 site = mix(pc);
@@ -87,7 +93,7 @@ static ALWAYS_INLINE void look_up(struct predictor *predictor, u64 pc, struct lo
 		bool matches;
 
 		found->slots[i] = &predictor->tables[i][hash >> (64 - INDEX_BITS)];
-		found->tags[i] = (hash >> 36 & 0xfff) | 0x1000;
+		found->tags[i] = tag_of(hash);
 		matches = known & (found->slots[i]->tag == found->tags[i]);
 		found->nr += known;
 		found->second = matches ? found->longest : found->second;
@@ -123,7 +129,7 @@ static void allocate(const struct lookup *found, u16 outcome)
 	}
 }
 
-static bool mispredicts(struct predictor *predictor, u64 pc, u16 outcome)
+static bool mispredicts_by_history(struct predictor *predictor, u64 pc, u16 outcome)
 {
 	struct entry *best, *fallback;
 	struct lookup found;
@@ -142,12 +148,25 @@ static bool mispredicts(struct predictor *predictor, u64 pc, u16 outcome)
 	missed = (best->confidence ? best : fallback)->outcome != outcome;
 	if (best->outcome != outcome)
 		allocate(&found, outcome);
+	found.slots[0]->useful |= best->outcome != outcome;
 	if (best->outcome != fallback->outcome)
 		best->useful = best->outcome == outcome;
 	if (!best->confidence && fallback != best)
 		train(fallback, outcome);
 	train(best, outcome);
 	return missed;
+}
+
+/* Most branches have only ever gone one way, and so have no entries with history. */
+static ALWAYS_INLINE bool mispredicts(struct predictor *predictor, u64 pc, u16 outcome)
+{
+	u64 hash = mix(mix(pc));
+	struct entry *plain = &predictor->tables[0][hash >> (64 - INDEX_BITS)];
+
+	if (plain->tag != tag_of(hash) || plain->useful || plain->outcome != outcome)
+		return mispredicts_by_history(predictor, pc, outcome);
+	plain->confidence += plain->confidence < MAX_CONFIDENCE;
+	return false;
 }
 
 bool predictor_conditional(struct predictor *predictor, u64 pc, bool taken)

@@ -6,25 +6,25 @@
 
 /*
  * How fast the program runs natively, from how fast its counting flavour did. Each edge remembers
- * the speed of the bursts that it was in, so a stretch needs no timing of its own to be weighed.
+ * the speed of the bursts that it was in, for those whose own count says little.
  */
 struct rate {
-	double speed_sum,
-		weight; /* instructions a nanosecond; of all timings, for edges that have none */
+	double speed_sum, weight; /* instructions a nanosecond, of all bursts */
 };
 
 struct burst_timing {
-	double log_ns, count_ns;
+	double log_ns, warm_ns, count_ns;
 	u32 counted[NR_STRIPES];
 	double cycles_per_ns;
 };
 
-/* Learns from a burst that logged @hops. Gives how much longer than natively its count took. */
-double rate_learn(struct rate *rate, struct tally *tally, const hop_vec *hops,
-		  const struct burst_timing *timing);
-/* Whether most of @hops have been timed. */
-bool rate_is_known(const struct tally *tally, const hop_vec *hops);
-/* How long @hops would take natively. */
-double rate_native_ns(const struct rate *rate, const struct tally *tally, const hop_vec *hops);
+struct burst_rate {
+	double native_ns; /* what its logged path would have taken; 0 if there is none */
+	double lost_ns; /* how much longer than natively the whole burst took */
+	double edges; /* about how many different ones the path has */
+};
+
+struct burst_rate rate_of_burst(struct rate *rate, struct tally *tally, const hop_vec *hops,
+				const struct burst_timing *timing);
 
 #endif

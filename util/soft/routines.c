@@ -24,14 +24,24 @@ static void store_flags(struct emitter *e)
 	e->place.flags_source = FLAGS_IN_SLOT;
 }
 
-static void stamp(struct emitter *e)
+/* In rax. */
+static void read_tsc(struct emitter *e)
 {
 	EMIT(e, 0x0f, 0x31); /* rdtsc */
 	EMIT(e, 0x48, 0xc1, 0xe2, 32); /* shl $32,%rdx */
 	EMIT(e, 0x48, 0x09, 0xd0); /* or %rdx,%rax */
-	emit_slot(e, OP_LOAD, 4, RCX, SLOT(stamped));
-	emit_slot_indexed(e, OP_STORE, 8, RAX, SLOT(stamps));
-	emit_slot(e, OP_GROUP, 4, 0, SLOT(stamped)); /* inc */
+}
+
+static void start_clock(struct emitter *e)
+{
+	read_tsc(e);
+	emit_slot(e, OP_STORE, 8, RAX, SLOT(started));
+}
+
+static void read_clock(struct emitter *e)
+{
+	read_tsc(e);
+	emit_slot(e, OP_SUB, 8, RAX, SLOT(started));
 }
 
 static void load_reason(struct emitter *e)
@@ -40,25 +50,22 @@ static void load_reason(struct emitter *e)
 	EMIT(e, 0x83, 0xe0, (1 << SITE_REASON_BITS) - 1); /* and $mask,%eax */
 }
 
-/* Starts the next phase if the budget ended this one and there is another; else leaves. */
-static void emit_boundary(struct emitter *e, struct routines *routines)
+static u32 emit_resume(struct emitter *e)
 {
-	u32 no_phase_left, not_budget, silent, at_syscall;
+	u32 start = emit_here(e);
 
 	e->place = all_in_slot;
-	stamp(e);
-	emit_slot(e, OP_LOAD, 4, RAX, SLOT(phases));
-	EMIT(e, 0x39, 0xc1); /* cmp %eax,%ecx */
-	no_phase_left = emit_jump(e, CC_AE, 0);
-	load_reason(e);
-	EMIT(e, 0x3c, LEAVE_BUDGET); /* cmp $LEAVE_BUDGET,%al */
-	not_budget = emit_jump(e, CC_NE, 0);
+	start_clock(e);
 	emit_restore_scratch(e);
 	emit_slot_jump(e, SLOT(jump));
+	return start;
+}
+
+static u32 emit_leave(struct emitter *e)
+{
+	u32 start = emit_here(e), silent, at_syscall;
 
 	e->place = all_in_slot;
-	emit_land(e, no_phase_left);
-	emit_land(e, not_budget);
 	load_reason(e);
 	emit_slot(e, OP_STORE, 4, RAX, SLOT(reason));
 	EMIT(e, 0x3c, LEAVE_SYSCALL); /* cmp $LEAVE_SYSCALL,%al */
@@ -69,12 +76,72 @@ static void emit_boundary(struct emitter *e, struct routines *routines)
 	emit_save(e, R11);
 	EMIT(e, 0xb8, CALL_GETPID, 0, 0, 0); /* mov $CALL_GETPID,%eax */
 	EMIT(e, 0x0f, 0x05); /* syscall */
-	routines->rung = emit_here(e);
 	emit_restore(e, R11);
 	emit_land(e, at_syscall);
 	emit_land(e, silent);
 	emit_restore_scratch(e);
 	emit_slot_jump(e, SLOT(pc));
+	return start;
+}
+
+static void compare_with_zero(struct emitter *e, int size, u32 offset)
+{
+	emit_slot(e, OP_GROUP_IMM8, size, 7, offset);
+	emit_more(e, &(u8){ 0 }, 1);
+}
+
+/*
+ * With the reason in eax. A recorder that is spinning on another CPU answers in a fraction of the
+ * time of a stop. The wait has no pause instruction, as a hypervisor may take the CPU away at one.
+ */
+static u32 emit_ask(struct emitter *e, u32 resume, u32 leave)
+{
+	u32 start = emit_here(e), spin;
+
+	e->place = all_in_slot;
+	emit_slot(e, OP_LOAD, 4, RCX, SLOT(asks));
+	EMIT(e, 0x0f, 0xa3, 0xc1); /* bt %eax,%ecx */
+	emit_jump(e, CC_AE, leave);
+
+	emit_slot(e, OP_STORE, 4, RAX, SLOT(question));
+	start_clock(e);
+
+	spin = emit_here(e);
+	read_clock(e);
+	emit_slot(e, OP_LOAD, 4, RCX, SLOT(patience));
+	EMIT(e, 0x48, 0x39, 0xc8); /* cmp %rcx,%rax */
+	emit_jump(e, CC_AE, leave);
+	compare_with_zero(e, 4, SLOT(question));
+	emit_jump(e, CC_NE, spin);
+	compare_with_zero(e, 8, SLOT(jump));
+	emit_jump(e, CC_NE, resume);
+	emit_jump(e, CC_ALWAYS, leave);
+	return start;
+}
+
+/* Starts the next phase if the budget ended this one and there is another. */
+static u32 emit_boundary(struct emitter *e, u32 resume, u32 ask)
+{
+	u32 start = emit_here(e);
+
+	e->place = all_in_slot;
+	read_clock(e);
+	emit_slot(e, OP_LOAD, 4, RCX, SLOT(phase));
+	emit_slot_indexed(e, OP_ADD_TO, 8, RAX, SLOT(ticks));
+	load_reason(e);
+	EMIT(e, 0x3c, LEAVE_BUDGET); /* cmp $LEAVE_BUDGET,%al */
+	emit_jump(e, CC_NE, ask);
+	emit_slot(e, OP_CMP, 4, RCX, SLOT(last_phase));
+	emit_jump(e, CC_AE, ask);
+
+	EMIT(e, 0xff, 0xc1); /* inc %ecx */
+	emit_slot(e, OP_STORE, 4, RCX, SLOT(phase));
+
+	emit_slot_indexed(e, OP_LOAD, 4, RAX, SLOT(budgets));
+	for (u32 stripe = 0; stripe < NR_STRIPES; stripe++)
+		emit_slot(e, OP_STORE, 4, RAX, SLOT(stripes) + 4 * stripe);
+	emit_jump(e, CC_ALWAYS, resume);
+	return start;
 }
 
 /* From a block's number in ecx to its address in rcx, and its pc in rdx. */
@@ -137,17 +204,28 @@ static void emit_finish_call(struct emitter *e)
 struct routines emit_routines(struct emitter *e)
 {
 	struct routines routines;
-	u32 boundary;
+	u32 missed, resume, boundary;
 
 	e->stream = STREAM_COLD;
 	e->at[e->stream] = 0;
-	begin(e, PC_IN_SLOT, 0);
+	begin(e, PC_IN_RDX, 1 << RCX | 1 << RDX);
+	emit_slot(e, OP_STORE, 8, RDX, SLOT(pc));
+	e->place.pc_source = PC_IN_SLOT;
 	emit_slot_set(e, SLOT(site), LEAVE_MISS);
-	routines.enter = emit_here(e);
 	emit_save_scratch(e);
 	store_flags(e);
-	boundary = emit_here(e);
-	emit_boundary(e, &routines);
+	missed = emit_jump(e, CC_ALWAYS, 0);
+
+	routines.enter = emit_here(e);
+	begin(e, PC_IN_SLOT, 0);
+	emit_save_scratch(e);
+	store_flags(e);
+	read_tsc(e);
+	emit_slot(e, OP_STORE, 8, RAX, SLOT(entered));
+	resume = emit_resume(e);
+	boundary = emit_boundary(e, resume, emit_ask(e, resume, emit_leave(e)));
+	if (e->code)
+		code_redirect(e->code, missed, boundary);
 
 	routines.leave_site = emit_here(e);
 	find_site(e);
@@ -156,17 +234,18 @@ struct routines emit_routines(struct emitter *e)
 
 	routines.count_spent = emit_here(e);
 	find_site(e);
-	resume_at(e, FIELD(point), FIELD(log_at_point));
+	resume_at(e, FIELD(point), FIELD(next_at_point));
 	emit_jump(e, CC_ALWAYS, boundary);
 
 	routines.log_full = emit_here(e);
 	begin(e, PC_AT_FULL_LOG, 1 << RCX);
+	emit_save(e, RDX);
+	routines.log_full_indirect = emit_here(e);
 	emit_save_scratch(e);
-	routines.log_full_saved = emit_here(e);
 	store_flags(e);
 	emit_slot(e, OP_LOAD, 4, RCX, SLOT_LOG_START);
 	find_block(e);
-	resume_at(e, FIELD(last), FIELD(count_at_branch));
+	resume_at(e, FIELD(last), FIELD(next_at_branch));
 	emit_slot_set(e, SLOT(site), LEAVE_BUDGET);
 	emit_jump(e, CC_ALWAYS, boundary);
 

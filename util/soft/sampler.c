@@ -7,19 +7,25 @@
 #include "util/soft/task-status.h"
 #include "util/soft/threads.h"
 
-#define STOP_NS 30e3 /* what a stop costs beyond the time that we can see */
-#define LONGEST_STOP_NS 300e3
+#define STOP_NS 50e3 /* what a stop costs beyond the time that the recorder sees */
+#define LONGEST_STOP_NS 400e3
 #define STOP_ARRIVES_WITHIN_NS 60000
 #define SHORTEST_TICK_NS 100e3
 #define LONGEST_TICK_NS 10e6
 #define TICKS_UNTIL_IDLE 8
-#define COUNTS_PER_STRIPE 5000
+#define WARM_COUNTS_PER_STRIPE 500
+#define COUNTS_PER_STRIPE 1000
 #define TELLING_BURST 400
-#define TIMED_ONE_IN 4
+#define PATIENCE_NS 200000
+#define ANSWER_NS 2000 /* beyond the time that the recorder sees */
+#define LONGEST_WAIT_NS 500e3 /* for all answers in a burst */
+#define LONGEST_ATTENDANCE_NS (3 * NSEC_PER_MSEC)
 #define START_UP_NS 3e6
 #define CACHE_COSTS_NS 500e3
-#define MOST_BLOCKS_AHEAD 340000
-#define LONGEST_UNPREEMPTED_NS 500e3
+#define MOST_BLOCKS_AHEAD 480000
+#define SURE_RANKS 7
+#define DOUBTFUL_RANKS 6
+#define LONGEST_UNPREEMPTED_NS 1e6
 
 static bool is_delayed(const struct engine *engine)
 {
@@ -60,8 +66,7 @@ static void sample_time(struct engine *engine, struct thread *thread,
 		space_refresh(space);
 	ns = MAX(ns - thread->burst_cpu_ns, 0);
 	thread->burst_cpu_ns = 0;
-	tally_time(engine->tally, space_spot(space, registers->pc), ns);
-	thread->credit_ns += ns;
+	thread_add_time(engine, thread, registers->pc, ns);
 }
 
 /* News of other threads' mappings must be in before translated code is trusted. */
@@ -75,11 +80,6 @@ static void catch_up(struct engine *engine, struct thread *thread)
 		if (known->thread->code == thread->code)
 			thread_read_timer(engine, known->thread);
 	}
-}
-
-static bool wants_timing(struct engine *engine, const struct thread *thread)
-{
-	return !thread->in_timed_code || !random_below(&engine->random, TIMED_ONE_IN);
 }
 
 static enum skip start_burst(struct engine *engine, struct thread *thread,
@@ -101,13 +101,17 @@ static enum skip start_burst(struct engine *engine, struct thread *thread,
 	if (!block || block_only_leaves(block))
 		return SKIP_UNTRANSLATABLE;
 
-	thread->plan = (struct burst_plan){
-		.first = LOG,
-		.phases = wants_timing(engine, thread) ? 2 : 1,
-		.branches = engine->burst_length,
-		.counts = COUNTS_PER_STRIPE,
-	};
+	thread->plan = (struct burst_plan){ .branches = engine->burst_length,
+					    .warm_counts = WARM_COUNTS_PER_STRIPE,
+					    .counts = COUNTS_PER_STRIPE };
+	if (!governor_is_contended(&engine->governor) &&
+	    engine->stopped_at >= engine->absent_until) {
+		thread->plan.asks = ASKS_FOR_CODE;
+		thread->plan.patience = PATIENCE_NS * pace_ticks_per_ns(&engine->pace);
+		thread->attended_until = engine->stopped_at + LONGEST_ATTENDANCE_NS;
+	}
 	thread->credit_ns = 0;
+	thread->waited_ns = 0;
 	entry_start(thread, block, registers);
 	return SKIP_NONE;
 }
@@ -132,9 +136,7 @@ static void on_interrupt(struct engine *engine, struct thread *thread, struct re
 		governor_charge(&engine->governor, stop_cost(engine));
 		return;
 	}
-	thread->burst_cost_ns = stop_cost(engine);
-	discover_callers(thread->code->cache, registers->gpr[RSP]);
-	thread_note_comm(engine, thread, false);
+	thread->stack_pointer = registers->gpr[RSP];
 }
 
 static void on_signal(struct engine *engine, struct thread *thread, struct registers *registers,
@@ -145,102 +147,110 @@ static void on_signal(struct engine *engine, struct thread *thread, struct regis
 	thread_harvest(engine, thread);
 }
 
-static double phase_ns(const struct engine *engine, const struct thread *thread,
-		       const struct slot *slot, enum flavour flavour)
+static double ticks_to_ns(const struct engine *engine, u64 ticks)
 {
-	u32 phase = flavour != thread->plan.first;
-
-	if (slot->stamped < phase + 2 || slot->stamps[phase + 1] < slot->stamps[phase])
-		return 0;
-	return (double)(slot->stamps[phase + 1] - slot->stamps[phase]) /
-	       pace_ticks_per_ns(&engine->pace);
+	return (double)ticks / pace_ticks_per_ns(&engine->pace);
 }
 
-static void learn_from_exit(struct cache *cache, const struct slot *slot)
+static struct burst_timing timing_of(const struct engine *engine, const struct thread *thread)
 {
-	const struct block *block;
-
-	if (burst_outcome(slot) == LEAVE_STALE)
-		cache_retire(cache, slot->site >> SITE_REASON_BITS);
-	if (burst_outcome(slot) == LEAVE_STALE || burst_outcome(slot) == LEAVE_MISS) {
-		block = discover_quickly(cache, slot->pc);
-		if (block)
-			cache_publish(cache, block);
-	}
-}
-
-/*
- * A burst stands mostly for the time that the timer has found in its code since another was there.
- * So a phase of the program gets its true share, however few bursts happen to fall in it. Time in
- * code that no burst reaches is spread evenly. A burst that was cut short says little, and leaves
- * most of both to the next.
- */
-static double claim_time(struct engine *engine)
-{
-	double share = MIN((double)engine->hops.nr / MIN(TELLING_BURST, engine->burst_length - 1),
-			   1);
-	struct tally *tally = engine->tally;
-	double claimed = 0, fresh = (tally->user_ns - engine->offered_ns) * share, reached;
-
-	tally->claims++;
-	vec_for_each(hop, &engine->hops) {
-		if (hop->edge != NO_EDGE)
-			claimed += tally_claim_time(tally, &tally->edges.v[hop->edge], share);
-	}
-	engine->claimed_ns += claimed;
-	engine->offered_ns += fresh;
-	reached = engine->offered_ns ? MIN(engine->claimed_ns / engine->offered_ns, 1) : 0;
-	return reached * claimed + (1 - reached * reached) * fresh;
-}
-
-static void read_burst(struct engine *engine, struct thread *thread)
-{
-	struct code *code = thread->code;
-	const struct slot *slot = cache_slot(code->cache, thread->slot);
-	struct branch_log log = burst_log(code->cache, thread->slot, &thread->plan);
-	struct stretch stretch = { .pid = thread->pid, .tid = thread->tid };
+	const struct slot *slot = thread_slot(thread);
 	struct burst_timing timing = {
-		.log_ns = phase_ns(engine, thread, slot, LOG),
-		.count_ns = phase_ns(engine, thread, slot, COUNT),
+		.log_ns = ticks_to_ns(engine, slot->ticks[PHASE_LOG]),
+		.warm_ns = ticks_to_ns(engine, slot->ticks[PHASE_WARM]),
+		.count_ns = ticks_to_ns(engine, slot->ticks[PHASE_COUNT]),
 		.cycles_per_ns = engine->pace.rough_cycles_per_ns,
 	};
-	double native_ns, lost_ns;
 
 	burst_counts(slot, &thread->plan, timing.counted);
-	engine->hops.nr = 0;
-	if (log.nr > 1) {
-		/* The first range began before the burst did. */
-		u64 start = branch_log_skip(code->cache, &log);
-
-		path_read(&code->reader, code->cache, log, start, &engine->hops);
+	/* A phase that the recorder has ended has no time. */
+	if (burst_outcome(slot) == LEAVE_EVICTED) {
+		timing.log_ns *= slot->phase > PHASE_LOG;
+		timing.count_ns = 0;
 	}
-	lost_ns = rate_learn(&engine->rate, engine->tally, &engine->hops, &timing);
-	native_ns = rate_native_ns(&engine->rate, engine->tally, &engine->hops);
-	lost_ns += MAX(timing.log_ns - native_ns, 0);
-	governor_charge_burst(&engine->governor, engine->hops.nr,
-			      thread->burst_cost_ns + MIN(lost_ns, LONGEST_UNPREEMPTED_NS));
-	thread->burst_cpu_ns += timing.log_ns + timing.count_ns;
+	return timing;
+}
 
-	thread->in_timed_code = rate_is_known(engine->tally, &engine->hops);
-	if (native_ns && (thread->in_timed_code || thread->plan.phases > 1))
-		stretch.ns = claim_time(engine);
-	if (stretch.ns) {
-		stretch.hops = engine->hops.v;
-		stretch.nr_hops = engine->hops.nr;
-		stretch.branches = stretch.ns / native_ns * engine->hops.nr;
-		stacks_add(engine->stacks, &stretch);
-		engine->logged += engine->hops.nr;
-	}
-	learn_from_exit(code->cache, slot);
+static void add_path(struct engine *engine, struct thread *thread, const struct burst_rate *rate)
+{
+	double completeness = (double)engine->hops.nr /
+			      MIN(TELLING_BURST, engine->burst_length - 1);
+	struct stretch stretch = {
+		.pid = thread->pid,
+		.tid = thread->tid,
+		.hops = engine->hops.v,
+		.nr_hops = engine->hops.nr,
+		.ns = shares_claim(&engine->shares, engine->tally, &engine->hops, rate->edges,
+				   MIN(completeness, 1), &thread->unclaimed_ns),
+	};
+
+	stretch.branches = stretch.ns / rate->native_ns * engine->hops.nr;
+	stacks_add(engine->stacks, &stretch);
+	engine->logged += engine->hops.nr;
+}
+
+/* Gives how long the burst held the thread up. */
+static double read_burst(struct engine *engine, struct thread *thread)
+{
+	struct code *code = thread->code;
+	struct burst_timing timing = timing_of(engine, thread);
+	double stop_ns = ticks_to_ns(engine, thread_slot(thread)->entered - thread->interrupted_at);
+	struct burst_rate rate;
+
+	path_read(&code->reader, code->cache, burst_log(code->cache, thread->slot, &thread->plan),
+		  &engine->hops);
+	rate = rate_of_burst(&engine->rate, engine->tally, &engine->hops, &timing);
+	if (rate.native_ns)
+		add_path(engine, thread, &rate);
+	thread->burst_cpu_ns += timing.log_ns + timing.warm_ns + timing.count_ns +
+				thread->waited_ns;
+	return MIN(stop_ns, LONGEST_STOP_NS) + MIN(rate.lost_ns, LONGEST_UNPREEMPTED_NS) +
+	       thread->waited_ns;
 }
 
 static void harvest(struct engine *engine, struct thread *thread)
 {
 	u64 start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	double held_ns = read_burst(engine, thread);
 
-	read_burst(engine, thread);
-	governor_charge_work(&engine->governor,
-			     (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start));
+	thread_note_comm(engine, thread, false);
+	entry_note_absence(engine, thread, PATIENCE_NS);
+	entry_supply_code(thread, burst_outcome(thread_slot(thread)), discover_quickly);
+	discover_callers(thread->code->cache, thread->stack_pointer);
+	governor_charge_burst(&engine->governor, engine->hops.nr, held_ns,
+			      (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start));
+}
+
+static void answer(struct engine *engine, struct thread *thread, enum leave_reason question)
+{
+	struct code *code = thread->code;
+	const struct block *block = NULL;
+	u64 start = monotonic_ns();
+	if (!code->space.maps_outdated && thread->waited_ns < LONGEST_WAIT_NS)
+		block = entry_supply_code(thread, question, discover_quickly);
+	burst_answer(code->cache, thread_slot(thread), block);
+	thread->waited_ns += (double)(monotonic_ns() - start) + ANSWER_NS;
+	cache_fault_in(code->cache);
+}
+
+static bool attend(struct engine *engine)
+{
+	bool attending = false;
+
+	vec_for_each(known, &engine->threads) {
+		struct thread *thread = known->thread;
+		enum leave_reason question;
+
+		if (!thread->bursting || !thread->plan.asks)
+			continue;
+		question = burst_question(thread_slot(thread));
+		if (question)
+			answer(engine, thread, question);
+		if (burst_outcome(thread_slot(thread)) || monotonic_ns() > thread->attended_until)
+			thread_slot(thread)->asks = thread->plan.asks = 0;
+		attending |= thread->plan.asks;
+	}
+	return attending;
 }
 
 /* Whether it has been running lately and has had @interval_ns since its last turn. */
@@ -271,13 +281,21 @@ static double time_before_cache(const struct engine *engine)
 	return MAX(START_UP_NS, one_of_many ? CACHE_COSTS_NS / engine->governor.budget : 0);
 }
 
+static bool harvest_one(struct engine *engine)
+{
+	vec_for_each(known, &engine->threads) {
+		if (known->thread->bursting && burst_outcome(thread_slot(known->thread))) {
+			thread_harvest(engine, known->thread);
+			return true;
+		}
+	}
+	return false;
+}
+
 static void visit(struct engine *engine, struct thread *thread, double interval_ns)
 {
 	struct code *code = thread->code;
 
-	if (thread->bursting &&
-	    burst_outcome(cache_slot(code->cache, thread->slot)) != LEAVE_NOT_YET)
-		thread_harvest(engine, thread);
 	if (!is_due(engine, thread, interval_ns) || thread->bursting || thread->interrupted ||
 	    thread->job_stopped || !governor_allows_burst(&engine->governor))
 		return;
@@ -294,9 +312,13 @@ static void visit(struct engine *engine, struct thread *thread, double interval_
 	}
 	if (code->unwatched && code->cache)
 		space_inspect(&code->space);
+	/* It may well stop there again. Else this warms the translator up, while nobody waits. */
+	if (code->cache && !governor_is_contended(&engine->governor))
+		discover_quickly(code->cache, thread->last_sample);
 	/* A sleeping thread is never woken. */
 	if (task_state(thread->tid) != 'R')
 		return;
+	thread->interrupted_at = pace_ticks();
 	thread_interrupt(thread);
 	if (!governor_is_contended(&engine->governor))
 		engine->expect_stop_until = monotonic_ns() + STOP_ARRIVES_WITHIN_NS;
@@ -322,6 +344,8 @@ static u64 tick(struct engine *engine)
 
 	if (!random_below(&engine->random, 4))
 		pace_read(&engine->pace);
+	while (harvest_one(engine))
+		;
 	vec_for_each(known, &engine->threads) {
 		if (is_delayed(engine))
 			thread_skip_time(known->thread);
@@ -335,11 +359,11 @@ static u64 tick(struct engine *engine)
 	return interval_ns * (0.75 + random_unit(&engine->random) / 2);
 }
 
-static bool translate_one(struct engine *engine, struct code *code, u32 depth_limit)
+static bool translate_one(struct engine *engine, struct code *code, u32 rank_limit)
 {
 	u64 start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 
-	if (!code->cache || !discover_next(code->cache, depth_limit))
+	if (!code->cache || !discover_next(code->cache, rank_limit))
 		return false;
 	cache_fault_in(code->cache);
 	governor_charge_work(&engine->governor,
@@ -347,19 +371,31 @@ static bool translate_one(struct engine *engine, struct code *code, u32 depth_li
 	return true;
 }
 
-static bool translate_ahead(struct engine *engine)
+/* The fuller the caches, and the dearer our time, the surer code must be to run. */
+static u32 ranks_worth_translating(const struct engine *engine)
 {
 	size_t blocks = 0;
+	double room;
 
-	if (!governor_allows_work(&engine->governor))
-		return false;
 	vec_for_each(code, &engine->codes)
 		blocks += (*code)->cache ? (*code)->cache->nr_blocks : 0;
-	for (u32 depth = 1; depth <= (blocks < MOST_BLOCKS_AHEAD ? CACHE_DEPTHS : 1); depth++) {
-		vec_for_each(code, &engine->codes) {
-			if (translate_one(engine, *code, depth))
-				return true;
-		}
+	room = 1 - (double)blocks / MOST_BLOCKS_AHEAD;
+	if (room <= 0 || !governor_allows_work(&engine->governor))
+		return 0;
+	return SURE_RANKS +
+	       !governor_is_contended(&engine->governor) * room * room * DOUBTFUL_RANKS;
+}
+
+static bool work_ahead(struct engine *engine)
+{
+	u32 ranks;
+
+	if (harvest_one(engine))
+		return true;
+	ranks = ranks_worth_translating(engine);
+	vec_for_each(code, &engine->codes) {
+		if (translate_one(engine, *code, ranks))
+			return true;
 	}
 	return false;
 }
@@ -369,7 +405,8 @@ const struct strategy sampling_strategy = {
 	.signalled = on_signal,
 	.harvest = harvest,
 	.tick = tick,
-	.idle = translate_ahead,
+	.attend = attend,
+	.idle = work_ahead,
 	.resume = RESUME_FREELY,
 	.counts = true,
 };

@@ -14,11 +14,11 @@
 
 #define DEFAULT_OVERHEAD 4.0
 #define DEFAULT_EXTRA_OVERHEAD 3.0
-#define DEFAULT_BURST 2000
+#define DEFAULT_BURST 8000
 #define SHORTEST_BURST 2
 #define LONGEST_BURST 100000
 #define SHORTEST_LOG 4096 /* the slot also holds the iovec of a writev that is being finished */
-#define EXACT_LOG (1 << 17)
+#define EXACT_LOG (1 << 19)
 #define EXACT_TIMING_OVERHEAD 0.2
 #define EXACT_FIRST_WINDOW_AFTER 64
 

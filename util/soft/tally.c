@@ -9,27 +9,10 @@ void tally_time(struct tally *tally, spot_t spot, double ns)
 {
 	struct time_spent *time = hash_get(&tally->times, spot);
 
-	hash_get(&tally->unclaimed, spot / 64)->ns += ns;
 	time->ns += ns;
 	time->samples++;
 	tally->user_ns += ns;
 	tally->timer_samples++;
-}
-
-double tally_claim_time(struct tally *tally, const struct edge *edge, double share)
-{
-	double ns = 0;
-
-	for (u64 line = edge->key.start / 64; line <= edge->key.end / 64; line++) {
-		struct unclaimed_time *time = hash_find(&tally->unclaimed, line);
-
-		if (time && time->last_claim != tally->claims) {
-			time->last_claim = tally->claims;
-			ns += time->ns * share;
-			time->ns -= time->ns * share;
-		}
-	}
-	return ns;
 }
 
 void tally_instructions(struct tally *tally, spot_t spot, u64 starts)
@@ -60,7 +43,7 @@ void tally_free(struct tally *tally)
 	hash_free(&tally->edges);
 	vec_free(&tally->not_taken);
 	hash_free(&tally->times);
-	hash_free(&tally->unclaimed);
+
 	hash_free(&tally->starts);
 	facts_free(&tally->facts);
 }

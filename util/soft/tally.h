@@ -24,7 +24,7 @@ struct edge {
 	double count;
 	float cycles; /* of one execution, once estimated */
 	float speed_sum, speed_weight; /* see rate.h */
-	u32 bursts, last_burst;
+	u32 bursts, last_burst, last_claim;
 	u32 modelled, mispredicts, misses; /* executions that the predictor saw, and its verdicts */
 	u32 instructions, loads, stores, points;
 	u32 first_not_taken, nr_not_taken; /* the conditional branches that it passes */
@@ -45,31 +45,22 @@ struct instruction_starts {
 	u64 mask;
 };
 
-/* Time that the timer found in 64 bytes of code, and that no burst stands for yet. */
-struct unclaimed_time {
-	u64 key;
-	double ns;
-	u32 last_claim;
-};
-
 struct tally {
 	struct objects objects;
 	HASH(struct edge) edges;
 	VEC(spot_t) not_taken;
 	HASH(struct time_spent) times;
-	HASH(struct unclaimed_time) unclaimed;
+
 	HASH(struct instruction_starts) starts;
 	double user_ns; /* of the native run, also where no code is known */
 	u64 timer_samples;
-	u32 claims;
+
 	struct facts facts; /* the kept code as it comes; the rest at the end */
 	size_t kept_code_size;
 };
 
 /* @spot may be NO_SPOT. */
 void tally_time(struct tally *tally, spot_t spot, double ns);
-/* Takes this share of the unclaimed time around @edge, once for each value of tally->claims. */
-double tally_claim_time(struct tally *tally, const struct edge *edge, double share);
 void tally_instructions(struct tally *tally, spot_t spot, u64 starts);
 void tally_keep_code(struct tally *tally, u32 pid, u64 address, const u8 *bytes, size_t size);
 void tally_free(struct tally *tally);

@@ -39,7 +39,7 @@ static void join(struct thread *thread, struct code *code)
 	thread->code = code;
 	thread->finishing = NO_CALL;
 	thread->slot = NO_SLOT;
-	thread->spare_slot = NO_SLOT;
+
 	code->users++;
 	code->unwatched += thread->timer.fd < 0;
 }
@@ -59,8 +59,7 @@ static void part(struct engine *engine, struct thread *thread)
 
 	if (thread->slot != NO_SLOT)
 		vec_push(&code->free_slots, thread->slot);
-	if (thread->spare_slot != NO_SLOT)
-		vec_push(&code->free_slots, thread->spare_slot);
+
 	code->unwatched -= thread->timer.fd < 0;
 	thread->code = NULL;
 	if (--code->users) {
@@ -224,11 +223,21 @@ void thread_remove(struct engine *engine, struct thread *thread, bool exited)
 	take_last_news(engine, thread);
 	if (exited && engine->sink)
 		sink_exit(engine->sink, now_in(thread->pid, thread->tid), thread->pid, thread->pid);
+	engine->shares.orphaned_ns += thread->unclaimed_ns;
 	forget_id(engine, thread->tid);
 	part(engine, thread);
 	timer_close(&thread->timer);
 	vec_free(&thread->broken);
 	free(thread);
+}
+
+void thread_add_time(struct engine *engine, struct thread *thread, u64 pc, double ns)
+{
+	spot_t spot = space_spot(&thread->code->space, pc);
+
+	tally_time(engine->tally, spot, ns);
+	thread->credit_ns += ns;
+	thread->unclaimed_ns += shares_add_time(&engine->shares, spot, ns);
 }
 
 static bool take_sample(struct engine *engine, struct thread *thread, u64 pc)
@@ -240,8 +249,8 @@ static bool take_sample(struct engine *engine, struct thread *thread, u64 pc)
 		return false;
 	if (code->space.maps_outdated)
 		space_refresh(&code->space);
-	tally_time(engine->tally, space_spot(&code->space, pc), engine->timer_sample_ns);
-	thread->credit_ns += engine->timer_sample_ns;
+	thread_add_time(engine, thread, pc, engine->timer_sample_ns);
+	thread->last_sample = pc;
 	if (code->cache)
 		discover_later(code->cache, pc);
 	return true;

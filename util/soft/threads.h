@@ -15,6 +15,8 @@ struct thread *thread_adopt(struct engine *engine, pid_t tid);
 void thread_exec(struct engine *engine, struct thread *thread);
 void thread_remove(struct engine *engine, struct thread *thread, bool exited);
 
+/* A sample has found it at @pc. */
+void thread_add_time(struct engine *engine, struct thread *thread, u64 pc, double ns);
 /* Takes in its timer's news, and gives how many samples there were. */
 u32 thread_read_timer(struct engine *engine, struct thread *thread);
 /* Forgets the time that it has had so far. */

@@ -6,6 +6,8 @@
 #define OPCODE_JRCXZ 0xe3
 #define PATCH_SIZE 8
 #define LOOP_COPIES 8
+#define PREFETCH_AHEAD 1024 /* in an endless log, whose lines the recorder has had since */
+#define RESTORE_SIZE 9 /* of emit_restore() */
 
 struct job {
 	const struct translator *translator;
@@ -36,7 +38,8 @@ void block_describe(struct block *block, const struct x86_insn *insns, size_t nr
 	block->kind = last->kind;
 	block->last = last->pc - block->pc;
 	block->size = block->last + last->size;
-	block->target = last->kind >= X86_JCC && last->kind <= X86_CALL ? last->target : 0;
+	if (last->kind >= X86_JCC && last->kind <= X86_CALL)
+		block->jump = (s32)(last->target - last->pc - last->size);
 	for (const struct x86_insn *insn = insns; insn <= last; insn++) {
 		block->starts |= BIT(insn->pc - block->pc);
 		block->loads += insn->loads;
@@ -54,7 +57,7 @@ void block_describe(struct block *block, const struct x86_insn *insns, size_t nr
  */
 static u32 counting_copies(const struct block *block)
 {
-	bool is_loop = block->kind == X86_JCC && block->target == block->pc;
+	bool is_loop = block->kind == X86_JCC && block_target(block) == block->pc;
 
 	return is_loop && !(block->flags & BLOCK_CHECKED) ? LOOP_COPIES : 1;
 }
@@ -143,7 +146,7 @@ static void emit_check(struct job *job)
 
 u32 block_retire(const struct block *block, enum flavour flavour, u8 *code)
 {
-	u32 at = block->at[flavour] + patch_padding(block->at[flavour]);
+	u32 at = block_entry(block, flavour) + patch_padding(block_entry(block, flavour));
 	u64 *word = (u64 *)(code + ALIGN_DOWN(at, PATCH_SIZE));
 	u64 patched = *word;
 	/* Past the restoring of scratch registers, which are not saved yet. */
@@ -183,13 +186,10 @@ static void emit_point(struct job *job, u32 copy)
 {
 	struct emitter *e = job->e;
 
-	if (job->flavour == LOG) {
-		job->block->log_at_point = emit_here(e);
-		return;
-	}
 	stand_at(job, job->block->pc + job->block->point);
 	emit_slot(e, OP_GROUP, 4, 1, SLOT(stripes) + stripe_of(job->block, copy) * 4); /* dec */
 	emit_jump(e, CC_S, job->own_exit);
+	job->block->next_at_point = emit_here(e);
 }
 
 static void emit_body(struct job *job, u32 copy)
@@ -197,7 +197,8 @@ static void emit_body(struct job *job, u32 copy)
 	const struct block *block = job->block;
 
 	for (const struct x86_insn *insn = job->insns; insn <= job->last; insn++) {
-		if ((block->flags & BLOCK_HAS_POINT) && insn->pc == block->pc + block->point)
+		if (job->flavour == COUNT && (block->flags & BLOCK_HAS_POINT) &&
+		    insn->pc == block->pc + block->point)
 			emit_point(job, copy);
 		if (insn->kind == X86_PLAIN)
 			emit_plain(job, insn);
@@ -205,44 +206,54 @@ static void emit_body(struct job *job, u32 copy)
 	stand_at(job, job->last->pc);
 }
 
-static void emit_log_number(struct job *job, u32 mark)
+static bool is_indirect(enum x86_kind kind)
 {
-	emit_slot(job->e, OP_LOAD, 4, RCX, SLOT(left));
-	emit_slot_indexed(job->e, OP_SET, 4, 0, SLOT_LOG_START);
-	emit_imm32(job->e, job->number | mark);
+	return kind >= X86_JMP_INDIRECT && kind <= X86_RET;
 }
 
-static void emit_log_commit(struct job *job)
-{
-	emit_slot(job->e, OP_STORE, 4, RCX, SLOT(left));
-	job->e->place.logged_early = true;
-}
-
-/* Leaves the flags alone. Gives the end of a short jump that emit_log_overflow() must land. */
+/*
+ * Leaves the flags alone. An indirect branch has its target in rdx, and keeps rcx saved. Gives the
+ * end of a short jump that emit_log_overflow() must land.
+ */
 static u32 emit_log(struct job *job)
 {
+	bool indirect = is_indirect(job->last->kind);
 	struct emitter *e = job->e;
 	u32 full;
 
 	if (job->flavour != LOG)
 		return 0;
 	emit_save(e, RCX);
-	emit_log_number(job, 0);
+	emit_slot(e, OP_LOAD, 4, RCX, SLOT(left));
+	emit_slot_indexed(e, OP_SET, 4, 0, SLOT_LOG_START);
+	emit_imm32(e, job->number | (indirect ? LOG_INDIRECT : 0));
+	if (indirect)
+		emit_slot_indexed(e, OP_STORE, 8, RDX, job->translator->targets_start);
+	if (!job->translator->counts) {
+		emit_slot_prefetch(e, 4, SLOT_LOG_START - PREFETCH_AHEAD);
+		if (indirect)
+			emit_slot_prefetch(e, 8, job->translator->targets_start - PREFETCH_AHEAD);
+	}
 	EMIT(e, OPCODE_JRCXZ, 0);
 	full = emit_here(e);
 	EMIT(e, 0x8d, 0x49, 0xff); /* lea -1(%rcx),%ecx */
-	emit_log_commit(job);
-	emit_restore(e, RCX);
+	emit_slot(e, OP_STORE, 4, RCX, SLOT(left));
+	e->place.logged_early = true;
+	if (!indirect)
+		emit_restore(e, RCX);
 	return full;
 }
 
 static void emit_log_overflow(struct job *job, u32 full)
 {
+	const struct routines *routines = &job->translator->routines;
+	bool indirect = is_indirect(job->last->kind);
+
 	if (job->flavour != LOG)
 		return;
-	job->e->place = (struct place){ .pc = job->last->pc, .saved = 1 << RCX };
+	job->e->place = (struct place){ .pc = job->last->pc, .saved = 1 << RCX | indirect << RDX };
 	emit_land_short(job->e, full);
-	emit_jump(job->e, CC_ALWAYS, job->translator->routines.log_full);
+	emit_jump(job->e, CC_ALWAYS, indirect ? routines->log_full_indirect : routines->log_full);
 }
 
 static void emit_taken(struct job *job)
@@ -289,36 +300,8 @@ static void emit_loop(struct job *job)
 	emit_log_overflow(job, full);
 }
 
-/* Puts the translation of rdx in rcx, and rdx in slot.pc. */
-static void emit_lookup(struct job *job)
-{
-	struct emitter *e = job->e;
-	u32 probe, found;
-
-	emit_slot(e, OP_STORE, 8, RDX, SLOT(pc));
-	EMIT(e, 0x8d, 0x0c, 0x12); /* lea (%rdx,%rdx),%ecx */
-	EMIT(e, 0x81, 0xe1); /* and $LOOKUP_MASK,%ecx */
-	emit_imm32(e, LOOKUP_MASK);
-	emit_slot(e, OP_ADD, 8, RCX, SLOT(lookup));
-	probe = emit_here(e);
-	EMIT(e, 0x48, 0x3b, 0x11); /* cmp (%rcx),%rdx */
-	emit_jump(e, CC_NE, side_start(job));
-	EMIT(e, 0x8b, 0x49,
-	     offsetof(struct lookup_entry, code) + 4 * job->flavour); /* mov code(%rcx),%ecx */
-	found = emit_here(e);
-
-	to_side(job);
-	EMIT(e, 0x48, 0x83, 0x39, 0); /* cmpq $0,(%rcx) */
-	EMIT(e, 0x48, 0x8d, 0x49, sizeof(struct lookup_entry)); /* lea 16(%rcx),%rcx */
-	emit_jump(e, CC_NE, probe);
-	EMIT(e, 0x31, 0xc9); /* xor %ecx,%ecx */
-	emit_jump(e, CC_ALWAYS, found);
-
-	to_main(job);
-	emit_slot(e, OP_ADD, 8, RCX, SLOT(code));
-}
-
-static void emit_find_target(struct job *job)
+/* Saves rcx and rdx, and puts the target in rdx. */
+static void emit_load_target(struct job *job)
 {
 	struct emitter *e = job->e;
 
@@ -332,38 +315,49 @@ static void emit_find_target(struct job *job)
 			emit_movabs(e, load.base, job->last->target);
 		emit(e, load.bytes, load.size);
 	}
-	emit_save_scratch(e);
-	if (job->flavour == LOG) {
-		emit_log_number(job, LOG_INDIRECT);
-		emit_slot_indexed(e, OP_STORE, 8, RDX, job->translator->targets_start);
-		EMIT(e, 0x83, 0xe9, 1); /* sub $1,%ecx */
-		emit_jump(e, CC_B, job->translator->routines.log_full_saved);
-		emit_log_commit(job);
-	}
-	emit_lookup(job);
+	emit_save(e, RCX);
 }
 
-static void emit_indirect_jump_prologue(struct job *job)
+/* Makes 8 * rcx the address of the bucket for rdx. */
+static void emit_find_bucket(struct job *job)
 {
-	emit_find_target(job);
-	emit_slot(job->e, OP_STORE, 8, RCX, SLOT(jump));
-	emit_restore_scratch(job->e);
+	emit_movabs(job->e, RCX, (job->translator->sieves + job->flavour * SIEVE_SIZE) / 8);
+	EMIT(job->e, 0x66, 0x89, 0xd1); /* mov %dx,%cx */
 }
 
-/* A real ret, to a word that the return frees anyway, so that the CPU's return stack predicts it.
- */
+static void emit_sift(struct job *job)
+{
+	emit_find_bucket(job);
+	EMIT(job->e, 0xff, 0x24, 0xcd, 0, 0, 0, 0); /* jmp *(,%rcx,8) */
+}
+
+static void emit_indirect_jump(struct job *job)
+{
+	u32 full;
+
+	emit_load_target(job);
+	full = emit_log(job);
+	emit_sift(job);
+	emit_log_overflow(job, full);
+}
+
+/* A real ret, to a word that it frees anyway, so that the CPU's return stack predicts it. */
 static void emit_ret(struct job *job)
 {
 	struct emitter *e = job->e;
+	u32 full;
 
-	emit_find_target(job);
+	emit_load_target(job);
+	full = emit_log(job);
+	emit_find_bucket(job);
+	EMIT(e, 0x48, 0x8b, 0x0c, 0xcd, 0, 0, 0, 0); /* mov (,%rcx,8),%rcx */
 	e->place.our_fault = true;
 	EMIT(e, 0x48, 0x89, 0x0c, 0x24); /* mov %rcx,(%rsp) */
-	e->place.pc_source = PC_IN_SLOT;
+	e->place.pc_source = PC_IN_RDX;
 	e->place.rsp_fix = 8 + job->last->pops;
 	e->place.logged_early = false;
-	emit_restore_scratch(e);
 	emit(e, job->last->bytes, job->last->size);
+	emit_log_overflow(job, full);
 }
 
 /* A real call, whose return address is at once replaced by the original one. */
@@ -372,30 +366,63 @@ static void emit_call_of(struct job *job)
 	struct emitter *e = job->e;
 	u64 return_address = job->last->pc + job->last->size;
 	bool direct = job->last->kind == X86_CALL;
-	u32 full = 0, literal;
+	u32 full, literal = 0;
 
 	if (!direct)
-		emit_indirect_jump_prologue(job);
+		emit_load_target(job);
 	emit_call(e, side_start(job));
 
 	to_side(job);
 	e->place.rsp_fix = 8;
 	EMIT(e, 0x48, 0x8d, 0x64, 0x24, 8); /* lea 8(%rsp),%rsp */
 	e->place.rsp_fix = 0;
-	if (direct)
-		full = emit_log(job);
-	EMIT(e, 0xff, 0x35); /* push literal(%rip) */
-	literal = emit_here(e);
-	emit_imm32(e, 0);
-	e->place.rsp_fix = 8;
-	if (direct) {
-		emit_link(e, CC_ALWAYS, job->last->target);
-		emit_log_overflow(job, full);
+	full = emit_log(job);
+	if (return_address <= INT32_MAX) {
+		EMIT(e, 0x68); /* push $return_address */
+		emit_imm32(e, return_address);
 	} else {
-		emit_slot_jump(e, SLOT(jump));
+		EMIT(e, 0xff, 0x35); /* push literal(%rip) */
+		literal = emit_here(e);
+		emit_imm32(e, 0);
 	}
-	emit_land(e, literal);
-	emit_more(e, &return_address, sizeof(return_address));
+	e->place.rsp_fix = 8;
+	if (direct)
+		emit_link(e, CC_ALWAYS, job->last->target);
+	else
+		emit_sift(job);
+	emit_log_overflow(job, full);
+	if (literal) {
+		emit_land(e, literal);
+		emit_more(e, &return_address, sizeof(return_address));
+	}
+}
+
+static void emit_landing(struct job *job)
+{
+	struct emitter *e = job->e;
+	u32 start = emit_here(e), found;
+	u64 pc = job->block->pc;
+
+	e->place = (struct place){ .pc_source = PC_IN_RDX, .saved = 1 << RCX | 1 << RDX };
+	if (pc <= INT32_MAX) {
+		EMIT(e, 0x48, 0x8d, 0x8a); /* lea -pc(%rdx),%rcx */
+		emit_imm32(e, -pc);
+	} else {
+		emit_movabs(e, RCX, -pc);
+		EMIT(e, 0x48, 0x8d, 0x0c, 0x11); /* lea (%rcx,%rdx),%rcx */
+	}
+	EMIT(e, OPCODE_JRCXZ, 0);
+	found = emit_here(e);
+	emit_patchable_jump(e, CC_ALWAYS, 0);
+	emit_land_short(e, found);
+	emit_restore(e, RCX);
+	emit_restore(e, RDX);
+	job->block->landing_size[job->flavour] = emit_here(e) - start;
+}
+
+u32 block_landing_link(const struct block *block, enum flavour flavour)
+{
+	return block_entry(block, flavour) - 2 * RESTORE_SIZE - sizeof(u32);
 }
 
 static void emit_unrolled(struct job *job)
@@ -408,7 +435,7 @@ static void emit_unrolled(struct job *job)
 		bool last = copy == LOOP_COPIES - 1;
 
 		emit_body(job, copy);
-		job->block->count_at_branch = emit_here(e);
+		job->block->next_at_branch = emit_here(e);
 		exits[copy] = emit_jump(e, last ? condition : condition ^ 1, top);
 	}
 	for (u32 copy = 0; copy < LOOP_COPIES - 1; copy++)
@@ -428,8 +455,7 @@ static void emit_branch(struct job *job)
 		emit_taken(job);
 		break;
 	case X86_JMP_INDIRECT:
-		emit_indirect_jump_prologue(job);
-		emit_slot_jump(job->e, SLOT(jump));
+		emit_indirect_jump(job);
 		break;
 	case X86_RET:
 		emit_ret(job);
@@ -445,6 +471,13 @@ static void emit_flavour(struct job *job)
 	struct emitter *e = job->e;
 
 	to_main(job);
+	if (block->flags & BLOCK_HAS_LANDING)
+		emit_landing(job);
+	if (block->flags & BLOCK_RELAY) {
+		stand_at(job, block->pc);
+		emit_link(e, CC_ALWAYS, block->pc);
+		return;
+	}
 	if (block->flags & BLOCK_CHECKED)
 		emit_check(job);
 	if (block_only_leaves(block)) {
@@ -457,8 +490,8 @@ static void emit_flavour(struct job *job)
 		emit_unrolled(job);
 	} else {
 		emit_body(job, 0);
-		if (job->flavour == COUNT)
-			block->count_at_branch = emit_here(e);
+		if (job->flavour == first_flavour(job->translator))
+			block->next_at_branch = emit_here(e);
 		if (is_branch(block->kind))
 			emit_branch(job);
 	}
@@ -483,7 +516,8 @@ void translate_block(const struct translator *translator, struct emitter *e, str
 		emit_exit(&job, LEAVE_MISS);
 		return;
 	}
-	job.last = &insns[__builtin_popcountll(block->starts) - 1];
+	if (block->starts)
+		job.last = &insns[__builtin_popcountll(block->starts) - 1];
 
 	if (block->flags & BLOCK_CHECKED) {
 		e->place.saved = 1 << RAX | 1 << RCX | 1 << RDX;
@@ -497,7 +531,6 @@ void translate_block(const struct translator *translator, struct emitter *e, str
 		stand_at(&job, block->pc + block->point);
 		job.own_exit = emit_exit(&job, LEAVE_BUDGET);
 	}
-	for (job.flavour = translator->counts ? COUNT : LOG; job.flavour < NR_FLAVOURS;
-	     job.flavour++)
+	for (job.flavour = first_flavour(translator); job.flavour < NR_FLAVOURS; job.flavour++)
 		emit_flavour(&job);
 }

@@ -9,6 +9,7 @@
 
 struct translator {
 	struct routines routines;
+	u64 sieves; /* their address in the program */
 	u32 targets_start; /* of a slot */
 	bool counts; /* there is a counting flavour */
 };
@@ -33,8 +34,18 @@ static inline bool block_only_leaves(const struct block *block)
 
 static inline u32 block_entry(const struct block *block, enum flavour flavour)
 {
-	return block->at[block->flags & BLOCK_MISSING ? STREAM_COLD : (enum stream)flavour];
+	if (block->flags & BLOCK_MISSING)
+		return block->at[STREAM_COLD];
+	return block->at[flavour] + block->landing_size[flavour];
 }
+
+static inline enum flavour first_flavour(const struct translator *translator)
+{
+	return translator->counts ? COUNT : LOG;
+}
+
+/* The rel32 by which its landing goes on to the next in the chain. */
+u32 block_landing_link(const struct block *block, enum flavour flavour);
 
 /* Makes a checked block jump to its stale exit at once, and gives the rel32 of that jump. */
 u32 block_retire(const struct block *block, enum flavour flavour, u8 *code);

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/soft/shares.h"
+
+#define LINE_SIZE 64
+#define MOST_LOOP_EDGES 100
+
+double shares_add_time(struct shares *shares, spot_t spot, double ns)
+{
+	struct code_line *line = hash_find(&shares->lines, spot / LINE_SIZE);
+
+	if (!line || line->is_shared)
+		return ns;
+	line->kept_ns += (float)ns;
+	return 0;
+}
+
+struct claim {
+	bool is_loop;
+	bool is_apart; /* all of its time has been kept for it */
+	double ns;
+};
+
+static void claim_edge(struct shares *shares, const struct edge *edge, struct claim *claim)
+{
+	for (u64 key = edge->key.start / LINE_SIZE; key <= edge->key.end / LINE_SIZE; key++) {
+		struct code_line *line = hash_get(&shares->lines, key);
+
+		claim->is_apart &= !line->is_shared;
+		claim->ns += line->kept_ns;
+		line->kept_ns = 0;
+		line->is_shared |= !claim->is_loop;
+	}
+}
+
+static double take(double *from, double ns)
+{
+	ns = MIN(ns, *from);
+	*from -= ns;
+	return ns;
+}
+
+double shares_claim(struct shares *shares, struct tally *tally, const hop_vec *hops, double edges,
+		    double completeness, double *thread_ns)
+{
+	struct claim claim = { .is_loop = edges <= MOST_LOOP_EDGES, .is_apart = completeness >= 1 };
+	size_t known_lines = shares->lines.nr;
+	double ns;
+
+	shares->bursts++;
+	vec_for_each(hop, hops) {
+		struct edge *edge = hop->edge == NO_EDGE ? NULL : &tally->edges.v[hop->edge];
+
+		if (edge && completeness >= 1 && edge->last_claim != shares->bursts) {
+			edge->last_claim = shares->bursts;
+			claim_edge(shares, edge, &claim);
+		}
+	}
+	if (claim.is_loop && claim.is_apart && shares->lines.nr == known_lines)
+		return claim.ns;
+	ns = take(thread_ns, *thread_ns * completeness);
+	return claim.ns + ns + take(&shares->orphaned_ns, shares->orphaned_ns * completeness / 2);
+}
+
+void shares_free(struct shares *shares)
+{
+	hash_free(&shares->lines);
+}

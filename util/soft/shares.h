@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef BRPERF_SOFT_SHARES_H
+#define BRPERF_SOFT_SHARES_H
+
+#include "util/soft/path.h"
+
+/*
+ * How much of the program's time each burst stands for: as a rule, what its thread has had since
+ * the burst before. But time in a loop that fills whole bursts, and is no part of other paths, is
+ * kept for the next burst there. So such a loop gets its true share, however few bursts fall in it.
+ */
+
+/* 64 bytes of code. */
+struct code_line {
+	u64 key;
+	float kept_ns;
+	bool is_shared; /* by a path of many edges */
+};
+
+struct shares {
+	HASH(struct code_line) lines; /* those that bursts have passed */
+	double orphaned_ns; /* of threads that have ended */
+	u32 bursts;
+};
+
+/* The timer has found a thread at @spot. Gives what is not kept, and so is the thread's. */
+double shares_add_time(struct shares *shares, spot_t spot, double ns);
+/*
+ * The time that a burst with these @hops, of so many different @edges, stands for. It may take from
+ * @thread_ns. One that was cut short, @completeness below 1, leaves that much more to the next.
+ */
+double shares_claim(struct shares *shares, struct tally *tally, const hop_vec *hops, double edges,
+		    double completeness, double *thread_ns);
+void shares_free(struct shares *shares);
+
+#endif
