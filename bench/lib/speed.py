@@ -130,19 +130,22 @@ def compare(view: View, path: Path, perf: str, judge: bool) -> bool:
     return met
 
 
-def scale(recording: Recording, path: Path, samples: int) -> None:
-    """Ten times the samples, and ten times the processes, each against the smaller case."""
-    for title, sizes in (("10x samples", [(samples, 0), (10 * samples, 0)]),
-                         ("1,000 to 10,000 processes", [(samples // 10, 1000), (samples, 10000)])):
+def scale(recording: Recording, path: Path, samples: int, chosen: list[View]) -> None:
+    """Ten times the samples, the processes and the maps, each against the smaller case."""
+    for title, sizes in (
+            ("10x samples", [(samples, 0, 0), (10 * samples, 0, 0)]),
+            ("1,000 to 10,000 processes", [(samples // 10, 1000, 0), (samples, 10000, 0)]),
+            ("10x maps in one process", [(samples // 10, 0, samples // 20),
+                                         (samples, 0, samples // 2)])):
         costs = []
         for size in sizes:
             recording.write(path, *size)
-            costs.append([measure([BRPERF, "report", "--stdio", kind, "-i", str(path)])
-                          for kind in ("--total-cycles", "--branch-stack")])
-        for kind, small, large in zip(("blocks", "branches"), *costs):
-            print(f"  {title}, {kind}: {small.seconds:.3f} -> {large.seconds:.3f} s "
-                  f"({large.seconds / small.seconds:.1f}x), "
-                  f"{small.megabytes:.0f} -> {large.megabytes:.0f} MB")
+            costs.append([run([BRPERF, *view.arguments, "-i", str(path)], True) for view in chosen])
+        print(f"  {title}, one run each")
+        for view, small, large in zip(chosen, *costs):
+            print(f"    {view.name:22}{small.seconds:8.3f} ->{large.seconds:7.3f} s "
+                  f"({large.seconds / small.seconds:4.1f}x),"
+                  f"{small.megabytes:4.0f} ->{large.megabytes:4.0f} MB")
     path.unlink()
 
 
@@ -155,10 +158,12 @@ def benchmark(name: str, options: argparse.Namespace, folder: Path) -> bool:
           f"{paths[1].stat().st_size / 1e6:.0f} MB; "
           f"floor {measure(['cat', str(paths[1])]).seconds:.3f} s")
     print(f"  {'':24}{'brperf':>19}{'perf':>19}{'speed':>9}{'memory':>9}")
+    chosen = [view for view in views(paths[1]) if options.view in view.name]
     met = [compare(view, paths[view.fraction], options.perf, options.samples >= FULL_SAMPLES)
-           for view in views(paths[1]) if options.view in view.name]
+           for view in chosen]
     if options.scale:
-        scale(recording, folder / "scaled.data", options.samples)
+        scale(recording, folder / "scaled.data", options.samples,
+              [view for view in chosen if view.fraction == 1])
     return all(met)
 
 
@@ -173,7 +178,7 @@ def main() -> int:
                         help="200,000 samples with --scale, and fail if a target is missed")
     parser.add_argument("--samples", type=int, default=20000)
     parser.add_argument("--scale", action="store_true",
-                        help="also at ten times the size, and with 10,000 processes")
+                        help="also at ten times the size, with 10,000 processes, and with many maps")
     parser.add_argument("--program", choices=["python", "cc1plus"], help="only this one")
     parser.add_argument("--view", default="", help="only the views whose names hold this")
     parser.add_argument("--python", default="python3", help="one with DWARF")
