@@ -61,11 +61,6 @@ static u64 build_hash(struct binary *binary)
 	return size ? hash_bytes(id->bytes, size) : mix_text(0, binary ? binary_path(binary) : "");
 }
 
-static bool same_build(struct binary *a, struct binary *b)
-{
-	return build_hash(a) == build_hash(b);
-}
-
 struct occurrences {
 	u64 key;
 	u64 count;
@@ -147,23 +142,44 @@ struct kinship {
 	bool same_build, same_name;
 };
 
-static struct kinship find_kin(struct binary *binary, const struct blocks *others)
-{
-	struct kinship kin = { 0 };
+struct known {
+	u64 key;
+};
 
-	vec_for_each(other, &others->list) {
-		if (other != others->list.v && other->key.binary == other[-1].key.binary)
+/* The hashes of a recording's binaries. */
+struct family {
+	HASH(struct known) builds, names;
+};
+
+static u64 name_hash(const struct binary *binary)
+{
+	return mix_text(0, binary_label(binary));
+}
+
+static struct family family_of(const struct blocks *blocks)
+{
+	struct family family = { 0 };
+
+	vec_for_each(block, &blocks->list) {
+		if (block != blocks->list.v && block->key.binary == block[-1].key.binary)
 			continue;
-		kin.same_build |= same_build(binary, other->key.binary);
-		kin.same_name |= !strcmp(binary_label(binary), binary_label(other->key.binary));
+		hash_get(&family.builds, build_hash(block->key.binary));
+		hash_get(&family.names, name_hash(block->key.binary));
 	}
-	return kin;
+	return family;
+}
+
+static struct kinship find_kin(struct binary *binary, const struct family *others)
+{
+	return (struct kinship){ hash_find(&others->builds, build_hash(binary)),
+				 hash_find(&others->names, name_hash(binary)) };
 }
 
 static struct candidate *describe(const struct diff_side *side, const struct diff_side *other)
 {
 	const struct block *blocks = side->blocks.list.v;
 	struct candidate *candidates = xcalloc(side->blocks.list.nr + 1, sizeof(*candidates));
+	struct family others = family_of(&other->blocks);
 	struct kinship kin = { 0 };
 	struct scan scan = { 0 };
 
@@ -172,7 +188,7 @@ static struct candidate *describe(const struct diff_side *side, const struct dif
 		u64 *traits = candidates[i].traits;
 
 		if (!i || binary != blocks[i - 1].key.binary) {
-			kin = find_kin(binary, &other->blocks);
+			kin = find_kin(binary, &others);
 			scan.code = code_of(side->profile, side->event, binary);
 		}
 		candidates[i].partner = NO_PARTNER;
@@ -187,6 +203,8 @@ static struct candidate *describe(const struct diff_side *side, const struct dif
 		find_lines(&blocks[i], traits);
 	}
 	hash_free(&scan.seen);
+	hash_free(&others.builds);
+	hash_free(&others.names);
 	return candidates;
 }
 

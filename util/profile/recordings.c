@@ -5,7 +5,7 @@ static bool is_same_binary(struct binary *a, struct binary *b)
 {
 	const struct build_id *a_id, *b_id;
 
-	if (binary_kind(a) != binary_kind(b) || binary_kind(a) == BINARY_JIT)
+	if (binary_kind(a) != binary_kind(b))
 		return false;
 	a_id = binary_build_id(a);
 	b_id = binary_build_id(b);
@@ -14,16 +14,45 @@ static bool is_same_binary(struct binary *a, struct binary *b)
 	return !strcmp(binary_path(a), binary_path(b));
 }
 
+/* The entry of the first earlier binary that is the same, or else an empty one. */
+static struct earlier_binary *find_same(struct profile_recordings *recordings,
+					struct binary *binary)
+{
+	const struct build_id *id = binary_build_id(binary);
+	const char *path = binary_path(binary);
+
+	for (u64 key = id->size ? hash_bytes(id->bytes, sizeof(id->bytes)) :
+				  hash_bytes(path, strlen(path));
+	     ; key++) {
+		struct earlier_binary *earlier = hash_get(&recordings->earlier, key);
+
+		if (!earlier->binary || is_same_binary(earlier->binary, binary))
+			return earlier;
+	}
+}
+
+/* Not before a second recording needs it, as a build-id may have to be read from its file. */
+static void index_earlier(struct profile_recordings *recordings)
+{
+	while (recordings->nr_indexed < recordings->nr_earlier) {
+		struct binary *binary = recordings->aliases.v[recordings->nr_indexed++].same;
+		struct earlier_binary *earlier;
+
+		if (binary_kind(binary) == BINARY_JIT)
+			continue;
+		earlier = find_same(recordings, binary);
+		earlier->binary = earlier->binary ?: binary;
+	}
+}
+
 /* The first binary of an earlier recording that is the same, or else @binary itself. */
 static struct binary *representative(struct profile_recordings *recordings, struct binary *binary)
 {
 	struct binary_alias *alias = hash_get(&recordings->aliases, binary);
 
-	for (size_t i = 0; !alias->same && i < recordings->nr_earlier; i++) {
-		const struct binary_alias *earlier = &recordings->aliases.v[i];
-
-		if (earlier->key == earlier->same && is_same_binary(earlier->key, binary))
-			alias->same = earlier->key;
+	if (!alias->same && recordings->nr_earlier && binary_kind(binary) != BINARY_JIT) {
+		index_earlier(recordings);
+		alias->same = find_same(recordings, binary)->binary;
 	}
 	if (!alias->same)
 		alias->same = binary;
@@ -102,5 +131,6 @@ void recordings_end_one(struct profile_recordings *recordings, const struct fact
 void recordings_free(struct profile_recordings *recordings)
 {
 	hash_free(&recordings->aliases);
+	hash_free(&recordings->earlier);
 	vec_free(&recordings->links);
 }

@@ -11,6 +11,11 @@ struct binary_alias {
 	struct binary *same;
 };
 
+struct earlier_binary {
+	u64 key; /* the hash of its build-id or path, plus one for each collision */
+	struct binary *binary;
+};
+
 /* An object in the facts of a recording. */
 struct fact_link {
 	struct binary *binary;
@@ -22,6 +27,8 @@ struct fact_link {
 struct profile_recordings {
 	HASH(struct binary_alias) aliases;
 	size_t nr_earlier; /* the aliases that finished recordings left */
+	HASH(struct earlier_binary) earlier;
+	size_t nr_indexed; /* of those aliases, in @earlier */
 	u32 nr;
 	VEC(struct fact_link) links; /* by binary */
 };
