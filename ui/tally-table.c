@@ -5,6 +5,7 @@
 #include "util/base/intern.h"
 #include "util/base/sort.h"
 #include "util/base/text.h"
+#include "util/profile/place-sort.h"
 
 #define PERCENT_WIDTH 8
 #define NUMBER_WIDTH 12
@@ -300,6 +301,19 @@ static double overhead_of(const struct tally_data *data, const struct row *row, 
 	return percent_of((double)group->figures[event].period, (double)data->totals[event]);
 }
 
+static struct place source_of_row(const void *row)
+{
+	return ((const struct group *)((const struct row *)row)->item)->hottest->key.from;
+}
+
+static int compare_tallies_of_rows(const void *left, const void *right)
+{
+	const struct group *a = ((const struct row *)left)->item;
+	const struct group *b = ((const struct row *)right)->item;
+
+	return tally_order(&a->hottest->key, &b->hottest->key);
+}
+
 static void order_rows(struct table *table)
 {
 	struct tally_data *data = table->data;
@@ -308,6 +322,8 @@ static void order_rows(struct table *table)
 		row->percent = overhead_of(data, row, 0);
 		locate_row(row, &data->order);
 	}
+	/* While the rows lie near their data, this is cheap, and it leaves most ties in order. */
+	vec_sort_by_place(&table->rows, source_of_row, compare_tallies_of_rows);
 	vec_sort_by_key(&table->rows, key_of_row, compare_rows, data);
 	vec_for_each(row, &table->rows)
 		row->rank = row - table->rows.v;

@@ -5,6 +5,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "util/base/types.h"
+
+#define HUGE_PAGE_SIZE ((size_t)2 << 20)
 
 __attribute__((weak)) _Noreturn void out_of_memory(void)
 {
@@ -24,6 +30,18 @@ static void *checked(void *memory)
 	return memory;
 }
 
+/* A large table costs more in page faults than in being filled. */
+static void *with_huge_pages(void *memory, size_t size)
+{
+	size_t before;
+
+	if (likely(size < HUGE_PAGE_SIZE))
+		return memory;
+	before = (uintptr_t)memory % getpagesize();
+	madvise((char *)memory - before, before + malloc_usable_size(memory), MADV_HUGEPAGE);
+	return memory;
+}
+
 void *xmalloc(size_t size)
 {
 	return checked(malloc(size ?: 1));
@@ -31,12 +49,12 @@ void *xmalloc(size_t size)
 
 void *xcalloc(size_t nr, size_t size)
 {
-	return checked(calloc(nr ?: 1, size ?: 1));
+	return with_huge_pages(checked(calloc(nr ?: 1, size ?: 1)), nr * size);
 }
 
 void *xreallocarray(void *old, size_t nr, size_t size)
 {
-	return checked(reallocarray(old, nr ?: 1, size ?: 1));
+	return with_huge_pages(checked(reallocarray(old, nr ?: 1, size ?: 1)), nr * size);
 }
 
 void *xmemdup(const void *data, size_t size)

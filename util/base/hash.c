@@ -2,6 +2,7 @@
 #include "util/base/hash.h"
 
 #define FIRST_NR_SLOTS 8
+#define PREFETCH_AHEAD 16
 
 static char *entry_at(const struct hash *hash, size_t index, size_t entry_size)
 {
@@ -57,9 +58,16 @@ void hash_reserve_raw(struct hash *hash, size_t nr, size_t key_size, size_t entr
 	}
 	resize_entries(hash, entry_size);
 	free(hash->slots);
-	hash->slots = xcalloc(hash->nr_slots, sizeof(*hash->slots));
-	for (size_t i = 0; i < hash->nr; i++)
+	/* Fresh pages that are read before they are written would fault twice. */
+	hash->slots = xreallocarray(NULL, hash->nr_slots, sizeof(*hash->slots));
+	memset(hash->slots, 0, hash->nr_slots * sizeof(*hash->slots));
+	for (size_t i = 0; i < hash->nr; i++) {
+		if (i + PREFETCH_AHEAD < hash->nr)
+			__builtin_prefetch(&hash->slots[home_slot(hash, i + PREFETCH_AHEAD,
+								  key_size, entry_size)],
+					   1);
 		hash->slots[probe(hash, i, 0, key_size, entry_size)] = i + 1;
+	}
 }
 
 void *hash_insert_raw(struct hash *hash, const void *key, size_t key_size, size_t entry_size)

@@ -56,6 +56,7 @@ static void move_items(char *items, size_t size, struct ticket *tickets, size_t 
 			continue;
 		memcpy(first, items + start * size, size);
 		for (size_t from; (from = tickets[at].index) != start; at = from) {
+			__builtin_prefetch(items + tickets[from].index * size);
 			memcpy(items + at * size, items + from * size, size);
 			tickets[at].index = at;
 		}

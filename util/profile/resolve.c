@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/profile/resolve.h"
 
+#include "util/base/sort.h"
 #include "util/profile/recordings.h"
 
 struct spot {
@@ -142,6 +143,28 @@ static void fold_branch(struct resolver *resolver, const struct raw_branch *bran
 	tallies_add(&resolver_sums(resolver, context->event)->branch_tallies, &tally);
 }
 
+static u64 source_of(const void *branch, void *context)
+{
+	return ((const struct raw_branch *)branch)->key.from;
+}
+
+/* In the order of addresses, in which all that follows finds its data in the cache. That
+ * spoils the table for lookups. */
+static void fold_branches(struct resolver *resolver, struct raw_counts *counts)
+{
+	const struct context *context;
+
+	if (!counts->branches.nr)
+		return;
+	/* Most recordings have one group, and so one table. */
+	context = &resolver->contexts.v[counts->branches.v->key.reserved];
+	hash_reserve(&resolver_sums(resolver, context->key.event)->branch_tallies,
+		     counts->branches.nr);
+	vec_sort_by_key(&counts->branches, .key = source_of);
+	vec_for_each(branch, &counts->branches)
+		fold_branch(resolver, branch);
+}
+
 static void fold_hit(struct resolver *resolver, const struct raw_hit *raw)
 {
 	const struct profile_config *config = &resolver->profile->config;
@@ -167,8 +190,7 @@ void resolver_fold(struct resolver *resolver, struct raw_counts *counts)
 	raw_counts_visit_steps(counts, fold_step, resolver);
 	vec_for_each(detail, &counts->details)
 		fold_detail(resolver, detail);
-	vec_for_each(branch, &counts->branches)
-		fold_branch(resolver, branch);
+	fold_branches(resolver, counts);
 	vec_for_each(hit, &counts->hits)
 		fold_hit(resolver, hit);
 	raw_counts_free(counts);

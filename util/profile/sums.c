@@ -270,8 +270,6 @@ static void sort_tables(void *context, size_t item, unsigned int worker)
 	vec_sort_by_place(&head->hits, leading_place, NULL);
 	vec_sort_by_place(&head->bins, end_of_range, compare_bins);
 	vec_sort_by_place(&head->paths, end_of_range, compare_paths);
-	/* Grouping them is faster in this order. */
-	vec_sort_by_place(&head->branch_tallies, leading_place, NULL);
 }
 
 void sums_finish(struct sums *sums)
