@@ -44,7 +44,10 @@ struct grouper {
 	struct hash groups; /* a key_value for each key, and then a pointer to the group */
 	HASH(struct text_of_place) labels, lines;
 	struct strings strings;
-	const struct symbol *symbols[2]; /* of the latest tally */
+	/* Of the latest tally. The next one is often at the same places. */
+	const struct tally_key *latest;
+	const struct symbol *symbols[2];
+	struct key_value values[MAX_SORT_KEYS];
 };
 
 /* Binaries and lines that read the same are the same, as in perf. */
@@ -114,15 +117,30 @@ static int tally_order(const struct tally_key *a, const struct tally_key *b)
 	return order ?: COMPARE(a->cpumode, b->cpumode);
 }
 
+/* True only where that is plain without a lookup. */
+static bool has_same_value(const struct sort_key *key, const struct tally_key *latest,
+			   const struct tally_key *tally)
+{
+	struct place place = sort_key_place(key, tally);
+
+	if (!latest || sort_key_place(key, latest).binary != place.binary)
+		return false;
+	return key->subject == KEY_BINARY ||
+	       (key->subject == KEY_SYMBOL && sort_key_place(key, latest).address == place.address);
+}
+
 static struct group *group_of(struct grouper *grouper, const struct tally *tally)
 {
 	const struct sort_order *order = grouper->request->order;
-	struct key_value values[MAX_SORT_KEYS];
+	struct key_value *values = grouper->values;
 	size_t key_size = order->nr * sizeof(*values);
 	struct group **group;
 
-	for (size_t i = 0; i < order->nr; i++)
-		values[i] = value_of(grouper, order->keys[i], &tally->key);
+	for (size_t i = 0; i < order->nr; i++) {
+		if (!has_same_value(order->keys[i], grouper->latest, &tally->key))
+			values[i] = value_of(grouper, order->keys[i], &tally->key);
+	}
+	grouper->latest = &tally->key;
 	group = (void *)((char *)hash_get_raw(&grouper->groups, values, key_size,
 					      key_size + sizeof(void *)) +
 			 key_size);
