@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -19,6 +20,7 @@
 /* A field may point anywhere within 16 bits, with a length of as many. */
 #define PADDED_SIZE (2 * 65536 + 16)
 #define HEAD_SIZE offsetof(struct trace_message, bytes)
+#define TRIES_BEFORE_SLEEP 32
 
 struct server {
 	int socket;
@@ -34,9 +36,22 @@ bool trace_send(int socket, const struct trace_message *message)
 	       0;
 }
 
+/* The other side is quick as a rule, and to sleep and be woken takes several times as long. */
+static ssize_t receive_soon(int socket, void *to, size_t room)
+{
+	for (int i = 0; i < TRIES_BEFORE_SLEEP; i++) {
+		ssize_t got = recv(socket, to, room, MSG_DONTWAIT);
+
+		if (got >= 0)
+			return got;
+		sched_yield();
+	}
+	return TEMP_FAILURE_RETRY(recv(socket, to, room, 0));
+}
+
 bool trace_receive(int socket, struct trace_message *message)
 {
-	ssize_t got = TEMP_FAILURE_RETRY(recv(socket, message, HEAD_SIZE + RECORD_MAX_SIZE, 0));
+	ssize_t got = receive_soon(socket, message, HEAD_SIZE + RECORD_MAX_SIZE);
 
 	if (got < (ssize_t)HEAD_SIZE)
 		return false;
