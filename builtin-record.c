@@ -10,6 +10,7 @@
 #include "util/record/number-list.h"
 #include "util/record/pmu.h"
 #include "util/record/proc.h"
+#include "util/soft/soft.h"
 
 #define MAX_PID (4 << 20)
 #define MAX_ZSTD_LEVEL 22
@@ -206,6 +207,8 @@ static void check_options(const struct record_command *record)
 		cli_usage_error("--all-user and --all-kernel exclude each other");
 	if (request->exact && record->engine == ENGINE_HW)
 		cli_usage_error("--exact needs the software engine, not --engine hw");
+	if (request->burst && (request->burst < SHORTEST_BURST || request->burst > LONGEST_BURST))
+		cli_usage_error("--burst takes %d to %d branches", SHORTEST_BURST, LONGEST_BURST);
 	if (!*request->output)
 		cli_usage_error("-o needs a file name");
 	if (!strcmp(request->output, "-") && isatty(STDOUT_FILENO))

@@ -91,8 +91,10 @@ def _make(seconds: float) -> Command:
     """Builds a copy of this project: all of it from a size of 20, else its first objects."""
     tree = CACHE / "tree"
     if not tree.exists():
-        skipped = shutil.ignore_patterns(".git", "build", "bench", "tests", "brperf", "*.data*")
-        shutil.copytree(TOP, tree, ignore=skipped)
+        for folder in ("util", "ui", "scripts"):
+            shutil.copytree(TOP / folder, tree / folder)
+        for file in (TOP / "Makefile", *TOP.glob("*.[ch]")):
+            shutil.copy(file, tree)
     objects = [f"build/obj/{source.relative_to(tree).with_suffix('.o')}"
                for source in sorted(tree.glob("util/*/*.c"))]
     targets = "brperf" if seconds >= 20 else " ".join(objects[:max(2, round(seconds * 7))])

@@ -97,9 +97,15 @@ def blocks(data: Path, kind: str) -> list[dict[str, str]]:
 
 
 def branch_entries(data: Path) -> int:
-    with subprocess.Popen([BRPERF, "script", "-i", data, "-F", "brstack"], stdout=subprocess.PIPE,
+    """Of the first event: script prints a stack again for each other member of its group."""
+    leader, entries = b"", 0
+    with subprocess.Popen([BRPERF, "script", "-i", data, "-F", "event,brstack"], stdout=subprocess.PIPE,
                           stderr=subprocess.DEVNULL) as script:
-        return sum(len(re.findall(rb"/0x", line)) for line in script.stdout or ())
+        for line in script.stdout or ():
+            event = line.split(maxsplit=1)[0]
+            leader = leader or event
+            entries += line.count(b"/0x") if event == leader else 0
+    return entries
 
 
 def installed(names: Sequence[str], seconds: float) -> Iterator[tuple[str, Command]]:

@@ -23,6 +23,7 @@ static const u64 page_addresses[] = { 0x10000000, 0x300000000000, 0x340000000000
 static struct objects objects;
 static struct space space;
 static struct cache *cache;
+static struct slot *slot;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
@@ -37,9 +38,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
 	struct cache_config config = {
 		.space = &space,
-		.fd = memfd_create("brperf", 0),
-		.code_address = CACHE_ADDRESS,
-		.slots_address = CACHE_ADDRESS + READ_ONLY_SIZE,
+		.file = { memfd_create("brperf", 0), CACHE_ADDRESS },
 		.shape = slot_shape(LOG_CAPACITY),
 	};
 
@@ -51,10 +50,11 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	}
 	require(!space_open(&space, getpid(), &objects));
 	space_refresh(&space);
-	require(!ftruncate(config.fd, (off_t)cache_file_size(config.shape)));
+	require(!ftruncate(config.file.fd, GUARD_SIZE + CACHE_SIZE));
 	cache = cache_new(&config);
 	require(cache);
-	close(config.fd);
+	close(config.file.fd);
+	slot = xcalloc(1, config.shape.size);
 	return 0;
 }
 
@@ -64,8 +64,8 @@ static struct registers rewound_from(u32 offset)
 
 	for (int reg = 0; reg < X86_NR_REGISTERS; reg++)
 		registers.gpr[reg] = PAGE + reg;
-	*cache_slot(cache, 0) = (struct slot){ 0 };
-	burst_rewind(cache, 0, &registers);
+	*slot = (struct slot){ 0 };
+	burst_rewind(cache, slot, &registers);
 	return registers;
 }
 

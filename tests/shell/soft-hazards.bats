@@ -79,6 +79,7 @@ refused() {
 @test "x87 and MMX state" { hazard x87-mmx; }
 @test "registers, flags and the red zone" { hazard registers keep_state; }
 @test "branches that compilers seldom write" { hazard odd-branches without_a_stack; }
+@test "indirect branches to addresses that look alike" { hazard far-targets far_add; }
 @test "a stack with no room to spare" { hazard small-stack run_on; }
 @test "a shadow stack" { hazard shadow-stack -; }
 @test "a program that uses gs" { hazard gs; }
@@ -101,6 +102,42 @@ refused() {
 	for kind in -static -static-pie -no-pie; do
 		build_workload plain hazards/plain.c "$kind"
 		survives churn ./plain
+	done
+}
+
+# caches SCRIPT: for each run of ./program in it, a letter for its cache and whether that is sealed.
+caches() {
+	"${RECORD[@]}" -q "${STRESS[@]}" -- sh -ec "$1" >inodes
+	awk '!($1 in name) { name[$1] = sprintf("%c", 97 + nr++) } { print name[$1] "-" $2 }' inodes | xargs
+}
+
+@test "processes of one position-dependent program share a cache, from the second on" {
+	build_workload program hazards/shared-cache.c -no-pie -DVERSION=1
+	assert_equal "$(caches './program; ./program; ./program & ./program; wait $!')" \
+		"a-own b-sealed b-sealed b-sealed"
+	assert_equal "$(brperf script -F pid,brstacksym | awk '/version\+/ { print $1 }' | sort -u | wc -l)" 4
+
+	build_workload program hazards/shared-cache.c -pie -fPIE -DVERSION=1
+	assert_equal "$(caches './program; ./program')" "a-own b-own"
+}
+
+@test "a shared cache holds neither a process's patch nor a former build" {
+	build_workload program hazards/shared-cache.c -no-pie -DVERSION=1
+	build_workload rebuilt hazards/shared-cache.c -no-pie -DVERSION=2
+	assert_equal "$(caches './program; ./program; ./program 7; ./program')" "a-own b-sealed b-sealed c-own"
+	assert_equal "$(caches './program; ./program; cat rebuilt >program; ./program; ./program')" \
+		"a-own b-sealed c-own d-sealed"
+}
+
+@test "hazards in processes that share a cache" {
+	build_workload step-3.so hazards/plugin.c -shared -fPIC -DSTEP=3
+	build_workload step-5.so hazards/plugin.c -shared -fPIC -DSTEP=5
+	for name in dlclose jit self-modifying rseq signal-pc threads; do
+		build_workload "$name" "hazards/$name.c" -no-pie
+		HAZARD_MS=1 "./$name" || continue
+		HAZARD_MS=60 "${RECORD[@]}" -q "${STRESS[@]}" -- \
+			sh -c "./$name; ./$name & ./$name; wait; ./$name" >outcomes
+		assert_equal "$name $(xargs <outcomes)" "$name ok ok ok ok"
 	done
 }
 

@@ -105,6 +105,12 @@ counted_by_hand() {
 }
 
 @test "--exact equals a count by hand" { counted_by_hand plain; }
+
+@test "--exact equals it on one CPU, where the recorder answers nothing without a stop" {
+	RECORD=(taskset -c "$(awk -F'[-,\t]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)" "${RECORD[@]}")
+	counted_by_hand plain
+}
+
 @test "--exact counts across threads" { counted_by_hand threads; }
 @test "--exact counts across children, however they end" { counted_by_hand children; }
 @test "--exact counts inside signal handlers" { counted_by_hand handler; }

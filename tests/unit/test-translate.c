@@ -34,6 +34,7 @@ struct state {
 static struct run {
 	struct random_code code;
 	struct cache *cache;
+	struct slot *slot;
 	struct burst_plan plan;
 	VEC(struct state) native;
 	size_t reached;
@@ -100,12 +101,12 @@ static void note_native(const struct registers *registers)
 
 static void check_translated(struct registers registers)
 {
-	struct slot *slot = cache_slot(run.cache, 0), saved = *slot;
+	struct slot *slot = run.slot, saved = *slot;
 	u32 logged;
 
 	if (cache_holds(run.cache, registers.pc))
-		burst_rewind(run.cache, 0, &registers);
-	logged = burst_log(run.cache, 0, &run.plan).nr;
+		burst_rewind(run.cache, run.slot, &registers);
+	logged = burst_log(run.cache, run.slot, &run.plan).nr;
 	*slot = saved;
 
 	if (!same_state(&run.native.v[run.reached], &registers) &&
@@ -138,9 +139,9 @@ static void on_start(int signal, siginfo_t *info, void *context)
 	random_code_reset(&run.code, registers.gpr);
 	registers.flags = (gregs[REG_EFL] & ~ARITHMETIC_FLAGS) | FLAG_TRAP;
 	if (run.translated) {
-		burst_enter(run.cache, 0, cache_find(run.cache, registers.pc), &run.plan,
+		burst_enter(run.cache, run.slot, cache_find(run.cache, registers.pc), &run.plan,
 			    &registers);
-		syscall(SYS_arch_prctl, ARCH_SET_GS, registers.gs_base);
+		syscall(SYS_arch_prctl, ARCH_SET_GS, run.slot);
 	} else {
 		note_native(&registers);
 	}
@@ -173,17 +174,15 @@ static void map_cache(struct space *space, u64 address)
 	struct cache_config config = { .space = space,
 				       .shape = slot_shape(LOG_CAPACITY),
 				       .counts = true };
-	size_t size = cache_file_size(config.shape);
 
-	config.fd = memfd_create("brperf", 0);
-	assert_return_code(ftruncate(config.fd, size), 0);
-	config.code_address = (uintptr_t)mmap((void *)address, READ_ONLY_SIZE,
-					      PROT_READ | PROT_EXEC, MAP_SHARED, config.fd, 0);
-	config.slots_address = (uintptr_t)mmap(NULL, size - READ_ONLY_SIZE, PROT_READ | PROT_WRITE,
-					       MAP_SHARED, config.fd, READ_ONLY_SIZE);
+	config.file.fd = memfd_create("brperf", 0);
+	assert_return_code(ftruncate(config.file.fd, GUARD_SIZE + CACHE_SIZE), 0);
+	config.file.address = (uintptr_t)mmap((void *)address, CACHE_SIZE, PROT_READ | PROT_EXEC,
+					      MAP_SHARED, config.file.fd, GUARD_SIZE);
+	run.slot = xcalloc(1, config.shape.size);
 	run.cache = cache_new(&config);
 	assert_non_null(run.cache);
-	close(config.fd);
+	close(config.file.fd);
 }
 
 static void run_translated(struct burst_plan plan, bool to_the_end)
@@ -191,13 +190,12 @@ static void run_translated(struct burst_plan plan, bool to_the_end)
 	run.plan = plan;
 	execute(true);
 	assert_int_equal(run.reached, run.native.nr - 1);
-	assert_int_equal(burst_outcome(cache_slot(run.cache, 0)),
-			 to_the_end ? LEAVE_UNMOVABLE : LEAVE_BUDGET);
+	assert_int_equal(burst_outcome(run.slot), to_the_end ? LEAVE_UNMOVABLE : LEAVE_BUDGET);
 }
 
 static void check_log(void)
 {
-	struct branch_log log = burst_log(run.cache, 0, &run.plan);
+	struct branch_log log = burst_log(run.cache, run.slot, &run.plan);
 
 	assert_int_equal(log.nr, vec_last(&run.native)->branches);
 	for (const struct state *state = run.native.v + 1; state <= vec_last(&run.native);
@@ -241,9 +239,8 @@ static void check_program(u64 seed, u64 code_address, u64 cache_address, bool ch
 		       false);
 	run_translated((struct burst_plan){ .branches = seed % 7, .counts = 1 }, false);
 
-	munmap((void *)run.cache->code_address, READ_ONLY_SIZE);
-	munmap((void *)run.cache->slots_address,
-	       cache_file_size(run.cache->shape) - READ_ONLY_SIZE);
+	munmap((void *)run.cache->code_address, CACHE_SIZE);
+	free(run.slot);
 	cache_free(run.cache);
 	space_close(&space);
 	objects_free(&objects);

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/burst.h"
 
-void burst_enter(const struct cache *cache, u32 slot_index, const struct block *block,
+void burst_enter(const struct cache *cache, struct slot *slot, const struct block *block,
 		 const struct burst_plan *plan, struct registers *registers)
 {
-	struct slot *slot = cache_slot(cache, slot_index);
-
 	*slot = (struct slot){
 		.pc = block->pc,
 		.jump = cache->code_address + block_entry(block, LOG),
@@ -17,7 +15,6 @@ void burst_enter(const struct cache *cache, u32 slot_index, const struct block *
 		.asks = plan->asks,
 		.patience = plan->patience,
 	};
-	registers->gs_base = cache_slot_address(cache, slot_index);
 	registers->pc = cache->code_address + cache->translator.routines.enter;
 }
 
@@ -85,11 +82,10 @@ static u64 with_saved_flags(u64 flags, u16 ax)
 	return flags | (ax >> 8 & FLAGS_IN_AH) | (ax & 1 ? FLAG_OVERFLOW : 0);
 }
 
-bool burst_rewind(const struct cache *cache, u32 slot_index, struct registers *registers)
+bool burst_rewind(const struct cache *cache, struct slot *slot, struct registers *registers)
 {
 	struct emitter dry = { .base = cache->code_address,
 			       .probe = registers->pc - cache->code_address };
-	struct slot *slot = cache_slot(cache, slot_index);
 	const struct place *place = &dry.probed;
 	s64 rax = (s64)registers->gpr[RAX];
 
@@ -123,16 +119,15 @@ bool burst_rewind(const struct cache *cache, u32 slot_index, struct registers *r
 	return place->our_fault;
 }
 
-struct branch_log burst_log(const struct cache *cache, u32 slot_index,
+struct branch_log burst_log(const struct cache *cache, const struct slot *slot,
 			    const struct burst_plan *plan)
 {
-	const struct slot *slot = cache_slot(cache, slot_index);
 	const u8 *start = (const u8 *)slot;
 	u32 left = __atomic_load_n(&slot->left, __ATOMIC_ACQUIRE);
 
 	return (struct branch_log){
 		.blocks = (const u32 *)(start + SLOT_LOG_START) + plan->branches,
-		.targets = (const u64 *)(start + cache->shape.targets_start) + plan->branches,
+		.targets = (const u64 *)(start + cache->translator.targets_start) + plan->branches,
 		.nr = plan->branches - MIN(left, plan->branches),
 	};
 }

@@ -3,6 +3,7 @@
 #define BRPERF_SOFT_BURST_H
 
 #include "util/soft/cache.h"
+#include "util/soft/slots.h"
 
 /* Moves a thread into translated code and back. */
 
@@ -13,15 +14,15 @@ struct burst_plan {
 	bool rings;
 };
 
-/* Changes @registers so that the thread, which is at @block, runs a burst in slot @slot_index. */
-void burst_enter(const struct cache *cache, u32 slot_index, const struct block *block,
+/* Changes @registers so that the thread, which is at @block, runs a burst; but not its gs. */
+void burst_enter(const struct cache *cache, struct slot *slot, const struct block *block,
 		 const struct burst_plan *plan, struct registers *registers);
 
 /*
  * Changes the @registers of a thread that has stopped in the cache to those that it would have had
  * natively, and ends the burst. Tells whether a fault at that place would be ours.
  */
-bool burst_rewind(const struct cache *cache, u32 slot_index, struct registers *registers);
+bool burst_rewind(const struct cache *cache, struct slot *slot, struct registers *registers);
 
 static inline enum leave_reason burst_outcome(const struct slot *slot)
 {
@@ -58,7 +59,7 @@ static inline u64 branch_log_target(const struct cache *cache, const struct bran
 				      block_target(&cache->blocks[entry % MAX_BLOCKS]);
 }
 
-struct branch_log burst_log(const struct cache *cache, u32 slot_index,
+struct branch_log burst_log(const struct cache *cache, const struct slot *slot,
 			    const struct burst_plan *plan);
 /* Up to @nr entries, from index @first on. */
 static inline struct branch_log branch_log_part(struct branch_log log, u32 first, u32 nr)

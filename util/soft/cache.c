@@ -23,8 +23,8 @@ static void start_streams(struct cache *cache)
 
 struct cache *cache_new(const struct cache_config *config)
 {
-	u8 *memory = mmap(NULL, cache_file_size(config->shape), PROT_READ | PROT_WRITE, MAP_SHARED,
-			  config->fd, config->file_offset);
+	u8 *memory = mmap(NULL, CACHE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, config->file.fd,
+			  GUARD_SIZE);
 	struct cache *cache;
 
 	if (memory == MAP_FAILED)
@@ -33,20 +33,19 @@ struct cache *cache_new(const struct cache_config *config)
 	*cache = (struct cache){
 		.space = config->space,
 		.memory = memory,
-		.code_address = config->code_address,
-		.slots_address = config->slots_address,
-		.shape = config->shape,
-		.emitter = { .code = memory, .base = config->code_address },
+		.code_address = config->file.address,
+		.home = config->home,
+		.emitter = { .code = memory, .base = config->file.address },
 		.blocks = (struct block *)(memory + BLOCKS_START),
 	};
 	cache->translator = (struct translator){
 		.routines = emit_routines(&cache->emitter),
-		.sieves = ALIGN_UP(config->code_address + CODE_SIZE, (u64)SIEVE_SIZE),
+		.sieves = ALIGN_UP(config->file.address + CODE_SIZE, (u64)SIEVE_SIZE),
 		.targets_start = config->shape.targets_start,
 		.counts = config->counts,
 	};
 	cache->sieve = (struct sieve){ .memory = memory,
-				       .code_address = config->code_address,
+				       .code_address = config->file.address,
 				       .translator = &cache->translator,
 				       .blocks = cache->blocks };
 	start_streams(cache);
@@ -68,14 +67,14 @@ void cache_free(struct cache *cache)
 {
 	if (!cache)
 		return;
-	munmap(cache->memory, cache_file_size(cache->shape));
+	munmap(cache->memory, CACHE_SIZE);
 	free_tables(cache);
 	free(cache);
 }
 
 void cache_flush(struct cache *cache)
 {
-	madvise(cache->memory + ROUTINES_SIZE, READ_ONLY_SIZE - ROUTINES_SIZE, MADV_REMOVE);
+	madvise(cache->memory + ROUTINES_SIZE, CACHE_SIZE - ROUTINES_SIZE, MADV_REMOVE);
 	free_tables(cache);
 	start_streams(cache);
 	cache->nr_blocks = 0;
@@ -296,7 +295,8 @@ static void touch_pages(const struct cache *cache, u32 start, u32 end)
 
 	/* The recorder's own faults also cost less at once. */
 	madvise(cache->memory + start, end - start, ADVICE_POPULATE_WRITE);
-	while (start < end) {
+	/* Each of many brief processes needs only a little of a shared cache. */
+	while (start < end && !cache->home) {
 		struct iovec local = { scratch, 0 };
 
 		for (; start < end && local.iov_len < ARRAY_SIZE(pages); start += PAGE)

@@ -6,7 +6,19 @@
 #include "util/soft/sieve.h"
 #include "util/soft/space.h"
 
-/* The translated code of one process. Threads may run in it while it grows. */
+/* Translated code. Threads may run in it while it grows. */
+
+/* The code that all processes have alike, where several share a cache. */
+struct home {
+	u64 start, end, offset;
+	int fd; /* of its file, which is read instead of a process that might have changed it */
+	u64_vec functions;
+};
+
+static inline bool home_holds(const struct home *home, u64 pc)
+{
+	return pc >= home->start && pc < home->end;
+}
 
 /* An address at which a block starts, or is wanted. */
 struct leader {
@@ -35,10 +47,10 @@ struct cached_function {
 };
 
 struct cache {
-	struct space *space;
-	u8 *memory; /* the recorder's view of the whole file */
-	u64 code_address, slots_address; /* the program's */
-	struct slot_shape shape;
+	struct space *space; /* of the process that it is lent to */
+	struct home *home; /* NULL if there is only that one */
+	u8 *memory; /* the recorder's view */
+	u64 code_address; /* the program's */
 	struct translator translator;
 	struct emitter emitter;
 	struct sieve sieve;
@@ -55,16 +67,10 @@ struct cache {
 	bool sieves_faulted_in;
 };
 
-static inline size_t cache_file_size(struct slot_shape shape)
-{
-	return READ_ONLY_SIZE + (size_t)MAX_SLOTS * shape.size;
-}
-
 struct cache_config {
 	struct space *space;
-	int fd; /* of the shared file; only borrowed */
-	u32 file_offset;
-	u64 code_address, slots_address;
+	struct home *home;
+	struct mapped_file file; /* only borrowed */
 	struct slot_shape shape;
 	bool counts;
 };
@@ -93,17 +99,6 @@ void cache_fault_in(struct cache *cache);
 static inline bool cache_holds(const struct cache *cache, u64 address)
 {
 	return address - cache->code_address < CODE_SIZE;
-}
-
-static inline struct slot *cache_slot(const struct cache *cache, u32 index)
-{
-	return (struct slot *)(cache->memory + READ_ONLY_SIZE + SLOT_SIGNATURE +
-			       (size_t)index * cache->shape.size);
-}
-
-static inline u64 cache_slot_address(const struct cache *cache, u32 index)
-{
-	return cache->slots_address + SLOT_SIGNATURE + (u64)index * cache->shape.size;
 }
 
 #endif

@@ -2,6 +2,7 @@
 #include "util/soft/discover.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "util/soft/functions.h"
 
@@ -110,6 +111,32 @@ static u8 *split_into_blocks(const struct sweep *sweep, u64 wanted)
 	return opens;
 }
 
+static size_t read_code(const struct cache *cache, u64 address, u8 *bytes, size_t size)
+{
+	const struct home *home = cache->home;
+	ssize_t got;
+
+	if (!home || !home_holds(home, address))
+		return space_read(cache->space, address, bytes, size);
+	got = pread(home->fd, bytes, MIN(size, home->end - address),
+		    (off_t)(address - home->start + home->offset));
+	return MAX(got, 0);
+}
+
+/* Another process that shares the cache has other code at that address. */
+static bool is_private(const struct cache *cache, u64 pc)
+{
+	return cache->home && !home_holds(cache->home, pc);
+}
+
+static struct span function_at(struct cache *cache, struct region *region, u64 pc)
+{
+	bool at_home = cache->home && !is_private(cache, pc);
+
+	return function_around(cache->space, region,
+			       at_home ? &cache->home->functions : &region->functions, pc);
+}
+
 static void translate(struct cache *cache, const struct region *region, struct span span, u64 slack,
 		      u64 wanted)
 {
@@ -122,12 +149,13 @@ static void translate(struct cache *cache, const struct region *region, struct s
 		.bytes = xmalloc(size),
 	};
 
-	sweep.end = span.start + space_read(cache->space, span.start, sweep.bytes, size);
+	sweep.end = span.start + read_code(cache, span.start, sweep.bytes, size);
 	decode(&sweep);
 	if (sweep.insns.nr) {
 		u8 *opens = split_into_blocks(&sweep, wanted);
 
-		cache_add_run(cache, sweep.insns.v, opens, sweep.insns.nr, region->may_change);
+		cache_add_run(cache, sweep.insns.v, opens, sweep.insns.nr,
+			      region->may_change || is_private(cache, span.start));
 		free(opens);
 	}
 	vec_free(&sweep.insns);
@@ -150,9 +178,9 @@ static void want(struct cache *cache, u64 pc, u32 depth, u32 doubt)
 	struct span function;
 	u32 rank;
 
-	if (!region || depth > MOST_DEPTH)
+	if (!region || depth > MOST_DEPTH || is_private(cache, pc))
 		return;
-	function = function_around(cache->space, region, pc);
+	function = function_at(cache, region, pc);
 	known = hash_find(&cache->functions, function.start);
 	if (known && known->depth <= depth)
 		return;
@@ -200,13 +228,16 @@ static struct region *code_region(struct cache *cache, u64 pc)
 	if (!region || !(region->prot & PROT_READ) || cache->full ||
 	    cache->space->translation_outdated)
 		return NULL;
-	space_rely_on(cache->space, region);
+	if (is_private(cache, pc))
+		region->translated = true;
+	else
+		space_rely_on(cache->space, region);
 	return region;
 }
 
 static void discover_function(struct cache *cache, struct region *region, u64 pc, u32 depth)
 {
-	struct span span = function_around(cache->space, region, pc);
+	struct span span = function_at(cache, region, pc);
 	bool bounded = span.end > span.start;
 	struct cached_function *function = hash_find(&cache->functions, span.start);
 	u32 first = cache->nr_blocks;
@@ -257,7 +288,7 @@ const struct block *discover_quickly(struct cache *cache, u64 pc)
 
 	if (!region || known)
 		return known;
-	function = function_around(cache->space, region, pc);
+	function = function_at(cache, region, pc);
 	if (function.end - function.start <= QUICK_FUNCTION)
 		return discover_now(cache, pc);
 	discover_later(cache, pc);

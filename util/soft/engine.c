@@ -266,8 +266,9 @@ static void follow(struct engine *engine)
 			sink_flush(engine->sink);
 			next_flush = now + FLUSH_EVERY_NS;
 		} else if (attending || now < engine->expect_stop_until) {
-			/* In case the thread has been put on our CPU. */
-			sched_yield();
+			/* In case the thread has been put on our CPU; but not to a stranger. */
+			if (!governor_is_contended(&engine->governor))
+				sched_yield();
 		} else if (awaits_stop(engine) || !engine->strategy->idle(engine)) {
 			sleep_until(engine, next_tick);
 		}
@@ -317,7 +318,7 @@ static void remove_cache(struct engine *engine, struct code *code)
 	}
 	if (!code->cache || !injection.tid || task_is_confined(injection.tid))
 		return;
-	inject_cache_removal(&injection, code->cache);
+	inject_removal(&injection, code->cache, &code->slots);
 	if (injection.left && injection.stop.kind == STOP_SIGNAL)
 		tracer_resume(injection.tid, RESUME_DETACHED, injection.stop.signal);
 }
@@ -406,7 +407,10 @@ int engine_run(struct engine *engine, struct error *err)
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	hash_free(&engine->threads);
 	vec_free(&engine->codes);
+	commons_expire(&engine->commons, UINT64_MAX);
+	vec_free(&engine->commons);
 	vec_free(&engine->hops);
 	shares_free(&engine->shares);
+	governor_end(&engine->governor);
 	return job.ret;
 }

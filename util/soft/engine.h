@@ -3,6 +3,7 @@
 #define BRPERF_SOFT_ENGINE_H
 
 #include "util/record/workload.h"
+#include "util/soft/commons.h"
 #include "util/soft/governor.h"
 #include "util/soft/pace.h"
 #include "util/soft/rate.h"
@@ -13,7 +14,6 @@
 
 /* One traced run of the program: what is being followed, and the strategy that it serves. */
 
-#define NO_SLOT UINT32_MAX
 #define NO_CALL (-1)
 
 /* Why a burst did not happen, or a stretch of an exact run went uncounted. */
@@ -37,12 +37,25 @@ enum skip {
 struct code {
 	struct space space;
 	struct cache *cache; /* from the first burst on */
-	struct path_reader reader;
+	struct common *common; /* whose cache that is, if it is shared */
+	struct slots slots;
+	struct path_reader own_reader;
 	enum skip refusal; /* why it will never have a cache */
 	u32 users, bursting, unwatched; /* threads: all, in a burst, and without a timer */
-	u32 nr_slots;
-	u32_vec free_slots;
+	u32 covered_bursts; /* in a row, that met no code that was not translated */
 };
+
+/* Any use that may translate gets the cache from here. */
+static inline struct cache *code_cache(struct code *code)
+{
+	code->cache->space = &code->space;
+	return code->cache;
+}
+
+static inline struct path_reader *code_reader(struct code *code)
+{
+	return code->common ? &code->common->reader : &code->own_reader;
+}
 
 /* Where a signal broke off a range, which goes on if the handler returns. */
 struct broken_range {
@@ -77,7 +90,7 @@ struct thread {
 	double burst_cpu_ns; /* spent in bursts since cpu_ns_at_stop */
 	u64 cpu_ns, cpu_ns_at_stop;
 	u64 interrupted_at; /* by the TSC */
-	u64 attended_until;
+	u64 resumed_at;
 	u64 last_sample, stack_pointer; /* where it has lately been seen */
 	u32 idle_ticks;
 
@@ -136,6 +149,7 @@ struct engine {
 
 	HASH(struct known_thread) threads;
 	VEC(struct code *) codes;
+	common_vec commons;
 	struct slot_shape shape;
 	u64 timer_period_ns; /* 0: threads get no timer */
 	double timer_sample_ns; /* of the program's own time, in each period */
@@ -151,7 +165,7 @@ struct engine {
 	u64 skips[NR_SKIPS];
 
 	/* For the sampler. */
-	u64 own_cpu_ns;
+	u64 accounted_at, own_cpu_ns;
 	double program_ns; /* since the last tick */
 	struct shares shares;
 	struct rate rate;

@@ -2,15 +2,13 @@
 #include "util/soft/entry.h"
 
 #include "util/base/clock.h"
-#include "util/soft/inject.h"
+#include "util/soft/equip.h"
 #include "util/soft/task-status.h"
 #include "util/soft/threads.h"
 
 #define RSEQ_CS_OFFSET 8
 #define MOST_STALE_BLOCKS 50000
 #define ABSENCE_PATIENCES 30
-/* Under a tighter limit, the cache's addresses might be what the program later lacks. */
-#define ADDRESS_SPACE_MARGIN 16
 
 bool in_restartable_sequence(struct thread *thread, u64 pc)
 {
@@ -25,35 +23,6 @@ bool in_restartable_sequence(struct thread *thread, u64 pc)
 	space_note_rseq(space, section);
 	space->translation_outdated |= space->restartable.nr > known;
 	return spans_overlap(&space->restartable, pc, pc + 1);
-}
-
-static enum skip make_cache(struct engine *engine, struct thread *thread)
-{
-	struct injection injection = { .tid = thread->tid, .space = &thread->code->space };
-
-	if (task_is_confined(thread->tid))
-		return SKIP_SECCOMP;
-	if (task_locks_memory(thread->tid) ||
-	    task_has_limited_address_space(thread->tid,
-					   ADDRESS_SPACE_MARGIN * cache_file_size(engine->shape)))
-		return SKIP_NO_CACHE;
-	thread->code->cache = inject_cache(&injection, engine->shape, engine->strategy->counts);
-	if (!injection.left)
-		return thread->code->cache ? SKIP_NONE : SKIP_NO_CACHE;
-	engine->has_unhandled = injection.stop.tid > 0;
-	engine->unhandled = injection.stop;
-	return SKIP_THREAD_LEFT;
-}
-
-static bool take_slot(struct code *code, u32 *slot)
-{
-	if (*slot != NO_SLOT)
-		return true;
-	if (code->free_slots.nr)
-		*slot = code->free_slots.v[--code->free_slots.nr];
-	else if (code->nr_slots < MAX_SLOTS)
-		*slot = code->nr_slots++;
-	return *slot != NO_SLOT;
 }
 
 enum skip entry_prepare(struct engine *engine, struct thread *thread,
@@ -79,40 +48,60 @@ enum skip entry_prepare(struct engine *engine, struct thread *thread,
 	if (in_restartable_sequence(thread, registers->pc))
 		return SKIP_RESTARTABLE;
 	if (!code->cache) {
-		skip = make_cache(engine, thread);
+		skip = equip_process(engine, thread);
 		code->refusal = skip == SKIP_THREAD_LEFT ? SKIP_NO_CACHE : skip;
 		if (skip)
 			return skip;
 	}
-	return take_slot(code, &thread->slot) ? SKIP_NONE : SKIP_NO_SLOT;
+	if (thread->slot == NO_SLOT)
+		thread->slot = slots_take(&code->slots);
+	return thread->slot == NO_SLOT ? SKIP_NO_SLOT : SKIP_NONE;
+}
+
+/* False while a thread of @only, or of any process if that is NULL, is still in @cache. */
+static bool evict(struct engine *engine, const struct cache *cache, const struct code *only)
+{
+	bool empty = true;
+
+	vec_for_each(known, &engine->threads) {
+		struct thread *thread = known->thread;
+
+		if (!thread->bursting || thread->code->cache != cache ||
+		    (only && thread->code != only))
+			continue;
+		if (burst_outcome(thread_slot(thread)) == LEAVE_NOT_YET)
+			thread_interrupt(thread);
+		else
+			thread_harvest(engine, thread);
+		empty &= !thread->bursting;
+	}
+	return empty;
 }
 
 bool entry_renew_cache(struct engine *engine, struct code *code)
 {
 	struct cache *cache = code->cache;
 
+	/* A shared cache cannot follow what one process does to its code. */
+	if (code->common && (code->space.translation_outdated || code->space.restartable.nr)) {
+		code->common->is_spoilt = true;
+		code->refusal = SKIP_CODE_CHANGED;
+		evict(engine, cache, code);
+		return false;
+	}
 	if (!cache || !(code->space.translation_outdated || cache->full ||
 			cache->nr_stale > MOST_STALE_BLOCKS))
 		return true;
-	vec_for_each(known, &engine->threads) {
-		struct thread *thread = known->thread;
-
-		if (thread->code != code || !thread->bursting)
-			continue;
-		if (burst_outcome(thread_slot(thread)) == LEAVE_NOT_YET)
-			thread_interrupt(thread);
-		else
-			thread_harvest(engine, thread);
-	}
-	if (code->bursting)
+	if (!evict(engine, cache, NULL))
 		return false;
-	cache_flush(cache);
+	cache_flush(code_cache(code));
 	return true;
 }
 
 void entry_start(struct thread *thread, const struct block *block, struct registers *registers)
 {
-	burst_enter(thread->code->cache, thread->slot, block, &thread->plan, registers);
+	burst_enter(thread->code->cache, thread_slot(thread), block, &thread->plan, registers);
+	registers->gs_base = slots_address(&thread->code->slots, thread_slot(thread));
 	registers->syscall = -1;
 	tracer_set(thread->tid, registers);
 	thread->bursting = true;
@@ -122,7 +111,7 @@ void entry_start(struct thread *thread, const struct block *block, struct regist
 const struct block *entry_supply_code(struct thread *thread, enum leave_reason reason,
 				      const struct block *(*discover)(struct cache *, u64))
 {
-	struct cache *cache = thread->code->cache;
+	struct cache *cache = code_cache(thread->code);
 	const struct slot *slot = thread_slot(thread);
 	const struct block *block;
 	u64 pc = slot->pc;
@@ -131,6 +120,8 @@ const struct block *entry_supply_code(struct thread *thread, enum leave_reason r
 		return NULL;
 	if (reason == LEAVE_STALE)
 		cache_retire(cache, slot->site >> SITE_REASON_BITS);
+	if (thread->code->common)
+		common_note_need(thread->code->common, cache->space, pc);
 	block = discover(cache, pc);
 	/* A miss without a block of its own is that of an indirect branch. */
 	if (block && slot->site == LEAVE_MISS)
@@ -157,7 +148,7 @@ bool entry_undo(struct thread *thread, struct registers *registers)
 		return false;
 	finishing = registers->pc - cache->code_address - cache->translator.routines.finish_call <
 		    ROUTINES_SIZE - cache->translator.routines.finish_call;
-	our_fault = burst_rewind(cache, thread->slot, registers);
+	our_fault = burst_rewind(cache, thread_slot(thread), registers);
 	if (finishing)
 		registers->syscall = call;
 	tracer_set(thread->tid, registers);

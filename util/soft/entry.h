@@ -29,7 +29,7 @@ void entry_start(struct thread *thread, const struct block *block, struct regist
 
 static inline struct slot *thread_slot(const struct thread *thread)
 {
-	return cache_slot(thread->code->cache, thread->slot);
+	return slots_at(&thread->code->slots, thread->slot);
 }
 
 /*

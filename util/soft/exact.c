@@ -35,7 +35,7 @@ static void sample_windows(struct engine *engine, struct thread *thread, struct 
 		u32 first = random_below(&engine->random, log.nr - size + 1);
 		struct stretch stretch = { .pid = thread->pid, .tid = thread->tid };
 
-		path_read(&code->reader, code->cache, branch_log_part(log, first, size),
+		path_read(code_reader(code), code_cache(code), branch_log_part(log, first, size),
 			  &engine->hops);
 		stretch.hops = engine->hops.v;
 		stretch.nr_hops = engine->hops.nr;
@@ -50,7 +50,7 @@ static void sample_windows(struct engine *engine, struct thread *thread, struct 
 
 static struct branch_log unread_log(const struct thread *thread)
 {
-	return branch_log_part(burst_log(thread->code->cache, thread->slot, &thread->plan),
+	return branch_log_part(burst_log(thread->code->cache, thread_slot(thread), &thread->plan),
 			       thread->log_read, UINT32_MAX);
 }
 
@@ -58,7 +58,8 @@ static void read_log(struct engine *engine, struct thread *thread, struct branch
 {
 	struct code *code = thread->code;
 
-	thread->range_start = path_count(&code->reader, code->cache, log, thread->range_start);
+	thread->range_start = path_count(code_reader(code), code_cache(code), log,
+					 thread->range_start);
 	thread->log_read += log.nr;
 	sample_windows(engine, thread, log);
 }
@@ -93,7 +94,8 @@ static void attend_thread(struct engine *engine, struct thread *thread, u64 now)
 		thread->log_read = 0;
 		burst_renew_log(slot, &thread->plan);
 	} else if (question) {
-		if (!code->space.maps_outdated && !in_restartable_sequence(thread, slot->pc))
+		if (!code->space.maps_outdated && !code->space.translation_outdated &&
+		    !in_restartable_sequence(thread, slot->pc))
 			block = entry_supply_code(thread, question, block_at);
 		burst_answer(code->cache, slot, block);
 	} else if (now >= thread->log_read_at + READ_EVERY_NS) {
@@ -154,7 +156,7 @@ static void go_on(struct engine *engine, struct thread *thread, struct registers
 			thread->parked = true;
 			return;
 		}
-		block = block_at(code->cache, registers->pc);
+		block = block_at(code_cache(code), registers->pc);
 	}
 
 	thread->strayed_at = 0;

@@ -43,14 +43,13 @@ static u64 find_frame_header(const struct space *space, u64 image)
 	return header ? bias + header : 0;
 }
 
-static void read_functions(const struct space *space, struct region *region)
+static void read_functions(const struct space *space, const struct region *region, u64_vec *starts)
 {
 	u64 at = find_frame_header(space, region->image);
 	struct frame_header header;
 	struct frame_entry *table;
 	size_t nr;
 
-	region->functions_read = true;
 	if (!at || space_read(space, at, &header, sizeof(header)) != sizeof(header) ||
 	    header.count_encoding != DW_EH_PE_udata4 ||
 	    header.table_encoding != DW_EH_PE_datarel_sdata4 || header.count > MOST_FUNCTIONS)
@@ -62,23 +61,25 @@ static void read_functions(const struct space *space, struct region *region)
 		u64 start = at + table[i].function;
 
 		if (start >= region->start && start < region->end)
-			vec_push(&region->functions, start);
+			vec_push(starts, start);
 	}
 	free(table);
 }
 
-struct span function_around(const struct space *space, struct region *region, u64 address)
+struct span function_around(const struct space *space, const struct region *region, u64_vec *starts,
+			    u64 address)
 {
 	struct span function;
 	size_t next;
 
-	if (!region->functions_read)
-		read_functions(space, region);
-	next = vec_bisect(&region->functions, start, *start <= address);
-	if (!next)
+	if (!starts->nr) {
+		read_functions(space, region, starts);
+		vec_push(starts, region->end);
+	}
+	next = vec_bisect(starts, start, *start <= address);
+	if (!next || next == starts->nr)
 		return (struct span){ address, address };
-	function.start = region->functions.v[next - 1];
-	function.end = next < region->functions.nr ? region->functions.v[next] : region->end;
+	function = (struct span){ starts->v[next - 1], starts->v[next] };
 	if (function.end <= address || function.end - function.start > LONGEST_FUNCTION)
 		return (struct span){ address, address };
 	return function;

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/governor.h"
 
+#include <fcntl.h>
 #include <sched.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #include "util/soft/timer.h"
 
@@ -14,9 +17,11 @@
 #define LONGEST_INTERVAL_NS 1e9
 /* Bursts before the code is translated cost the most, so a short run needs some credit. */
 #define MOST_SAVED_NS 5e6
+#define MOST_FOR_ROUTINE 0.5
 #define FREE_BURSTS 10
 /* With a margin, what LBR gives at perf's default rate: 4,000 stacks of 32 a second. */
 #define WANTED_BRANCHES_PER_NS (180e3 / 1e9)
+#define RECENT_NS 100e6
 #define RECENT 0.05 /* the weight of the newest value in a running mean */
 
 void governor_start(struct governor *governor, double overhead, bool has_timer)
@@ -30,12 +35,21 @@ void governor_start(struct governor *governor, double overhead, bool has_timer)
 		.allowance_ns = MOST_SAVED_NS,
 		.burst_ns = FIRST_BURST_NS,
 		.burst_branches = 1000,
+		.load_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC),
+		.machine_cpus = sysconf(_SC_NPROCESSORS_ONLN),
 		.timer_period_ns = has_timer ? timer_period(period) : 0,
 		.nr_cpus = sched_getaffinity(0, sizeof(cpus), &cpus) ? CPU_SETSIZE :
 								       CPU_COUNT(&cpus),
 	};
 	if (has_timer)
 		governor->budget = MAX(overhead - TIMER_SAMPLE_NS / period, overhead / 2);
+}
+
+void governor_end(struct governor *governor)
+{
+	if (governor->load_fd >= 0)
+		close(governor->load_fd);
+	governor->load_fd = -1;
 }
 
 static double budget(const struct governor *governor)
@@ -46,15 +60,36 @@ static double budget(const struct governor *governor)
 	return CLAMP(needed, governor->budget, governor->budget + governor->extra);
 }
 
-void governor_account(struct governor *governor, unsigned int busy_threads, double program_ns,
-		      double own_ns)
+/* More threads are ready to run than it has CPUs, with the recorder. */
+static bool machine_is_crowded(const struct governor *governor)
 {
-	governor->contention += ((busy_threads >= governor->nr_cpus) - governor->contention) *
-				RECENT;
+	char text[128] = "";
+	long ready = 0;
+
+	if (pread(governor->load_fd, text, sizeof(text) - 1, 0) > 0)
+		sscanf(text, "%*s %*s %*s %ld", &ready);
+	return ready > governor->machine_cpus;
+}
+
+void governor_account(struct governor *governor, double wall_ns, double program_ns, double own_ns)
+{
+	double weight = wall_ns / (wall_ns + RECENT_NS), routine_ns, earned_ns;
+
+	governor->busy_cpus += (program_ns / MAX(wall_ns, 1) - governor->busy_cpus) * weight;
+	governor->crowding += (machine_is_crowded(governor) - governor->crowding) * weight;
+	/* The first is for a program that is held to a few of the machine's CPUs. */
+	governor->contention = MAX(2 * (governor->busy_cpus - governor->nr_cpus) + 1.8,
+				   2 * governor->crowding - 0.4);
+	governor->contention = CLAMP(governor->contention, 0, 1);
 	governor->program_ns += program_ns;
-	governor->allowance_ns = MIN(governor->allowance_ns + program_ns * budget(governor),
-				     MOST_SAVED_NS + program_ns * budget(governor));
-	governor_note(governor, own_ns * governor->contention);
+	governor->cost_ns += own_ns * governor->contention;
+	/* Following a script's processes can cost more than all there is, and must leave a little.
+	 */
+	routine_ns = MAX(own_ns - governor->work_ns, 0) * governor->contention;
+	governor->work_ns = 0;
+	earned_ns = program_ns * budget(governor);
+	earned_ns -= MIN(routine_ns, earned_ns * MOST_FOR_ROUTINE);
+	governor->allowance_ns = MIN(governor->allowance_ns, MOST_SAVED_NS) + earned_ns;
 }
 
 void governor_charge(struct governor *governor, double ns)
@@ -66,6 +101,7 @@ void governor_charge(struct governor *governor, double ns)
 void governor_charge_work(struct governor *governor, double ns)
 {
 	governor->allowance_ns -= ns * governor->contention;
+	governor->work_ns += ns;
 }
 
 void governor_note(struct governor *governor, double ns)
@@ -97,6 +133,11 @@ double governor_interval(const struct governor *governor)
 bool governor_allows_burst(const struct governor *governor)
 {
 	return governor->allowance_ns > -MOST_SAVED_NS || governor->bursts < FREE_BURSTS;
+}
+
+bool governor_allows_cache(const struct governor *governor)
+{
+	return governor->allowance_ns > 0 || governor->bursts < FREE_BURSTS;
 }
 
 bool governor_is_contended(const struct governor *governor)

@@ -11,10 +11,9 @@
 
 #define STUB_ROOM 768
 #define STUB_MARGIN 64 /* of zeroes that may still belong to what precedes the stub */
-#define MOST_CALLS 8
+
 #define ADVICE_GUARD_INSTALL 102 /* since Linux 6.15, for such a file */
-#define LOWEST_PIE BIT(40)
-#define GAP_BELOW_PROGRAM ((u64)64 * MIB)
+#define THEIR_O_CLOEXEC 0x80000
 
 /* Stand for the result of the first call, of the last mmap, and the address of the file's name. */
 #define FIRST_RESULT UINT64_MAX
@@ -28,13 +27,14 @@ struct call {
 };
 
 struct stub_data {
-	char file_name[8];
+	char file_name[INJECT_LONGEST_PATH];
 	u64 signal_mask;
 	u64 resume_at;
 };
 
 struct stub {
 	struct injection *injection;
+	const char *file_name;
 	u64 address;
 	u8 bytes[STUB_ROOM];
 	struct registers registers;
@@ -95,7 +95,7 @@ static void assemble(struct stub *stub, const struct call *calls, size_t nr_call
 {
 	struct emitter e = { .code = stub->bytes, .base = stub->address };
 	struct registers resume = stub->registers;
-	struct stub_data data = { .file_name = "brperf", .signal_mask = stub->signal_mask };
+	struct stub_data data = { .signal_mask = stub->signal_mask };
 	const struct call unblock = {
 		CALL_RT_SIGPROCMASK,
 		4,
@@ -109,6 +109,7 @@ static void assemble(struct stub *stub, const struct call *calls, size_t nr_call
 		resume.pc -= SYSCALL_INSN_SIZE;
 	}
 	data.resume_at = resume.pc;
+	snprintf(data.file_name, sizeof(data.file_name), "%s", stub->file_name);
 	emit(&e, &data, sizeof(data));
 	for (size_t i = 0; i < nr_calls; i++) {
 		emit_system_call(&e, &calls[i]);
@@ -171,14 +172,6 @@ static void finish(struct stub *stub)
 	space_write(injection->space, stub->address, stub->bytes, sizeof(stub->bytes));
 }
 
-/* Near a position-independent program, its RIP-relative operands stay within reach. */
-static u64 preferred_address(const struct space *space)
-{
-	u64 lowest = space->regions.v[0].image;
-
-	return lowest >= LOWEST_PIE ? lowest - GAP_BELOW_PROGRAM - READ_ONLY_SIZE : 0;
-}
-
 static int open_shared_file(pid_t tid, u64 their_fd, size_t size)
 {
 	char path[64];
@@ -193,75 +186,58 @@ static int open_shared_file(pid_t tid, u64 their_fd, size_t size)
 	return fd;
 }
 
-struct cache *inject_cache(struct injection *injection, struct slot_shape shape, bool counts)
+bool inject_mapping(struct injection *injection, const struct mapping_request *request,
+		    struct mapped_file *file)
 {
-	enum { CREATE, MAP_CODE, KEEP_CODE, GUARD_CODE, MAP_SLOTS, KEEP_SLOTS, GUARD_SLOTS, CLOSE };
-	u64 code_size = GUARD_SIZE + READ_ONLY_SIZE;
-	u64 slots_size = GUARD_SIZE + cache_file_size(shape) - READ_ONLY_SIZE;
-	u64 near = injection->space->regions.nr ? preferred_address(injection->space) : 0;
-	const struct call calls[MOST_CALLS] = {
-		[CREATE] = { CALL_MEMFD_CREATE, 2, { FILE_NAME, MFD_CLOEXEC } },
-		[MAP_CODE] = { CALL_MMAP,
-			       6,
-			       { near, code_size, PROT_READ | PROT_EXEC, MAP_SHARED, FIRST_RESULT,
-				 0 } },
-		[KEEP_CODE] = { CALL_MADVISE, 3, { LAST_MAPPING, code_size, MADV_DONTFORK } },
-		[GUARD_CODE] = { CALL_MADVISE,
-				 3,
-				 { LAST_MAPPING, GUARD_SIZE, ADVICE_GUARD_INSTALL } },
-		[MAP_SLOTS] = { CALL_MMAP,
-				6,
-				{ near ? near - slots_size : 0, slots_size, PROT_READ | PROT_WRITE,
-				  MAP_SHARED, FIRST_RESULT, READ_ONLY_SIZE } },
-		[KEEP_SLOTS] = { CALL_MADVISE, 3, { LAST_MAPPING, slots_size, MADV_DONTFORK } },
-		[GUARD_SLOTS] = { CALL_MADVISE,
-				  3,
-				  { LAST_MAPPING, GUARD_SIZE, ADVICE_GUARD_INSTALL } },
+	enum { OPEN, MAP, KEEP, GUARD, CLOSE, NR_CALLS };
+	u64 size = GUARD_SIZE + request->size, results[NR_CALLS];
+	u64 address = request->address ? request->address - GUARD_SIZE : 0;
+	const struct call calls[NR_CALLS] = {
+		[OPEN] = { request->path ? CALL_OPEN : CALL_MEMFD_CREATE,
+			   2,
+			   { FILE_NAME, request->path ? THEIR_O_CLOEXEC : MFD_CLOEXEC } },
+		[MAP] = { CALL_MMAP,
+			  6,
+			  { address, size, request->prot,
+			    MAP_SHARED | (request->exactly_there ? MAP_FIXED_NOREPLACE : 0),
+			    FIRST_RESULT, 0 } },
+		[KEEP] = { CALL_MADVISE, 3, { LAST_MAPPING, size, MADV_DONTFORK } },
+		[GUARD] = { CALL_MADVISE, 3, { LAST_MAPPING, GUARD_SIZE, ADVICE_GUARD_INSTALL } },
 		[CLOSE] = { CALL_CLOSE, 1, { FIRST_RESULT } },
 	};
-	struct cache_config config = { .space = injection->space,
-				       .fd = -1,
-				       .file_offset = GUARD_SIZE,
-				       .shape = shape,
-				       .counts = counts };
-	struct stub stub = { .injection = injection };
-	struct cache *cache = NULL;
-	u64 results[MOST_CALLS];
+	struct stub stub = { .injection = injection, .file_name = request->path ?: "brperf" };
 	size_t done = 0;
 
-	if (!start(&stub, calls, ARRAY_SIZE(calls)))
-		return NULL;
-	for (; done < ARRAY_SIZE(calls) && next_result(&stub, &results[done]); done++) {
+	*file = (struct mapped_file){ .fd = -1 };
+	if (!start(&stub, calls, NR_CALLS))
+		return false;
+	for (; done < NR_CALLS && next_result(&stub, &results[done]); done++) {
 		/* Sized only once it is mapped, so that mlockall() has nothing to fill. */
-		if (done == GUARD_SLOTS)
-			config.fd = open_shared_file(injection->tid, results[CREATE],
-						     GUARD_SIZE + cache_file_size(shape));
+		if (done == GUARD && !request->path)
+			file->fd = open_shared_file(injection->tid, results[OPEN], size);
 	}
-	if (done == ARRAY_SIZE(calls)) {
+	if (done == NR_CALLS) {
 		finish(&stub);
-		config.code_address = results[MAP_CODE] + GUARD_SIZE;
-		config.slots_address = results[MAP_SLOTS] + GUARD_SIZE;
-		if (config.fd >= 0 && !call_failed(results[MAP_CODE]) &&
-		    !call_failed(results[MAP_SLOTS]))
-			cache = cache_new(&config);
+		file->address = results[MAP] + GUARD_SIZE;
+		if (!call_failed(results[MAP]) && (request->path || file->fd >= 0) &&
+		    (!request->exactly_there || file->address == request->address))
+			return true;
 	}
-	if (config.fd >= 0)
-		close(config.fd);
-	return cache;
+	if (file->fd >= 0)
+		close(file->fd);
+	return false;
 }
 
-void inject_cache_removal(struct injection *injection, const struct cache *cache)
+void inject_removal(struct injection *injection, const struct cache *cache,
+		    const struct slots *slots)
 {
 	const struct call calls[] = {
+		{ CALL_MUNMAP, 2, { cache->code_address - GUARD_SIZE, GUARD_SIZE + CACHE_SIZE } },
 		{ CALL_MUNMAP,
 		  2,
-		  { cache->code_address - GUARD_SIZE, GUARD_SIZE + READ_ONLY_SIZE } },
-		{ CALL_MUNMAP,
-		  2,
-		  { cache->slots_address - GUARD_SIZE,
-		    GUARD_SIZE + cache_file_size(cache->shape) - READ_ONLY_SIZE } },
+		  { slots->address - GUARD_SIZE, GUARD_SIZE + slots_size(slots->shape) } },
 	};
-	struct stub stub = { .injection = injection };
+	struct stub stub = { .injection = injection, .file_name = "" };
 	u64 result;
 
 	if (!start(&stub, calls, ARRAY_SIZE(calls)))

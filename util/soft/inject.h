@@ -3,6 +3,7 @@
 #define BRPERF_SOFT_INJECT_H
 
 #include "util/soft/cache.h"
+#include "util/soft/slots.h"
 #include "util/soft/tracer.h"
 
 /*
@@ -16,9 +17,20 @@ struct injection {
 	struct stop stop;
 };
 
-/* Maps a new cache into the process. NULL if that fails. */
-struct cache *inject_cache(struct injection *injection, struct slot_shape shape, bool counts);
-/* No thread may be in the cache. */
-void inject_cache_removal(struct injection *injection, const struct cache *cache);
+#define INJECT_LONGEST_PATH 40
+
+struct mapping_request {
+	const char *path; /* of a file to open for reading; NULL for a new one */
+	u64 size, address; /* 0: anywhere */
+	bool exactly_there;
+	int prot;
+};
+
+/* Has the process map a file. If that is new, the caller must close @file. */
+bool inject_mapping(struct injection *injection, const struct mapping_request *request,
+		    struct mapped_file *file);
+/* No thread of the process may be in the cache. */
+void inject_removal(struct injection *injection, const struct cache *cache,
+		    const struct slots *slots);
 
 #endif

@@ -5,10 +5,14 @@
 #include "util/insn/x86-relocate.h"
 
 /*
- * The memory that the recorder shares with a program: one file, which the program maps as two
- * parts. The first, readable and executable there, holds code, the sieves and the blocks. The
- * second, writable there, holds a slot for each thread. It is sparse: only what is used takes room.
+ * The memory that the recorder shares with a program is two files. The cache, readable and
+ * executable there, holds code, the sieves and the blocks. The other, writable there, holds a slot
+ * for each thread. Both are sparse: only what is used takes room.
  */
+struct mapped_file {
+	int fd;
+	u64 address; /* in the program, of what follows the guard */
+};
 
 /* Each block is translated twice. */
 enum flavour {
@@ -28,7 +32,7 @@ enum stream {
 };
 
 #define MIB (1u << 20)
-/* Before each part. It makes an mlockall() in the program give up on filling that part. */
+/* At the start of each file. It makes an mlockall() in the program give up on filling it. */
 #define GUARD_SIZE 4096u
 #define ROUTINES_SIZE 4096u
 #define STREAM_SIZE (48 * MIB)
@@ -81,7 +85,7 @@ static inline u64 block_target(const struct block *block)
 
 #define MAX_BLOCKS (1u << 20)
 #define BLOCKS_START (CODE_SIZE + SIEVES_ROOM)
-#define READ_ONLY_SIZE (BLOCKS_START + MAX_BLOCKS * (u32)sizeof(struct block) + GUARD_SIZE)
+#define CACHE_SIZE (BLOCKS_START + MAX_BLOCKS * (u32)sizeof(struct block))
 
 enum leave_reason {
 	LEAVE_NOT_YET,

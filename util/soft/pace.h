@@ -22,4 +22,9 @@ void pace_read(struct pace *pace);
 double pace_ticks_per_ns(const struct pace *pace);
 double pace_cycles_per_ns(struct pace *pace);
 
+static inline double pace_ns(const struct pace *pace, u64 ticks)
+{
+	return (double)ticks / pace_ticks_per_ns(pace);
+}
+
 #endif

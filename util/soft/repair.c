@@ -166,13 +166,13 @@ static void send_to_finish(struct thread *thread, struct registers *registers,
 			   const struct piece *rest, size_t nr)
 {
 	const struct cache *cache = thread->code->cache;
-	struct slot *slot = cache_slot(cache, thread->slot);
+	struct slot *slot = thread_slot(thread);
 	struct message message = { .nr_pieces = nr };
 	u64 *gpr = registers->gpr;
 
 	memcpy(slot->saved, gpr, sizeof(slot->saved));
 	slot->pc = registers->pc;
-	registers->gs_base = cache_slot_address(cache, thread->slot);
+	registers->gs_base = slots_address(&thread->code->slots, slot);
 	message.pieces = registers->gs_base + SLOT_LOG_START + sizeof(message);
 	memcpy((u8 *)slot + SLOT_LOG_START, &message, sizeof(message));
 	memcpy((u8 *)slot + SLOT_LOG_START + sizeof(message), rest, nr * sizeof(*rest));

@@ -1,39 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The one-run strategy: the program runs natively, but for a short burst now and then. */
 #include "util/base/clock.h"
+#include "util/soft/ahead.h"
+#include "util/soft/attend.h"
 #include "util/soft/discover.h"
 #include "util/soft/entry.h"
+#include "util/soft/harvest.h"
 #include "util/soft/syscalls.h"
 #include "util/soft/task-status.h"
 #include "util/soft/threads.h"
 
 #define STOP_NS 50e3 /* what a stop costs beyond the time that the recorder sees */
-#define LONGEST_STOP_NS 400e3
 #define STOP_ARRIVES_WITHIN_NS 60000
 #define SHORTEST_TICK_NS 100e3
 #define LONGEST_TICK_NS 10e6
 #define TICKS_UNTIL_IDLE 8
 #define WARM_COUNTS_PER_STRIPE 500
 #define COUNTS_PER_STRIPE 1000
-#define TELLING_BURST 400
-#define PATIENCE_NS 200000
-#define ANSWER_NS 2000 /* beyond the time that the recorder sees */
-#define LONGEST_WAIT_NS 500e3 /* for all answers in a burst */
-#define LONGEST_ATTENDANCE_NS (3 * NSEC_PER_MSEC)
+#define COMMON_KEPT_NS (10 * NSEC_PER_SEC)
 #define START_UP_NS 3e6
+#define LONGEST_EQUIPPING_NS 5e6
 #define CACHE_COSTS_NS 500e3
-#define MOST_BLOCKS_AHEAD 480000
-#define SURE_RANKS 7
-#define DOUBTFUL_RANKS 6
-#define LONGEST_UNPREEMPTED_NS 1e6
 
 static bool is_delayed(const struct engine *engine)
 {
 	return monotonic_ns() - engine->pace.first_ns < engine->request->delay_ms * NSEC_PER_MSEC;
 }
 
-/* Of a longer one, the rest is the wait for a CPU on a crowded machine, which slows the program
- * anyway. */
 static double stop_cost(const struct engine *engine)
 {
 	return STOP_NS + MIN((double)(monotonic_ns() - engine->stopped_at), LONGEST_STOP_NS);
@@ -82,6 +75,23 @@ static void catch_up(struct engine *engine, struct thread *thread)
 	}
 }
 
+/* Mapping the cache is a cost of its own, and no part of what a burst costs. */
+static enum skip prepare(struct engine *engine, struct thread *thread,
+			 const struct registers *registers)
+{
+	bool was_equipped = thread->code->cache;
+	enum skip skip = entry_prepare(engine, thread, registers);
+	u64 now = pace_ticks();
+
+	if (!was_equipped) {
+		governor_charge(&engine->governor,
+				MIN(pace_ns(&engine->pace, now - thread->interrupted_at),
+				    LONGEST_EQUIPPING_NS));
+		thread->interrupted_at = now;
+	}
+	return skip;
+}
+
 static enum skip start_burst(struct engine *engine, struct thread *thread,
 			     struct registers *registers)
 {
@@ -92,26 +102,20 @@ static enum skip start_burst(struct engine *engine, struct thread *thread,
 	if (call_is_unsettled(registers))
 		return SKIP_IN_KERNEL;
 	catch_up(engine, thread);
-	skip = entry_prepare(engine, thread, registers);
+	skip = prepare(engine, thread, registers);
 	if (skip)
 		return skip;
 	if (!entry_renew_cache(engine, code))
 		return SKIP_CODE_CHANGED;
-	block = discover_quickly(code->cache, registers->pc);
+	block = discover_quickly(code_cache(code), registers->pc);
 	if (!block || block_only_leaves(block))
 		return SKIP_UNTRANSLATABLE;
 
 	thread->plan = (struct burst_plan){ .branches = engine->burst_length,
 					    .warm_counts = WARM_COUNTS_PER_STRIPE,
 					    .counts = COUNTS_PER_STRIPE };
-	if (!governor_is_contended(&engine->governor) &&
-	    engine->stopped_at >= engine->absent_until) {
-		thread->plan.asks = ASKS_FOR_CODE;
-		thread->plan.patience = PATIENCE_NS * pace_ticks_per_ns(&engine->pace);
-		thread->attended_until = engine->stopped_at + LONGEST_ATTENDANCE_NS;
-	}
+	attend_plan(engine, thread);
 	thread->credit_ns = 0;
-	thread->waited_ns = 0;
 	entry_start(thread, block, registers);
 	return SKIP_NONE;
 }
@@ -147,112 +151,6 @@ static void on_signal(struct engine *engine, struct thread *thread, struct regis
 	thread_harvest(engine, thread);
 }
 
-static double ticks_to_ns(const struct engine *engine, u64 ticks)
-{
-	return (double)ticks / pace_ticks_per_ns(&engine->pace);
-}
-
-static struct burst_timing timing_of(const struct engine *engine, const struct thread *thread)
-{
-	const struct slot *slot = thread_slot(thread);
-	struct burst_timing timing = {
-		.log_ns = ticks_to_ns(engine, slot->ticks[PHASE_LOG]),
-		.warm_ns = ticks_to_ns(engine, slot->ticks[PHASE_WARM]),
-		.count_ns = ticks_to_ns(engine, slot->ticks[PHASE_COUNT]),
-		.cycles_per_ns = engine->pace.rough_cycles_per_ns,
-	};
-
-	burst_counts(slot, &thread->plan, timing.counted);
-	/* A phase that the recorder has ended has no time. */
-	if (burst_outcome(slot) == LEAVE_EVICTED) {
-		timing.log_ns *= slot->phase > PHASE_LOG;
-		timing.count_ns = 0;
-	}
-	return timing;
-}
-
-static void add_path(struct engine *engine, struct thread *thread, const struct burst_rate *rate)
-{
-	double completeness = (double)engine->hops.nr /
-			      MIN(TELLING_BURST, engine->burst_length - 1);
-	struct stretch stretch = {
-		.pid = thread->pid,
-		.tid = thread->tid,
-		.hops = engine->hops.v,
-		.nr_hops = engine->hops.nr,
-		.ns = shares_claim(&engine->shares, engine->tally, &engine->hops, rate->edges,
-				   MIN(completeness, 1), &thread->unclaimed_ns),
-	};
-
-	stretch.branches = stretch.ns / rate->native_ns * engine->hops.nr;
-	stacks_add(engine->stacks, &stretch);
-	engine->logged += engine->hops.nr;
-}
-
-/* Gives how long the burst held the thread up. */
-static double read_burst(struct engine *engine, struct thread *thread)
-{
-	struct code *code = thread->code;
-	struct burst_timing timing = timing_of(engine, thread);
-	double stop_ns = ticks_to_ns(engine, thread_slot(thread)->entered - thread->interrupted_at);
-	struct burst_rate rate;
-
-	path_read(&code->reader, code->cache, burst_log(code->cache, thread->slot, &thread->plan),
-		  &engine->hops);
-	rate = rate_of_burst(&engine->rate, engine->tally, &engine->hops, &timing);
-	if (rate.native_ns)
-		add_path(engine, thread, &rate);
-	thread->burst_cpu_ns += timing.log_ns + timing.warm_ns + timing.count_ns +
-				thread->waited_ns;
-	return MIN(stop_ns, LONGEST_STOP_NS) + MIN(rate.lost_ns, LONGEST_UNPREEMPTED_NS) +
-	       thread->waited_ns;
-}
-
-static void harvest(struct engine *engine, struct thread *thread)
-{
-	u64 start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	double held_ns = read_burst(engine, thread);
-
-	thread_note_comm(engine, thread, false);
-	entry_note_absence(engine, thread, PATIENCE_NS);
-	entry_supply_code(thread, burst_outcome(thread_slot(thread)), discover_quickly);
-	discover_callers(thread->code->cache, thread->stack_pointer);
-	governor_charge_burst(&engine->governor, engine->hops.nr, held_ns,
-			      (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start));
-}
-
-static void answer(struct engine *engine, struct thread *thread, enum leave_reason question)
-{
-	struct code *code = thread->code;
-	const struct block *block = NULL;
-	u64 start = monotonic_ns();
-	if (!code->space.maps_outdated && thread->waited_ns < LONGEST_WAIT_NS)
-		block = entry_supply_code(thread, question, discover_quickly);
-	burst_answer(code->cache, thread_slot(thread), block);
-	thread->waited_ns += (double)(monotonic_ns() - start) + ANSWER_NS;
-	cache_fault_in(code->cache);
-}
-
-static bool attend(struct engine *engine)
-{
-	bool attending = false;
-
-	vec_for_each(known, &engine->threads) {
-		struct thread *thread = known->thread;
-		enum leave_reason question;
-
-		if (!thread->bursting || !thread->plan.asks)
-			continue;
-		question = burst_question(thread_slot(thread));
-		if (question)
-			answer(engine, thread, question);
-		if (burst_outcome(thread_slot(thread)) || monotonic_ns() > thread->attended_until)
-			thread_slot(thread)->asks = thread->plan.asks = 0;
-		attending |= thread->plan.asks;
-	}
-	return attending;
-}
-
 /* Whether it has been running lately and has had @interval_ns since its last turn. */
 static bool is_due(struct engine *engine, struct thread *thread, double interval_ns)
 {
@@ -281,20 +179,10 @@ static double time_before_cache(const struct engine *engine)
 	return MAX(START_UP_NS, one_of_many ? CACHE_COSTS_NS / engine->governor.budget : 0);
 }
 
-static bool harvest_one(struct engine *engine)
-{
-	vec_for_each(known, &engine->threads) {
-		if (known->thread->bursting && burst_outcome(thread_slot(known->thread))) {
-			thread_harvest(engine, known->thread);
-			return true;
-		}
-	}
-	return false;
-}
-
 static void visit(struct engine *engine, struct thread *thread, double interval_ns)
 {
 	struct code *code = thread->code;
+	int cpu;
 
 	if (!is_due(engine, thread, interval_ns) || thread->bursting || thread->interrupted ||
 	    thread->job_stopped || !governor_allows_burst(&engine->governor))
@@ -305,6 +193,8 @@ static void visit(struct engine *engine, struct thread *thread, double interval_
 	if (!code->cache && code->users == 1 && thread->timer.fd >= 0 &&
 	    thread->credit_ns < time_before_cache(engine))
 		return;
+	if (!code->cache && !code->refusal && !governor_allows_cache(&engine->governor))
+		return;
 	if (code->refusal && thread->timer.fd >= 0) {
 		engine->skips[code->refusal]++;
 		thread->credit_ns = 0;
@@ -314,10 +204,11 @@ static void visit(struct engine *engine, struct thread *thread, double interval_
 		space_inspect(&code->space);
 	/* It may well stop there again. Else this warms the translator up, while nobody waits. */
 	if (code->cache && !governor_is_contended(&engine->governor))
-		discover_quickly(code->cache, thread->last_sample);
+		discover_quickly(code_cache(code), thread->last_sample);
 	/* A sleeping thread is never woken. */
-	if (task_state(thread->tid) != 'R')
+	if (!task_is_running(thread->tid, &cpu))
 		return;
+	attend_step_aside(engine, thread, cpu);
 	thread->interrupted_at = pace_ticks();
 	thread_interrupt(thread);
 	if (!governor_is_contended(&engine->governor))
@@ -326,13 +217,12 @@ static void visit(struct engine *engine, struct thread *thread, double interval_
 
 static void account(struct engine *engine)
 {
-	u64 own_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	unsigned int busy = 0;
+	u64 own_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), now = monotonic_ns();
 
-	vec_for_each(known, &engine->threads)
-		busy += !known->thread->idle_ticks;
-	governor_account(&engine->governor, busy, engine->program_ns,
-			 engine->own_cpu_ns ? (double)(own_ns - engine->own_cpu_ns) : 0);
+	if (engine->accounted_at)
+		governor_account(&engine->governor, (double)(now - engine->accounted_at),
+				 engine->program_ns, (double)(own_ns - engine->own_cpu_ns));
+	engine->accounted_at = now;
 	engine->own_cpu_ns = own_ns;
 	engine->program_ns = 0;
 }
@@ -354,58 +244,23 @@ static u64 tick(struct engine *engine)
 	}
 	vec_for_each(code, &engine->codes)
 		entry_renew_cache(engine, *code);
+	commons_expire(&engine->commons, monotonic_ns() - MIN(monotonic_ns(), COMMON_KEPT_NS));
 	account(engine);
 	/* Jittered, so as not to fall in step with the program. */
 	return interval_ns * (0.75 + random_unit(&engine->random) / 2);
 }
 
-static bool translate_one(struct engine *engine, struct code *code, u32 rank_limit)
-{
-	u64 start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-
-	if (!code->cache || !discover_next(code->cache, rank_limit))
-		return false;
-	cache_fault_in(code->cache);
-	governor_charge_work(&engine->governor,
-			     (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start));
-	return true;
-}
-
-/* The fuller the caches, and the dearer our time, the surer code must be to run. */
-static u32 ranks_worth_translating(const struct engine *engine)
-{
-	size_t blocks = 0;
-	double room;
-
-	vec_for_each(code, &engine->codes)
-		blocks += (*code)->cache ? (*code)->cache->nr_blocks : 0;
-	room = 1 - (double)blocks / MOST_BLOCKS_AHEAD;
-	if (room <= 0 || !governor_allows_work(&engine->governor))
-		return 0;
-	return SURE_RANKS +
-	       !governor_is_contended(&engine->governor) * room * room * DOUBTFUL_RANKS;
-}
-
 static bool work_ahead(struct engine *engine)
 {
-	u32 ranks;
-
-	if (harvest_one(engine))
-		return true;
-	ranks = ranks_worth_translating(engine);
-	vec_for_each(code, &engine->codes) {
-		if (translate_one(engine, *code, ranks))
-			return true;
-	}
-	return false;
+	return harvest_one(engine) || ahead_translate(engine);
 }
 
 const struct strategy sampling_strategy = {
 	.interrupted = on_interrupt,
 	.signalled = on_signal,
-	.harvest = harvest,
+	.harvest = harvest_burst,
 	.tick = tick,
-	.attend = attend,
+	.attend = attend_bursts,
 	.idle = work_ahead,
 	.resume = RESUME_FREELY,
 	.counts = true,

@@ -15,8 +15,6 @@
 #define DEFAULT_OVERHEAD 4.0
 #define DEFAULT_EXTRA_OVERHEAD 3.0
 #define DEFAULT_BURST 8000
-#define SHORTEST_BURST 2
-#define LONGEST_BURST 100000
 #define SHORTEST_LOG 4096 /* the slot also holds the iovec of a writev that is being finished */
 #define EXACT_LOG (1 << 19)
 #define EXACT_TIMING_OVERHEAD 0.2
@@ -51,9 +49,6 @@ int soft_check(const struct record_request *request, struct error *err)
 	    (request_attaches(request) || request->delay_ms || request->no_inherit))
 		return error_set(
 			err, "--exact runs a whole command twice, so it takes no -p, -t, -i or -D");
-	if (request->burst && (request->burst < SHORTEST_BURST || request->burst > LONGEST_BURST))
-		return error_set(err, "--burst takes %d to %d branches", SHORTEST_BURST,
-				 LONGEST_BURST);
 	return soft_events_plan(&events, request, err);
 }
 

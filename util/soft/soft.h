@@ -6,6 +6,9 @@
 
 /* Branch stacks without LBR. Documentation/recording-without-lbr.md tells how. */
 
+#define SHORTEST_BURST 2
+#define LONGEST_BURST 100000
+
 /* Whether this engine can serve the request; if not, why. */
 int soft_check(const struct record_request *request, struct error *err);
 int soft_record(const struct record_request *request, struct record_result *result,

@@ -87,6 +87,22 @@ spot_t space_spot(const struct space *space, u64 address)
 	return region ? spot_of(region->object, address - region->start + region->offset) : NO_SPOT;
 }
 
+u64 space_address(const struct space *space, spot_t spot)
+{
+	vec_for_each(region, &space->regions) {
+		u64 into = spot_offset(spot) - region->offset;
+
+		if (region->object == spot_object(spot) && into < region->end - region->start)
+			return region->start + into;
+	}
+	return 0;
+}
+
+int space_open_program(const struct space *space)
+{
+	return open_proc(space->reader, "exe", O_RDONLY);
+}
+
 static void distrust(struct space *space, struct region *region)
 {
 	if (!region->relied_on)

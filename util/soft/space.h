@@ -21,7 +21,7 @@ struct region {
 	bool may_change; /* so its translation must check it */
 	bool translated;
 	bool relied_on; /* there is a translation that does not */
-	bool functions_read;
+
 	u64_vec functions; /* where they start, in order */
 };
 
@@ -60,6 +60,10 @@ void space_inspect(struct space *space);
 /* NULL if there is no code at @address, as far as the last refresh knows. */
 struct region *space_region(const struct space *space, u64 address);
 spot_t space_spot(const struct space *space, u64 address);
+/* The reverse; 0 if the process has no such code. */
+u64 space_address(const struct space *space, spot_t spot);
+/* Gives a descriptor of its executable, or -1. */
+int space_open_program(const struct space *space);
 /* Call before translating from it: settles region->may_change. */
 void space_rely_on(struct space *space, struct region *region);
 

@@ -102,7 +102,7 @@ void summarise_sampling(const struct engine *engine, struct record_result *resul
 	if (engine->logged < MIN(STACK_DEPTH, engine->burst_length / 2) * facts->bursts)
 		notes_add(
 			engine->notes,
-			"the stacks are few and short, as the processes ended before much of their code was translated; raise --overhead, record one long process, or use --exact");
+			"the stacks are few and short, as the processes ended before much of their code was translated; raise --overhead, record for longer, or use --exact");
 	if (!facts->bursts && engine->tally->user_ns < 20.0 * NSEC_PER_MSEC)
 		notes_add(
 			engine->notes,

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #define PATH_SIZE 96
+#define STAT_CPU_FIELD 39
 
 struct proc_text {
 	char text[8192];
@@ -56,6 +57,21 @@ char task_state(pid_t tid)
 	read_text(&stat, tid, "stat");
 	name_end = strrchr(stat.text, ')');
 	return name_end && name_end[1] ? name_end[2] : 0;
+}
+
+bool task_is_running(pid_t tid, int *cpu)
+{
+	struct proc_text stat;
+	const char *at;
+
+	read_text(&stat, tid, "stat");
+	at = strrchr(stat.text, ')');
+	if (!at || strncmp(at, ") R", 3) != 0)
+		return false;
+	for (int number = 2; at && number < STAT_CPU_FIELD; number++)
+		at = strchr(at + 1, ' ');
+	*cpu = at ? (int)strtol(at, NULL, 10) : -1;
+	return true;
 }
 
 u64 task_cpu_ns(pid_t tid)

@@ -10,6 +10,8 @@
 
 /* 'R', 'S', 'Z', ...; 0 if it is gone. */
 char task_state(pid_t tid);
+/* Or ready to, and if so on which @cpu. */
+bool task_is_running(pid_t tid, int *cpu);
 /* How long it has run, in user space and in the kernel. */
 u64 task_cpu_ns(pid_t tid);
 

@@ -29,7 +29,7 @@ static struct code *code_new(struct engine *engine, pid_t pid)
 		code->refusal = SKIP_NO_CACHE;
 	code->space.on_new_map = engine->sink ? write_map : NULL;
 	code->space.context = engine->sink;
-	code->reader.tally = engine->tally;
+	code->own_reader.tally = engine->tally;
 	vec_push(&engine->codes, code);
 	return code;
 }
@@ -58,7 +58,7 @@ static void part(struct engine *engine, struct thread *thread)
 	size_t index = 0;
 
 	if (thread->slot != NO_SLOT)
-		vec_push(&code->free_slots, thread->slot);
+		vec_push(&code->slots.free, thread->slot);
 
 	code->unwatched -= thread->timer.fd < 0;
 	thread->code = NULL;
@@ -71,10 +71,15 @@ static void part(struct engine *engine, struct thread *thread)
 	while (engine->codes.v[index] != code)
 		index++;
 	vec_remove(&engine->codes, index);
-	path_settle(&code->reader);
-	cache_free(code->cache);
+	path_settle(&code->own_reader);
+	if (code->common) {
+		code->common->users--;
+		code->common->used_at = monotonic_ns();
+	} else {
+		cache_free(code->cache);
+	}
 	space_close(&code->space);
-	vec_free(&code->free_slots);
+	slots_close(&code->slots);
 	free(code);
 }
 
@@ -252,7 +257,7 @@ static bool take_sample(struct engine *engine, struct thread *thread, u64 pc)
 	thread_add_time(engine, thread, pc, engine->timer_sample_ns);
 	thread->last_sample = pc;
 	if (code->cache)
-		discover_later(code->cache, pc);
+		discover_later(code_cache(code), pc);
 	return true;
 }
 

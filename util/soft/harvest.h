@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef BRPERF_SOFT_HARVEST_H
+#define BRPERF_SOFT_HARVEST_H
+
+#include "util/soft/engine.h"
+
+/* Makes weighted stacks of a sampled burst that is over, and tells the governor what it cost. */
+void harvest_burst(struct engine *engine, struct thread *thread);
+/* Finds such a burst. False if there is none. */
+bool harvest_one(struct engine *engine);
+
+#endif
