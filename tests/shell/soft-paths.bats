@@ -107,7 +107,7 @@ counted_by_hand() {
 @test "--exact equals a count by hand" { counted_by_hand plain; }
 
 @test "--exact equals it on one CPU, where the recorder answers nothing without a stop" {
-	RECORD=(taskset -c "$(awk -F'[-,\t]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)" "${RECORD[@]}")
+	taskset -pc "$(awk -F'[-,\t]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)" "$BASHPID"
 	counted_by_hand plain
 }
 

@@ -5,18 +5,22 @@
 #include "util/soft/discover.h"
 
 #define MOST_BLOCKS_AHEAD 480000
+#define LONGEST_FUNCTION_NS 2e6 /* of more, we were probably not running */
+#define SEEN_RANKS 3 /* where the program has been */
 #define SURE_RANKS 7
 #define DOUBTFUL_RANKS 6
 
 static bool translate_one(struct engine *engine, struct code *code, u32 rank_limit)
 {
-	u64 start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	u64 start = monotonic_ns();
 
+	if (code_is_covered(code))
+		rank_limit = MIN(rank_limit, SEEN_RANKS);
 	if (!code->cache || !discover_next(code_cache(code), rank_limit))
 		return false;
 	cache_fault_in(code_cache(code));
 	governor_charge_work(&engine->governor,
-			     (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start));
+			     MIN((double)(monotonic_ns() - start), LONGEST_FUNCTION_NS));
 	return true;
 }
 

@@ -13,14 +13,13 @@
 #define LONGEST_CONTENDED_WAIT_NS 10e6
 #define LONGEST_ATTENDANCE_NS 3e6
 #define STARTS_WITHIN_NS 200e3
-#define COVERED_BURSTS 8
 
 /* Without a free CPU that holds up two threads, but it is the only way to a path in new code. */
 static bool will_attend(const struct engine *engine, const struct code *code)
 {
 	return engine->governor.nr_cpus > 1 && monotonic_ns() >= engine->absent_until &&
 	       !(governor_is_contended(&engine->governor) &&
-		 (code->common || code->covered_bursts >= COVERED_BURSTS));
+		 (code->common || code_is_covered(code)));
 }
 
 void attend_step_aside(const struct engine *engine, const struct thread *thread, int cpu)

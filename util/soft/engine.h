@@ -45,6 +45,11 @@ struct code {
 	u32 covered_bursts; /* in a row, that met no code that was not translated */
 };
 
+static inline bool code_is_covered(const struct code *code)
+{
+	return code->covered_bursts >= 8;
+}
+
 /* Any use that may translate gets the cache from here. */
 static inline struct cache *code_cache(struct code *code)
 {

@@ -20,7 +20,7 @@
 #define MOST_FOR_ROUTINE 0.5
 #define FREE_BURSTS 10
 /* With a margin, what LBR gives at perf's default rate: 4,000 stacks of 32 a second. */
-#define WANTED_BRANCHES_PER_NS (180e3 / 1e9)
+#define WANTED_BRANCHES_PER_NS (200e3 / 1e9)
 #define RECENT_NS 100e6
 #define RECENT 0.05 /* the weight of the newest value in a running mean */
 
