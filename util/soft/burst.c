@@ -137,6 +137,6 @@ void burst_counts(const struct slot *slot, const struct burst_plan *plan, u32 co
 	for (int i = 0; i < NR_STRIPES; i++)
 		counted[i] = slot->phase == PHASE_COUNT ?
 				     CLAMP((s64)plan->counts - slot->stripes[i], 0,
-					   plan->counts + 1) :
+					   2 * (s64)plan->counts + 1) :
 				     0;
 }

@@ -32,13 +32,13 @@ static struct burst_timing timing_of(const struct engine *engine, const struct t
 static void add_path(struct engine *engine, struct thread *thread, const struct burst_rate *rate)
 {
 	double completeness = (double)engine->hops.nr /
-			      MIN(TELLING_BURST, engine->burst_length - 1);
+			      MIN(TELLING_BURST, thread->plan.branches - 1);
 	struct stretch stretch = {
 		.pid = thread->pid,
 		.tid = thread->tid,
 		.hops = engine->hops.v,
 		.nr_hops = engine->hops.nr,
-		.ns = shares_claim(&engine->shares, engine->tally, &engine->hops, rate->edges,
+		.ns = shares_claim(&engine->shares, engine->tally, &engine->hops, rate,
 				   MIN(completeness, 1), &thread->unclaimed_ns),
 	};
 

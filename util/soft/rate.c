@@ -8,17 +8,18 @@
  * or a return takes as long as so many of the program's instructions, but no more than so many
  * cycles. An edge that has not run yet waits for memory as long as so many others take.
  */
-#define PLAIN_SLOWDOWN 1.05
+#define PLAIN_SLOWDOWN 1.08
 #define INDIRECT_INSTRUCTIONS 30.0
 #define INDIRECT_MOST_CYCLES 24.0
 #define COLD_EDGE_HOPS 22.0
 
 /* The most that logging adds. */
-#define MOST_WARM_HOP_NS 25.0
+#define MOST_WARM_HOP_NS 12.0
+#define MOST_WARM_INDIRECT_NS 30.0
 #define MOST_COLD_EDGE_NS 500.0
-#define MOST_INTERRUPT_NS 20e3
+#define MOST_INTERRUPT_SHARE 0.15
 
-#define TRUSTED_COUNT 800.0
+#define TRUSTED_COUNT 500.0
 #define MOST_IPC 5.0
 #define UNTIMED_INSTRUCTIONS_PER_NS 4.0
 /* In bursts: how much the mean speed counts for an edge, and the untimed speed for that mean. */
@@ -124,8 +125,9 @@ static double remembered_ns(const struct rate *rate, const struct tally *tally, 
 static double within_log_time(double ns, const struct content *content,
 			      const struct burst_timing *timing)
 {
-	double most_added_ns = MOST_INTERRUPT_NS + content->hops * MOST_WARM_HOP_NS +
-			       content->edges * MOST_COLD_EDGE_NS;
+	double most_added_ns =
+		timing->log_ns * MOST_INTERRUPT_SHARE + content->hops * MOST_WARM_HOP_NS +
+		content->indirect * MOST_WARM_INDIRECT_NS + content->edges * MOST_COLD_EDGE_NS;
 
 	return timing->log_ns ? CLAMP(ns, timing->log_ns - most_added_ns, timing->log_ns) : ns;
 }

@@ -17,6 +17,8 @@
 #define TICKS_UNTIL_IDLE 8
 #define WARM_COUNTS_PER_STRIPE 500
 #define COUNTS_PER_STRIPE 1000
+#define LOOP_LOG_NS 60e3
+#define SHORTEST_SHARE 0.07
 #define COMMON_KEPT_NS (10 * NSEC_PER_SEC)
 #define START_UP_NS 3e6
 #define LONGEST_EQUIPPING_NS 5e6
@@ -92,6 +94,19 @@ static enum skip prepare(struct engine *engine, struct thread *thread,
 	return skip;
 }
 
+/* A burst in a slow loop is kept short, or it would often end in another. */
+static struct burst_plan plan_burst(const struct engine *engine, spot_t spot)
+{
+	double log_ns = shares_loop_hop_ns(&engine->shares, spot) * engine->burst_length;
+	double share = engine->request->burst ?
+			       1 :
+			       CLAMP(LOOP_LOG_NS / MAX(log_ns, 1), SHORTEST_SHARE, 1);
+
+	return (struct burst_plan){ .branches = engine->burst_length * share,
+				    .warm_counts = WARM_COUNTS_PER_STRIPE * share,
+				    .counts = COUNTS_PER_STRIPE * share };
+}
+
 static enum skip start_burst(struct engine *engine, struct thread *thread,
 			     struct registers *registers)
 {
@@ -111,9 +126,7 @@ static enum skip start_burst(struct engine *engine, struct thread *thread,
 	if (!block || block_only_leaves(block))
 		return SKIP_UNTRANSLATABLE;
 
-	thread->plan = (struct burst_plan){ .branches = engine->burst_length,
-					    .warm_counts = WARM_COUNTS_PER_STRIPE,
-					    .counts = COUNTS_PER_STRIPE };
+	thread->plan = plan_burst(engine, space_spot(&code->space, registers->pc));
 	attend_plan(engine, thread);
 	thread->credit_ns = 0;
 	entry_start(thread, block, registers);

@@ -17,7 +17,7 @@ double shares_add_time(struct shares *shares, spot_t spot, double ns)
 struct claim {
 	bool is_loop;
 	bool is_apart; /* all of its time has been kept for it */
-	double ns;
+	double ns, hop_ns;
 };
 
 static void claim_edge(struct shares *shares, const struct edge *edge, struct claim *claim)
@@ -28,6 +28,7 @@ static void claim_edge(struct shares *shares, const struct edge *edge, struct cl
 		claim->is_apart &= !line->is_shared;
 		claim->ns += line->kept_ns;
 		line->kept_ns = 0;
+		line->hop_ns = (float)claim->hop_ns;
 		line->is_shared |= !claim->is_loop;
 	}
 }
@@ -39,10 +40,12 @@ static double take(double *from, double ns)
 	return ns;
 }
 
-double shares_claim(struct shares *shares, struct tally *tally, const hop_vec *hops, double edges,
-		    double completeness, double *thread_ns)
+double shares_claim(struct shares *shares, struct tally *tally, const hop_vec *hops,
+		    const struct burst_rate *rate, double completeness, double *thread_ns)
 {
-	struct claim claim = { .is_loop = edges <= MOST_LOOP_EDGES, .is_apart = completeness >= 1 };
+	struct claim claim = { .is_loop = rate->edges <= MOST_LOOP_EDGES,
+			       .hop_ns = rate->native_ns / hops->nr,
+			       .is_apart = completeness >= 1 };
 	size_t known_lines = shares->lines.nr;
 	double ns;
 
@@ -59,6 +62,13 @@ double shares_claim(struct shares *shares, struct tally *tally, const hop_vec *h
 		return claim.ns;
 	ns = take(thread_ns, *thread_ns * completeness);
 	return claim.ns + ns + take(&shares->orphaned_ns, shares->orphaned_ns * completeness / 2);
+}
+
+double shares_loop_hop_ns(const struct shares *shares, spot_t spot)
+{
+	const struct code_line *line = hash_find(&shares->lines, spot / LINE_SIZE);
+
+	return line && !line->is_shared ? line->hop_ns : 0;
 }
 
 void shares_free(struct shares *shares)

@@ -2,7 +2,7 @@
 #ifndef BRPERF_SOFT_SHARES_H
 #define BRPERF_SOFT_SHARES_H
 
-#include "util/soft/path.h"
+#include "util/soft/rate.h"
 
 /*
  * How much of the program's time each burst stands for: as a rule, what its thread has had since
@@ -14,6 +14,7 @@
 struct code_line {
 	u64 key;
 	float kept_ns;
+	float hop_ns; /* the pace of the last burst there */
 	bool is_shared; /* by a path of many edges */
 };
 
@@ -26,11 +27,13 @@ struct shares {
 /* The timer has found a thread at @spot. Gives what is not kept, and so is the thread's. */
 double shares_add_time(struct shares *shares, spot_t spot, double ns);
 /*
- * The time that a burst with these @hops, of so many different @edges, stands for. It may take from
+ * The time that a burst with these @hops stands for. It may take from
  * @thread_ns. One that was cut short, @completeness below 1, leaves that much more to the next.
  */
-double shares_claim(struct shares *shares, struct tally *tally, const hop_vec *hops, double edges,
-		    double completeness, double *thread_ns);
+double shares_claim(struct shares *shares, struct tally *tally, const hop_vec *hops,
+		    const struct burst_rate *rate, double completeness, double *thread_ns);
+/* From one taken branch to the next, in such a loop at @spot; else 0. */
+double shares_loop_hop_ns(const struct shares *shares, spot_t spot);
 void shares_free(struct shares *shares);
 
 #endif

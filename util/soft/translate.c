@@ -188,6 +188,9 @@ static void emit_point(struct job *job, u32 copy)
 
 	stand_at(job, job->block->pc + job->block->point);
 	emit_slot(e, OP_GROUP, 4, 1, SLOT(stripes) + stripe_of(job->block, copy) * 4); /* dec */
+	/* No other copy runs more often than the first. */
+	if (copy)
+		return;
 	emit_jump(e, CC_S, job->own_exit);
 	job->block->next_at_point = emit_here(e);
 }
@@ -473,11 +476,6 @@ static void emit_flavour(struct job *job)
 	to_main(job);
 	if (block->flags & BLOCK_HAS_LANDING)
 		emit_landing(job);
-	if (block->flags & BLOCK_RELAY) {
-		stand_at(job, block->pc);
-		emit_link(e, CC_ALWAYS, block->pc);
-		return;
-	}
 	if (block->flags & BLOCK_CHECKED)
 		emit_check(job);
 	if (block_only_leaves(block)) {
@@ -502,6 +500,17 @@ static void emit_flavour(struct job *job)
 		emit_link(e, CC_ALWAYS, block->pc + block->size);
 }
 
+static void emit_relay(struct job *job)
+{
+	for (job->flavour = first_flavour(job->translator); job->flavour < NR_FLAVOURS;
+	     job->flavour++) {
+		to_main(job);
+		emit_landing(job);
+		stand_at(job, job->block->pc);
+		emit_link(job->e, CC_ALWAYS, job->block->pc);
+	}
+}
+
 void translate_block(const struct translator *translator, struct emitter *e, struct block *block,
 		     u32 number, const struct x86_insn *insns)
 {
@@ -516,8 +525,11 @@ void translate_block(const struct translator *translator, struct emitter *e, str
 		emit_exit(&job, LEAVE_MISS);
 		return;
 	}
-	if (block->starts)
-		job.last = &insns[__builtin_popcountll(block->starts) - 1];
+	if (block->flags & BLOCK_RELAY) {
+		emit_relay(&job);
+		return;
+	}
+	job.last = &insns[__builtin_popcountll(block->starts) - 1];
 
 	if (block->flags & BLOCK_CHECKED) {
 		e->place.saved = 1 << RAX | 1 << RCX | 1 << RDX;

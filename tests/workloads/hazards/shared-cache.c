@@ -5,6 +5,10 @@
  */
 #include "hazard.h"
 
+#ifndef VERSION
+#define VERSION 1
+#endif
+
 #define STRING(value) #value
 #define RETURNS(value) "mov $" STRING(value) ", %eax; ret"
 
