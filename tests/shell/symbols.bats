@@ -190,6 +190,18 @@ build_and_sample() {
 	done
 }
 
+@test "a debug string without an end is not read" {
+	cp "$WORKLOADS/places.c" .
+	gcc -gdwarf-4 -o prog places.c
+	objcopy --dump-section .debug_str=strings prog
+	tr -c A A <strings >unended
+	objcopy --update-section .debug_str=unended prog
+	address_of prog main | samples_at --elf "$PWD/prog"
+	run -0 brperf script -F ip,srcline --full-source-path
+	assert_contains "$output" places.c
+	assert_lacks "$output" AAA
+}
+
 @test "C++ and Rust names are demangled, and no name reaches the terminal raw" {
 	bomb=_Z1fIJ1AIiiE
 	for digit in 0 1 2 3 4 5 6 7 8 9 {A..Y}; do

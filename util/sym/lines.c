@@ -57,12 +57,34 @@ static bool is_listed(const char *name, const char *const *list)
 	return *list;
 }
 
+/* libdw checks where a string starts, but not that it ends. It sees the size that we set. */
+static void drop_unended_strings(const struct elf_file *file)
+{
+	vec_for_each(section, &file->sections) {
+		Elf_Data *data = NULL;
+		const char *last;
+
+		if (strstr(section->name, "debug") && ends_with(section->name, "_str"))
+			data = elf_getdata(section->scn, NULL);
+		if (!data || !data->d_buf)
+			continue;
+		last = memrchr(data->d_buf, '\0', data->d_size);
+		if (!last)
+			last = data->d_buf = (char *)"";
+		/* In .debug_str it also admits an offset that equals the size. */
+		data->d_size = last - (const char *)data->d_buf +
+			       !ends_with(section->name, "debug_str");
+	}
+}
+
 /*
  * libdw inflates every section that it knows, at once, and opens whatever .gnu_debugaltlink names,
  * be it a FIFO. It skips empty sections, and the headers changed here are libelf's own copies.
  */
 static Dwarf *begin_with_only(struct elf_file *file, const char *const *wanted)
 {
+	Dwarf *dwarf;
+
 	vec_for_each(section, &file->sections) {
 		const char *kind = strstr(section->name, "debug");
 		GElf_Shdr header;
@@ -72,7 +94,10 @@ static Dwarf *begin_with_only(struct elf_file *file, const char *const *wanted)
 			gelf_update_shdr(section->scn, &header);
 		}
 	}
-	return dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	if (dwarf)
+		drop_unended_strings(file);
+	return dwarf;
 }
 
 static int compare_ranges(const void *left, const void *right)
