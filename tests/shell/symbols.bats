@@ -202,6 +202,32 @@ build_and_sample() {
 	assert_lacks "$output" AAA
 }
 
+@test "a directory that runs to the end of the debug information ends there" {
+	cat >prog.s <<-'END'
+		.file 1 "cut.c"
+		.globl main
+		.type main, @function
+		main: .loc 1 7
+		ret
+		.Lend: .size main, . - main
+		.section .debug_abbrev
+		.byte 1, 0x11, 0, 0x10, 0x06, 0x11, 0x01, 0x12, 0x01, 0x1b, 0x08, 0, 0, 0
+		.section .debug_info
+		.long 2f - 1f
+		1: .short 2
+		.long 0
+		.byte 8, 1
+		.long 0
+		.quad main, .Lend
+		.ascii "/unended"
+		2: .section .note.GNU-stack
+	END
+	gcc -nostdlib -static -e main -o prog prog.s
+	address_of prog main | samples_at --elf "$PWD/prog"
+	run -0 brperf script -F ip,srcline --full-source-path
+	assert_contains "$output" /unended/cut.c:7
+}
+
 @test "C++ and Rust names are demangled, and no name reaches the terminal raw" {
 	bomb=_Z1fIJ1AIiiE
 	for digit in 0 1 2 3 4 5 6 7 8 9 {A..Y}; do

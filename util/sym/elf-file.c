@@ -196,6 +196,7 @@ void elf_file_close(struct elf_file *file)
 	vec_free(&file->sections);
 	vec_free(&file->segments);
 	free(file->copy);
+	free(file->padded_info);
 	free(file->path);
 	free(file);
 }

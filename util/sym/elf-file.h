@@ -26,6 +26,7 @@ struct elf_file {
 	const u8 *image;
 	size_t size;
 	void *copy; /* the image, where it came from memory */
+	void *padded_info; /* see lines.c */
 	struct build_id build_id;
 	/* By index. Those of a kernel module have the addresses that it is loaded at, less its
 	 * start. */

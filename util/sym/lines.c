@@ -77,6 +77,23 @@ static void drop_unended_strings(const struct elf_file *file)
 	}
 }
 
+/* The same for a string within the last entry. A sound unit without children may end in any byte.
+ */
+static void pad_debug_info(struct elf_file *file)
+{
+	vec_for_each(section, &file->sections) {
+		Elf_Data *data = ends_with(section->name, "debug_info") ?
+					 elf_getdata(section->scn, NULL) :
+					 NULL;
+
+		if (file->padded_info || !data || !data->d_buf || !data->d_size ||
+		    !((const char *)data->d_buf)[data->d_size - 1])
+			continue;
+		file->padded_info = memcpy(xcalloc(data->d_size + 1, 1), data->d_buf, data->d_size);
+		data->d_buf = file->padded_info;
+	}
+}
+
 /*
  * libdw inflates every section that it knows, at once, and opens whatever .gnu_debugaltlink names,
  * be it a FIFO. It skips empty sections, and the headers changed here are libelf's own copies.
@@ -95,8 +112,10 @@ static Dwarf *begin_with_only(struct elf_file *file, const char *const *wanted)
 		}
 	}
 	dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	if (dwarf)
-		drop_unended_strings(file);
+	if (!dwarf)
+		return NULL;
+	drop_unended_strings(file);
+	pad_debug_info(file);
 	return dwarf;
 }
 
