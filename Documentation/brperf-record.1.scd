@@ -131,7 +131,8 @@ last line gives the number of samples, and any lost records or throttling.
 	while bursts bring few branches.
 
 *--burst* _branches_
-	Software engine: the length of a burst, from 2 to 100000; 8000 by default.
+	Software engine: the length of a burst, from 2 to 100000. By default
+	8000, and less in slow loops.
 
 *-o*, *--output* _file_
 	The default is _perf.data_, with mode 0600; an existing file is kept as
