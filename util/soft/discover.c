@@ -305,9 +305,8 @@ void discover_callers(struct cache *cache, u64 stack_pointer)
 	u64 words[STACK_WORDS];
 	size_t nr = space_read(cache->space, stack_pointer, words, sizeof(words)) / sizeof(*words);
 
-	while (nr--) {
+	while (nr--)
 		want(cache, words[nr], 0, 1);
-	}
 }
 
 bool discover_next(struct cache *cache, u32 rank_limit)

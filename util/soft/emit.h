@@ -51,7 +51,7 @@ struct emitter {
 	struct place probed;
 };
 
-enum condition { CC_B = 2, CC_AE, CC_E, CC_NE, CC_S = 8, CC_NS, CC_ALWAYS = 16 };
+enum condition { CC_AE = 3, CC_E, CC_NE, CC_S = 8, CC_ALWAYS = 16 };
 
 #define SLOT(member) ((u32)offsetof(struct slot, member))
 
@@ -72,7 +72,6 @@ enum slot_op {
 	OP_SUB = 0x2b,
 	OP_CMP = 0x3b,
 	OP_GROUP_IMM8 = 0x83,
-	OP_TEST = 0x85,
 	OP_STORE = 0x89,
 	OP_LOAD = 0x8b,
 	OP_SET = 0xc7,

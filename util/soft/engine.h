@@ -40,7 +40,7 @@ struct code {
 	struct common *common; /* whose cache that is, if it is shared */
 	struct slots slots;
 	struct path_reader own_reader;
-	enum skip refusal; /* why it will never have a cache */
+	enum skip refusal; /* why it will have no more bursts */
 	u32 users, bursting, unwatched; /* threads: all, in a burst, and without a timer */
 	u32 covered_bursts; /* in a row, that met no code that was not translated */
 };
@@ -95,7 +95,7 @@ struct thread {
 	double burst_cpu_ns; /* spent in bursts since cpu_ns_at_stop */
 	u64 cpu_ns, cpu_ns_at_stop;
 	u64 interrupted_at; /* by the TSC */
-	u64 resumed_at;
+	u64 resumed_at; /* in an attended burst */
 	u64 last_sample, stack_pointer; /* where it has lately been seen */
 	u32 idle_ticks;
 

@@ -7,7 +7,6 @@
 #include <sys/mman.h>
 
 #include "util/base/clock.h"
-
 #include "util/soft/discover.h"
 #include "util/soft/entry.h"
 #include "util/soft/syscalls.h"

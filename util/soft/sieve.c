@@ -18,8 +18,9 @@ void sieve_clear(struct sieve *sieve)
 	for (int flavour = first_flavour(sieve->translator); flavour < NR_FLAVOURS; flavour++) {
 		u64 *bucket = buckets(sieve, flavour);
 
-		for (u32 i = 0; i < SIEVE_BUCKETS; i++)
-			bucket[i] = sieve->code_address;
+		bucket[0] = sieve->code_address;
+		for (u32 filled = 1; filled < SIEVE_BUCKETS; filled *= 2)
+			memcpy(bucket + filled, bucket, filled * sizeof(*bucket));
 	}
 }
 
