@@ -193,8 +193,8 @@ build_and_sample() {
 @test "a debug string without an end is not read" {
 	cp "$WORKLOADS/places.c" .
 	gcc -gdwarf-4 -o prog places.c
-	objcopy --dump-section .debug_str=strings prog
-	tr -c A A <strings >unended
+	objcopy --dump-section .debug_str=names prog
+	tr -c A A <names >unended
 	objcopy --update-section .debug_str=unended prog
 	address_of prog main | samples_at --elf "$PWD/prog"
 	run -0 brperf script -F ip,srcline --full-source-path
