@@ -185,12 +185,12 @@ static void map_cache(struct space *space, u64 address)
 	close(config.file.fd);
 }
 
-static void run_translated(struct burst_plan plan, bool to_the_end)
+static enum leave_reason run_translated(struct burst_plan plan)
 {
 	run.plan = plan;
 	execute(true);
 	assert_int_equal(run.reached, run.native.nr - 1);
-	assert_int_equal(burst_outcome(run.slot), to_the_end ? LEAVE_UNMOVABLE : LEAVE_BUDGET);
+	return burst_outcome(run.slot);
 }
 
 static void check_log(void)
@@ -208,6 +208,24 @@ static void check_log(void)
 		assert_int_equal(block->pc + block->last, state[-1].registers.pc);
 		assert_int_equal(branch_log_target(run.cache, &log, index), state->registers.pc);
 	}
+}
+
+static void check_bursts(u64 seed)
+{
+	const struct burst_plan logged = { .branches = LOG_CAPACITY };
+	const struct burst_plan counted = { .warm_counts = seed % 3, .counts = INT32_MAX };
+	const struct burst_plan unanswered = { .branches = seed % 13,
+					       .asks = UINT32_MAX,
+					       .patience = 100000 };
+	const struct burst_plan brief = { .branches = seed % 7, .counts = 1 };
+
+	assert_int_equal(run_translated(logged), LEAVE_UNMOVABLE);
+	check_log();
+	assert_int_equal(run_translated(counted), LEAVE_UNMOVABLE);
+	assert_int_equal(run_translated(unanswered), LEAVE_BUDGET);
+	/* The program may end before it has counted twice in one stripe. */
+	run_translated(brief);
+	assert_int_equal(run.slot->phase, PHASE_COUNT);
 }
 
 static void check_program(u64 seed, u64 code_address, u64 cache_address, bool checked)
@@ -229,15 +247,7 @@ static void check_program(u64 seed, u64 code_address, u64 cache_address, bool ch
 				      discover_now(run.cache, run.native.v[i].registers.pc));
 	}
 
-	run_translated((struct burst_plan){ .branches = LOG_CAPACITY }, true);
-	check_log();
-	run_translated((struct burst_plan){ .warm_counts = seed % 3, .counts = INT32_MAX }, true);
-	/* Nobody answers. */
-	run_translated((struct burst_plan){ .branches = seed % 13,
-					    .asks = UINT32_MAX,
-					    .patience = 100000 },
-		       false);
-	run_translated((struct burst_plan){ .branches = seed % 7, .counts = 1 }, false);
+	check_bursts(seed);
 
 	munmap((void *)run.cache->code_address, CACHE_SIZE);
 	free(run.slot);
