@@ -145,7 +145,7 @@ caches() {
 	build_workload step-3.so hazards/plugin.c -shared -fPIC -DSTEP=3
 	build_workload step-5.so hazards/plugin.c -shared -fPIC -DSTEP=5
 	hazard dlclose plugin_sum
-	passes "${STRESS[@]}" -- ./dlclose
+	HAZARD_MS=1000 passes "${STRESS[@]}" -- ./dlclose
 	assert_equal "$(blocks range "SELECT DISTINCT dso FROM blocks WHERE symbol = 'plugin_sum' ORDER BY 1")" \
 		$'step-3.so\nstep-5.so'
 }

@@ -30,10 +30,16 @@ true_path() {
 	python3 "$BATS_TEST_DIRNAME/lib/true-path.py" "$1" "$BATS_FILE_TMPDIR/$2"{,.steps} "${@:3}"
 }
 
-# stacks_are_true WORKLOAD TYPES RECORD_OPTION...
+# stacks_are_true WORKLOAD TYPES RECORD_OPTION...: on a loaded machine, a short run may have too few.
 stacks_are_true() {
-	"${RECORD[@]}" "${STRESS[@]}" "${@:3}" -- "$BATS_FILE_TMPDIR/$1" 100000
-	brperf script -F brstack | true_path stacks "$1" "$2" perf.data
+	local rounds verdict
+	for rounds in 100000 1000000 5000000; do
+		verdict=0
+		"${RECORD[@]}" "${STRESS[@]}" "${@:3}" -- "$BATS_FILE_TMPDIR/$1" "$rounds"
+		brperf script -F brstack | true_path stacks "$1" "$2" perf.data || verdict=$?
+		((verdict == 3)) || break
+	done
+	return "$verdict"
 }
 
 @test "every stack is a stretch of the true path, with its types and counters" {

@@ -112,7 +112,8 @@ def stacks(program, steps, types, recording):
     covered = {(int(s, 16), int(t, 16), kind) for shown in seen for s, t, kind in shown}
     hot = {edge for edge, where in places.items() if len(where) >= max(3, len(path) / 100)}
     if not hot or hot - covered:
-        sys.exit(f"{seen.total()} stacks, and none has these frequent branches: {hot - covered}")
+        print(f"{seen.total()} stacks, and none has these frequent branches: {hot - covered}")
+        sys.exit(3)  # too few, though none is wrong
 
 
 def ranges(program, steps):

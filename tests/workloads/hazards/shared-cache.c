@@ -54,7 +54,7 @@ int main(int argc, char **argv)
 		work(VERSION);
 	if (argc > 1)
 		patch_version(expected);
-	for (int i = 0; i < 20; i++)
+	for (int i = 0; i < 80; i++)
 		work(expected);
 	/* Only its first page, which is never used. */
 	printf("%lu %s\n", inode, mprotect(cache, PAGE, PROT_WRITE) ? "sealed" : "own");
