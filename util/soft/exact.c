@@ -309,7 +309,7 @@ static bool translate_ahead(struct engine *engine)
 {
 	vec_for_each(code, &engine->codes) {
 		if ((*code)->cache && (*code)->cache->nr_blocks < MAX_BLOCKS / 4 &&
-		    discover_next((*code)->cache, CACHE_RANKS / 2))
+		    discover_next(code_cache(*code), CACHE_RANKS / 2))
 			return true;
 	}
 	return false;

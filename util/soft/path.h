@@ -19,6 +19,12 @@ struct hop {
 
 typedef VEC(struct hop) hop_vec;
 
+/* NULL at a break. */
+static inline struct edge *hop_edge(const struct tally *tally, const struct hop *hop)
+{
+	return hop->edge == NO_EDGE ? NULL : &tally->edges.v[hop->edge];
+}
+
 struct step {
 	struct {
 		u64 start, target, block;

@@ -32,18 +32,13 @@ struct content {
 	u16 stripes; /* those that a count of the same path would use */
 };
 
-static struct edge *edge_of(const struct tally *tally, const struct hop *hop)
-{
-	return hop->edge == NO_EDGE ? NULL : &tally->edges.v[hop->edge];
-}
-
 static struct content content_of(const struct tally *tally, const hop_vec *hops)
 {
 	struct content content = { .hops = hops->nr };
 	bool seen[SEEN_EDGES] = { false };
 
 	vec_for_each(hop, hops) {
-		const struct edge *edge = edge_of(tally, hop);
+		const struct edge *edge = hop_edge(tally, hop);
 
 		if (!edge)
 			continue;
@@ -96,7 +91,7 @@ static void note_speed(struct rate *rate, struct tally *tally, const hop_vec *ho
 	rate->weight += trust;
 	rate->speed_sum += trust * speed;
 	vec_for_each(hop, hops) {
-		struct edge *edge = edge_of(tally, hop);
+		struct edge *edge = hop_edge(tally, hop);
 
 		if (!edge)
 			continue;
@@ -112,7 +107,7 @@ static double remembered_ns(const struct rate *rate, const struct tally *tally, 
 	double mean_weight = PRIOR_BURSTS / hops->nr, ns = 0;
 
 	vec_for_each(hop, hops) {
-		const struct edge *edge = edge_of(tally, hop);
+		const struct edge *edge = hop_edge(tally, hop);
 
 		if (edge)
 			ns += edge->instructions * (edge->speed_weight + mean_weight) /

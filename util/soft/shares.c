@@ -33,9 +33,10 @@ static void claim_edge(struct shares *shares, const struct edge *edge, struct cl
 	}
 }
 
-static double take(double *from, double ns)
+static double take(double *from, double share)
 {
-	ns = MIN(ns, *from);
+	double ns = *from * share;
+
 	*from -= ns;
 	return ns;
 }
@@ -47,11 +48,10 @@ double shares_claim(struct shares *shares, struct tally *tally, const hop_vec *h
 			       .hop_ns = rate->native_ns / hops->nr,
 			       .is_apart = completeness >= 1 };
 	size_t known_lines = shares->lines.nr;
-	double ns;
 
 	shares->bursts++;
 	vec_for_each(hop, hops) {
-		struct edge *edge = hop->edge == NO_EDGE ? NULL : &tally->edges.v[hop->edge];
+		struct edge *edge = hop_edge(tally, hop);
 
 		if (edge && completeness >= 1 && edge->last_claim != shares->bursts) {
 			edge->last_claim = shares->bursts;
@@ -60,8 +60,8 @@ double shares_claim(struct shares *shares, struct tally *tally, const hop_vec *h
 	}
 	if (claim.is_loop && claim.is_apart && shares->lines.nr == known_lines)
 		return claim.ns;
-	ns = take(thread_ns, *thread_ns * completeness);
-	return claim.ns + ns + take(&shares->orphaned_ns, shares->orphaned_ns * completeness / 2);
+	return claim.ns + take(thread_ns, completeness) +
+	       take(&shares->orphaned_ns, completeness / 2);
 }
 
 double shares_loop_hop_ns(const struct shares *shares, spot_t spot)
