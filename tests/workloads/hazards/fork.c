@@ -4,13 +4,13 @@
 
 static OUT_OF_LINE void in_child(void)
 {
-	for (int i = 0; i < 100000; i++)
+	for (int i = 0; i < 400000; i++)
 		churn(10);
 }
 
 int main(void)
 {
-	for (int round = 0; round < budget_ms() / 10; round++) {
+	for (int round = 0; round < budget_ms() / 25 + 1; round++) {
 		pid_t child;
 
 		churn(200000);
