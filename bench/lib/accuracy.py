@@ -5,7 +5,8 @@
   counts  the counts of --exact against callgrind's, instruction by instruction
   real    on real programs: the cost of --exact, and one default run against it
 
-The status is 1 if a target is missed.
+Where we may make cgroups, the runs of a program take turns of 0.1 s, so that the machine's changes
+of speed fall on all alike. The status is 1 if a target is missed.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from pathlib import Path
 import callgrind
 import catalog
 import runs
+import turns
 
 PARTS = ["loops", "counts", "real"]
 USUAL = ["gzip", "xz", "zstd", "sqlite3", "python3", "cc1plus"]
@@ -35,11 +37,12 @@ HOT_BLOCKS, HOT_SHARE = 100, 0.001
 def record_both(name: str, command: catalog.Command, args: argparse.Namespace) -> tuple[Path, Path, float]:
     """One default run, an exact one, and the latter's time as a multiple of the native time."""
     one, exact = args.folder / f"{name}.data", args.folder / f"{name}-exact.data"
-    native = runs.checked(command)
-    default = runs.checked(runs.recording(one, command, args.record))
-    twice = runs.checked(runs.recording(exact, command, ["--exact"]))
+    commands = [command, runs.recording(one, command, args.record), runs.recording(exact, command, ["--exact"])]
+    native, default, twice = turns.run(commands) if args.in_turns else map(runs.run, commands)
+    if native.status:
+        sys.exit(f"{name} fails without the recorder:\n{native.errors}")
     if not default.agrees_with(native) or not twice.agrees_with(native):
-        sys.exit(f"{name}: recording changed its output")
+        sys.exit(f"{name}: recording failed, or changed its output:\n{default.errors}{twice.errors}")
     if args.verbose:
         print(f"{name}: {native.seconds:.2f} s natively\n{default.errors}{twice.errors}", end="")
     return one, exact, twice.seconds / native.seconds
@@ -177,6 +180,7 @@ def main() -> int:
                         help=f"take {', '.join(HELD_OUT)}, which are kept out of all tuning")
     parser.add_argument("--blocks", choices=["branch", "range", "basic"], default="branch",
                         help="the blocks whose cycles are compared (default: branch)")
+    turns.add_option(parser)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="leave the recordings there")
     parser.add_argument("-v", "--verbose", action="count", default=0, help="show the worst blocks")
     args = parser.parse_args()

@@ -98,8 +98,10 @@ def _make(seconds: float) -> Command:
     objects = [f"build/obj/{source.relative_to(tree).with_suffix('.o')}"
                for source in sorted(tree.glob("util/*/*.c"))]
     targets = "brperf" if seconds >= 20 else " ".join(objects[:max(2, round(seconds * 7))])
-    return ["sh", "-c", f"cd {shlex.quote(str(tree))} && unset MAKEFLAGS MFLAGS && "
-            f"{tool('make')} -sB -j2 V=1 {targets} && cksum {targets}"]
+    # In a folder of its own, of which the output shows nothing, as two may run at once.
+    return ["sh", "-ec", 'work=$(mktemp -d); trap \'rm -r "$work"\' EXIT; cd "$work"; '
+            f"ln -s {shlex.quote(str(tree))}/* .; unset MAKEFLAGS MFLAGS; {tool('make')} -s -j2 V=1 "
+            f"CFLAGS='-O2 -g -fdebug-prefix-map=$$PWD=.' {targets}; cksum {targets}"]
 
 
 def _pipeline(seconds: float) -> Command:

@@ -2,7 +2,8 @@
 """What a default software recording costs. The parts, all by default:
 
   time    wall time against native, from brperf's start to its exit, and entries per CPU-second.
-          Runs are made in pairs whose order alternates; a figure is the median over the pairs.
+          A figure is the median over pairs of runs. Where we may make cgroups, the two runs of a
+          pair take turns of 0.1 s, so that the machine's changes of speed fall on both alike.
   memory  the recorder's peak on g++, and its growth over a long recording (--long 600 in full)
 
 The status is 1 if a target is missed.
@@ -19,6 +20,7 @@ from pathlib import Path
 import catalog
 import everyday
 import runs
+import turns
 
 PARTS = ["time", "memory"]
 SHORTEST_JUDGED = 2.0  # seconds
@@ -26,13 +28,22 @@ NOT_CPU_BOUND = ["redis"]  # the client and the kernel's network stack set its p
 GROWTH_ALLOWED = 2.0  # MB: the noise of the allocator, and code that is first met late
 
 
-def pairs(runner: everyday.Runner, data: Path, args: argparse.Namespace) -> tuple[float, list[float], float]:
+def pair_of_runs(name: str, runner: everyday.Runner, recorder: catalog.Command, native_first: bool,
+                 args: argparse.Namespace) -> list[runs.Run]:
+    """The native one, then the recorded."""
+    step = 1 if native_first else -1
+    if args.in_turns and name in catalog.PROGRAMS:
+        command = catalog.command(name, args.seconds)
+        return turns.run([command, [*recorder, "--", *command]][::step])[::step]
+    return [runner(how) for how in [None, recorder][::step]][::step]
+
+
+def pairs(name: str, runner: everyday.Runner, data: Path,
+          args: argparse.Namespace) -> tuple[float, list[float], float]:
     """The native time, each pair's ratio, and the entries per native CPU-second."""
     times, ratios, rates = [], [], []
     for pair in range(args.pairs):
-        native = runner(None) if pair % 2 else None
-        recorded = runner(runs.recorder(data, args.record))
-        native = native or runner(None)
+        native, recorded = pair_of_runs(name, runner, runs.recorder(data, args.record), pair % 2 == 1, args)
         if native.status or not recorded.agrees_with(native):
             sys.exit(f"the runs failed or differ:\n{native.errors}{recorded.errors}")
         if args.verbose:
@@ -46,9 +57,10 @@ def pairs(runner: everyday.Runner, data: Path, args: argparse.Namespace) -> tupl
 def time_part(parser: argparse.ArgumentParser, args: argparse.Namespace, data: Path,
               targets: runs.Targets) -> None:
     judged = []
+    print("The runs of a pair", "take turns." if args.in_turns else "follow each other.")
     print(f"{'program':18}{'native':>8}{'ratio':>8}{'range':>14}{'entries/CPU-s':>16}")
     for name, runner in everyday.chosen(parser, args):
-        native, ratios, rate = pairs(runner, data, args)
+        native, ratios, rate = pairs(name, runner, data, args)
         counts = native >= SHORTEST_JUDGED and name not in NOT_CPU_BOUND
         print(f"{name:18}{native:6.2f} s{statistics.median(ratios):8.3f}{min(ratios):9.2f}-{max(ratios):.2f}"
               f"{rate:16,.0f}{'' if counts else '  (not judged: short, or not CPU-bound)'}")
@@ -98,6 +110,7 @@ def main() -> int:
     parser = runs.parser(__doc__, seconds=3.5)
     parser.add_argument("parts", nargs="*", metavar="PART")
     parser.add_argument("-n", "--pairs", type=int, default=3, help="for each program (default: 3)")
+    turns.add_option(parser)
     parser.add_argument("--long", type=int, default=20, metavar="SECONDS",
                         help="the length of a long recording (default: 20)")
     parser.add_argument("-v", "--verbose", action="store_true", help="show the recorder's closing lines")
