@@ -47,8 +47,7 @@ static int create(struct output *output, struct error *err)
 			  0600);
 	if (output->fd < 0)
 		return error_errno(err, "cannot create %s", output->path);
-	/* An empty file that was there keeps its mode otherwise. Not every file system has modes.
-	 */
+	/* Else an empty file that was there keeps its mode. Not every file system has modes. */
 	if (output->is_regular)
 		fchmod(output->fd, 0600);
 	return 0;
@@ -237,7 +236,10 @@ int output_replace(struct output *output, struct output *twin, struct error *err
 {
 	int old_fd = output->fd;
 
-	if (rename(twin->path, output->path) < 0)
+	/* ext4 would write the file out at once, if it simply took the place of another. */
+	if (!renameat2(AT_FDCWD, twin->path, AT_FDCWD, output->path, RENAME_EXCHANGE))
+		unlink(twin->path);
+	else if (rename(twin->path, output->path) < 0)
 		return error_errno(err, "cannot replace %s", output->path);
 	output->fd = twin->fd;
 	output->file = twin->file;
