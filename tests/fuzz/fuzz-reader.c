@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Takes the input for a recording, and reads and prints all of it. Opens no binary that it names.
- */
+/* Takes the input for a recording, and prints all of it. Opens no binary that it names. */
 #include <pthread.h>
 #include <sanitizer/common_interface_defs.h>
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Takes the input for an ELF file and asks all that a view would; and else for a list of symbols.
- */
+/* Takes the input for an ELF file and asks all that a view would; or for a symbol list. */
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>

@@ -10,8 +10,7 @@
 #define DEPTH 16
 #define NONE (-1)
 
-/* A program of one-block loops. Loop i ends at end_of(i), takes about 10 cycles and gets 1/(i+1).
- */
+/* One-block loops. Loop i ends at end_of(i), takes about 10 cycles and gets 1/(i+1). */
 struct program {
 	int slower, busier, absent;
 	u32 stacks;

@@ -62,8 +62,7 @@ struct field_choices {
 /* Takes in one -F: "[class:]name,..." or "[class:]+name,-name,...". */
 int fields_parse(struct field_choices *choices, const char *text, struct error *err);
 
-/* What @event's samples show. Fails if the user chose what they lack, or what cannot stand alone.
- */
+/* What @event's samples show. Fails for a choice that they lack, or that cannot stand alone. */
 int fields_of_event(const struct field_choices *choices, const struct header *header,
 		    const struct event *event, bool call_chains, u32 *fields, struct error *err);
 

@@ -239,8 +239,7 @@ static void print_open_calls(struct script *script, u32 room)
 				   sample->branches[i].from);
 }
 
-/* A walk through code without frame pointers can take junk for a marker. perf then shows nothing.
- */
+/* A walk without frame pointers can take junk for a marker. perf then shows nothing. */
 static bool has_false_marker(const struct sample *sample, u32 room)
 {
 	for (u32 i = 0; i < sample->nr_callchain && room; i++) {

@@ -175,8 +175,7 @@ static void name_event(struct out *name, const struct perf_event_attr *attr)
 const char *event_default_name(const struct perf_event_attr *attr, struct arena *arena)
 {
 	bool some_modes = attr->exclude_kernel || attr->exclude_user || attr->exclude_hv;
-	/* An event with modifiers counts in guests unless it says otherwise, a plain one does not.
-	 */
+	/* By default, an event with modifiers counts in guests and a plain one does not. */
 	bool unusual_guests = attr->exclude_guest == (some_modes || attr->precise_ip);
 	struct out name = { 0 };
 	const char *result;

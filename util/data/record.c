@@ -209,8 +209,7 @@ static void decode_side_band(struct record_codec *codec, struct record *record)
 
 		cursor_take(&tail.in, tail.in.left - id_size);
 		code_sample_id(&tail, &record->sample);
-		/* Old tools left the id off some records; reading the body whole serves those too.
-		 */
+		/* Old tools left the id off some records; reading it whole serves those too. */
 		if (codec->swapping)
 			codec->in.left -= id_size;
 	}

@@ -70,8 +70,7 @@ enum writer_verdict {
  */
 typedef enum writer_verdict writer_rewrite_fn(void *context, const struct record *record,
 					      struct perf_event_header *bytes);
-/* Passes each record so far, in the order written, through @fn. On failure they stay as they were.
- */
+/* Passes each record so far, in order, through @fn. On failure they stay as they were. */
 int writer_rewrite(struct writer *writer, writer_rewrite_fn *fn, void *context, struct error *err);
 
 struct writer_totals {

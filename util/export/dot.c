@@ -36,8 +36,7 @@ static void write_label_line(const char *line, size_t len, struct out *out)
 	out_str(out, shown < len ? "...\\l" : "\\l");
 }
 
-/* Writes the lines gathered in drawing->label, left-aligned; of too many, the first and the last.
- */
+/* Writes the lines in drawing->label, left-aligned; of too many, the first and the last. */
 static void write_label(struct drawing *drawing)
 {
 	const char *line = out_string(&drawing->label);

@@ -46,8 +46,7 @@ void sheet_of_edges(struct sheet *sheet, const struct profile *profile,
 		    const struct profile_event *event);
 void sheet_free(struct sheet *sheet);
 
-/* Replaces what @row holds. Index items.nr gives a row that is good only for its names and types.
- */
+/* Replaces what @row holds. Index items.nr gives a row good only for its names and types. */
 void sheet_get(const struct sheet *sheet, size_t index, struct sheet_row *row);
 void sheet_row_free(struct sheet_row *row);
 

@@ -4,8 +4,7 @@
 
 #include "util/profile/code.h"
 
-/* What is annotated in one piece: a symbol, or without one a stretch of code that was seen to run.
- */
+/* What is annotated in one piece: a symbol, or else a stretch of code that was seen to run. */
 struct function {
 	struct binary *binary;
 	const struct symbol *symbol; /* or NULL */

@@ -177,8 +177,7 @@ static bool samples_kernel(const struct plan *plan)
 	return false;
 }
 
-/* The kernel reports only what changes. The tracker is on by now, so nothing falls between.
- */
+/* The kernel reports only what changes. The tracker is on by now, so nothing is missed. */
 static void write_existing_processes(struct recording *recording)
 {
 	const struct record_request *request = recording->request;
@@ -314,8 +313,7 @@ static int start(struct recording *recording, struct error *err)
 
 	if (samples_kernel(&recording->plan))
 		sink_kernel(recording->sink, recording->notes);
-	/* Before any sampling: reading all of /proc can take long enough to overflow the buffers.
-	 */
+	/* Before any sampling: reading all of /proc is slow enough to overflow the buffers. */
 	if (request_watches_cpus(request))
 		write_existing_processes(recording);
 	if (!request->delay_ms)

@@ -17,8 +17,7 @@
 int hardware_record(const struct record_request *request, bool adapt, struct record_result *result,
 		    struct notes *notes, struct error *err);
 
-/* Only opens and closes the events, on the recorder itself. @details gets what would be announced.
- */
+/* Only opens and closes the events, on ourselves. @details gets what would be announced. */
 int hardware_try(const struct record_request *request, struct out *details, struct error *err);
 
 #endif

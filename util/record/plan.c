@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The attributes, bit for bit as perf 6.12 sets them; tests/shell/record-attrs.bats holds them so.
- */
+/* The attributes, bit for bit as perf 6.12 sets them; see tests/shell/record-attrs.bats. */
 #include "util/record/plan.h"
 
 #include "util/record/hardware.h"

@@ -46,12 +46,10 @@ int plan_make(struct plan *plan, const struct record_request *request, bool adap
 	      struct notes *notes, struct error *err);
 void plan_free(struct plan *plan);
 
-/* resolve.c: appends the kernel's events for @specs, with only type and config set. As plan_make().
- */
+/* resolve.c: appends the kernel's events for @specs, with only type and config. As plan_make(). */
 int plan_resolve(struct plan *plan, const struct event_list *specs, struct error *err);
 
-/* concede.c: changes the plan so that @event, refused with @errnum, may pass. False if it cannot.
- */
+/* concede.c: changes the plan so that @event, refused with @errnum, may pass, if it can. */
 bool plan_concede(struct plan *plan, struct planned_event *event, int errnum);
 /* refusal.c: the cause of that refusal, and after a semicolon the remedy. */
 void plan_explain(const struct plan *plan, const struct planned_event *event, int errnum,

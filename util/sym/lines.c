@@ -77,8 +77,7 @@ static void drop_unended_strings(const struct elf_file *file)
 	}
 }
 
-/* The same for a string within the last entry. A sound unit without children may end in any byte.
- */
+/* The same for a string within the last entry. A sound childless unit may end in any byte. */
 static void pad_debug_info(struct elf_file *file)
 {
 	vec_for_each(section, &file->sections) {
@@ -387,8 +386,7 @@ static void prefetch_unit(void *context, size_t item, unsigned int worker)
 		reader->dwarf = begin_another(lines);
 	reader->rows += load_unit(lines, reader->dwarf, unit);
 	unit->loaded = true;
-	/* libdw frees its bulky rows only at the end, but a new start passes every unit's header.
-	 */
+	/* libdw frees its bulky rows only at the end, but a restart passes every unit header. */
 	if (reader->rows > MAX(ROWS_PER_READER, ROWS_PER_HEADER * lines->units.nr)) {
 		dwarf_end(reader->dwarf);
 		*reader = (struct unit_reader){ 0 };

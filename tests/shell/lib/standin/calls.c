@@ -238,8 +238,7 @@ ssize_t __read_chk(int fd, void *buf, size_t size, size_t room)
 	return read(fd, buf, size);
 }
 
-/* While the feed lasts nothing else is ready, so a recorder takes it all before its command ends.
- */
+/* While the feed lasts nothing else is ready, so a recorder takes it all before its end. */
 int poll(struct pollfd *fds, nfds_t nfds, int timeout)
 {
 	int ready = 0;
