@@ -19,6 +19,13 @@ MAIN_SOURCES := brperf.c $(sort $(wildcard builtin-*.c))
 SOURCES := $(MAIN_SOURCES) $(LIB_SOURCES)
 UNIT_TESTS := $(patsubst %.c,$(O)/asan/%,$(sort $(wildcard tests/unit/test-*.c)))
 UNIT_SUPPORT := $(filter-out tests/unit/test-%,$(wildcard tests/unit/*.c))
+# The agent runs inside recorded programs. It is compiled as one file, and without the user's flags.
+# The tuning keeps GCC from clearing small structs with slow string instructions.
+AGENT_SOURCES := util/insn/x86-scan.c util/insn/x86-relocate.c util/soft/block.c util/soft/cache.c \
+	util/soft/translate.c util/soft/agent/extend.c
+AGENT_FLAGS := -O2 -mtune=skylake -DIN_AGENT -U_FORTIFY_SOURCE -fPIE -fvisibility=hidden -ffunction-sections \
+	-mgeneral-regs-only -fno-stack-protector -fcf-protection=none -fno-asynchronous-unwind-tables
+OBJCOPY ?= objcopy
 JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 prefix ?= /usr/local
@@ -56,6 +63,22 @@ $(O)/obj/%.o: %.c | check-packages
 	$(call say,CC)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(BASE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(O)/agent/agent.o: util/soft/agent/agent.c | check-packages
+	$(call say,CC)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(BASE_FLAGS) $(WARNINGS) $(AGENT_FLAGS) $(addprefix -include ,$(AGENT_SOURCES)) \
+		-MMD -MP -c -o $@ $<
+
+$(O)/agent/image: $(O)/agent/agent.o util/soft/agent/agent.lds
+	$(call say,LINK)
+	$(Q)$(CC) -nostdlib -static -no-pie -Wl,--gc-sections,--build-id=none -T $(word 2,$^) -o $@.elf $<
+	$(Q)$(OBJCOPY) -O binary -j .text $@.elf $@
+
+ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
+%/util/soft/agent-image.o: private BASE_FLAGS += -DAGENT_IMAGE='"$(O)/agent/image"'
+$(O)/obj/util/soft/agent-image.o $(O)/asan/util/soft/agent-image.o: $(O)/agent/image
+endif
 
 check-packages:
 	@CC='$(CC)' scripts/packages check build
@@ -95,7 +118,7 @@ $(O)/asan/%.o: %.c | check-packages
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(BASE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(SANITIZE) -MMD -MP -c -o $@ $<
 
-$(O)/asan/libbrperf.a: $(patsubst %.c,$(O)/asan/%.o,$(LIB_SOURCES) $(UNIT_SUPPORT))
+$(O)/asan/libbrperf.a: $(patsubst %.c,$(O)/asan/%.o,$(sort $(LIB_SOURCES) $(AGENT_SOURCES)) $(UNIT_SUPPORT))
 	$(call say,AR)
 	$(Q)$(RM) $@ && $(AR) rcsTP $@ $^
 
@@ -159,4 +182,4 @@ print-warnings:
 clean:
 	$(RM) -r $(O) brperf
 
--include $(wildcard $(addsuffix *.d,$(foreach kind,obj asan,$(O)/$(kind)/ $(O)/$(kind)/*/ $(O)/$(kind)/*/*/)))
+-include $(shell find $(O)/obj $(O)/asan $(O)/agent -name '*.d' 2>/dev/null)

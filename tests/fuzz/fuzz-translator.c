@@ -1,20 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Takes the input for code at the end of a mapping of this process, translates it, and rewinds from
- * the entries of all blocks and from every offset of one. Nothing is executed. The first byte
- * chooses the circumstances, and the second that block and a further entry point.
+ * Takes the input for code at the end of a mapping of this process, translates it as the agent
+ * would, and rewinds from the entries of all blocks and from every offset of one. Nothing is
+ * executed. Then it spoils the workspace, as a program could, and has the recorder read that. The
+ * first byte chooses the circumstances, and the second that block and a further entry point.
  */
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "util/soft/burst.h"
-#include "util/soft/discover.h"
+#include "util/soft/agent/extend.h"
+#include "util/soft/translate.h"
+#include "util/soft/workspace.h"
 
 #define PAGE 4096
 #define LONGEST_CODE 256
 #define LOG_CAPACITY 64
-#define CACHE_ADDRESS 0x300010000000
-#define CHOOSE_COUNTS 1
+#define MOST_BLOCKS 1024
+#define FILE_ADDRESS 0x300010000000
+#define CHOOSE_COUNT 1
 #define CHOOSE_WRITABLE 2
 
 /* Low, within a rel32 of the cache, and beyond. ASan leaves these free. */
@@ -22,8 +25,10 @@ static const u64 page_addresses[] = { 0x10000000, 0x300000000000, 0x340000000000
 
 static struct objects objects;
 static struct space space;
+static struct workspace_plan plan;
+static struct workspaces workspaces;
+static struct workspace *workspace;
 static struct cache *cache;
-static struct slot *slot;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
@@ -36,11 +41,7 @@ static void require(bool condition)
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
-	struct cache_config config = {
-		.space = &space,
-		.file = { memfd_create("brperf", 0), CACHE_ADDRESS },
-		.shape = slot_shape(LOG_CAPACITY),
-	};
+	struct shared_file file = { .fd = memfd_create("brperf", 0), .executable = FILE_ADDRESS };
 
 	for (size_t i = 0; i < ARRAY_SIZE(page_addresses); i++) {
 		void *page = (void *)(uintptr_t)page_addresses[i];
@@ -50,89 +51,113 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	}
 	require(!space_open(&space, getpid(), &objects));
 	space_refresh(&space);
-	require(!ftruncate(config.file.fd, GUARD_SIZE + CACHE_SIZE));
-	cache = cache_new(&config);
-	require(cache);
-	close(config.file.fd);
-	slot = xcalloc(1, config.shape.size);
+	plan = (struct workspace_plan){ .large = shape_for(LOG_CAPACITY, MIB, true),
+					.nr_large = 1 };
+	require(!ftruncate(file.fd, shared_file_size(&plan)));
+	require(workspaces_open(&workspaces, &plan, file));
+	close(file.fd);
+	workspace = workspaces_add(&workspaces);
+	cache = &workspace->cache;
 	return 0;
 }
 
 static struct registers rewound_from(u32 offset)
 {
-	struct registers registers = { .pc = CACHE_ADDRESS + offset };
+	struct registers registers = { .pc = cache->code_address + offset };
 
 	for (int reg = 0; reg < X86_NR_REGISTERS; reg++)
 		registers.gpr[reg] = PAGE + reg;
-	*slot = (struct slot){ 0 };
-	burst_rewind(cache, slot, &registers);
+	burst_rewind(cache, &registers);
 	return registers;
 }
 
-/* Where a block is entered, the state is the program's own. */
-static void check_entry(const struct block *block, enum flavour flavour)
+static u32 block_end(u32 number, enum stream stream)
 {
-	struct registers registers = rewound_from(block_entry(block, flavour));
+	return number + 1 < cache_nr_blocks(cache) ?
+		       cache_block(cache, number + 1)->at[stream] :
+		       stream_start(cache, stream) + cache->slot->state.used[stream];
+}
 
+static void check_block(u32 number, bool every_offset)
+{
+	const struct block *block = cache_block(cache, number);
+	struct registers registers;
+	u8 source[BLOCK_MOST_BYTES];
+
+	for (int stream = 0; stream < NR_STREAMS; stream++) {
+		u32 end = block_end(number, stream);
+
+		require(end - block->at[stream] <= TRANSLATION_LONGEST);
+		for (u32 offset = block->at[stream]; every_offset && offset <= end; offset++)
+			rewound_from(offset);
+	}
+	if (block->flags & BLOCK_RELAY)
+		return;
+	/* Where a block is entered, the state is the program's own. */
+	registers = rewound_from(block->at[STREAM_MAIN]);
 	require(registers.pc == block->pc);
 	for (int reg = 0; reg < X86_NR_REGISTERS; reg++)
 		require(registers.gpr[reg] == (u64)PAGE + reg);
-}
-
-static void check_block(const struct block *block, bool every_offset)
-{
-	const u32 *ends = block + 1 < cache->blocks + cache->nr_blocks ? block[1].at :
-									 cache->emitter.at;
-
-	for (int stream = 0; stream < NR_STREAMS; stream++) {
-		require(ends[stream] - block->at[stream] <= TRANSLATION_LONGEST);
-		for (u32 offset = block->at[stream]; every_offset && offset <= ends[stream];
-		     offset++)
-			rewound_from(offset);
-	}
-	check_entry(block, LOG);
-	if (cache->translator.counts)
-		check_entry(block, COUNT);
-	if (block->flags & (BLOCK_MISSING | BLOCK_RELAY))
-		return;
 	require(space_region(&space, block->pc + block->size - 1));
-	require(!memcmp(cache->source.v + block->source, (void *)(uintptr_t)block->pc,
-			block->size));
+	require(!memcmp(source, (void *)(uintptr_t)block->pc, cache_source(cache, block, source)));
 }
 
-static void translate(struct span code, u8 choice, bool checked, bool writable)
+static void translate(struct span code, u8 choice, enum flavour flavour, enum span_kind kind)
 {
-	struct region *region = space_region(&space, code.start);
+	struct readable_span *span = cache_part(cache, cache->shape.spans);
+	u32 entry;
 
-	region->may_change = checked;
-	region->relied_on = !checked;
-	region->prot = PROT_READ | PROT_EXEC | (writable ? PROT_WRITE : 0);
-	discover_now(cache, code.start + choice % (code.end - code.start));
-	if (checked)
-		cache_retire(cache, 0);
-	discover_now(cache, code.start);
-	discover_next(cache, CACHE_RANKS);
-	for (u32 i = 0; i < cache->nr_blocks; i++)
-		check_block(&cache->blocks[i], i == choice % cache->nr_blocks);
-	cache_flush(cache);
-	space.restartable.nr = 0;
+	workspace_flush(workspace, NULL, MOST_BLOCKS);
+	*span = (struct readable_span){ code.start, code.end, kind };
+	cache->slot->nr_spans = 1;
+	require(!extend_cache(cache, EXIT_INDIRECT, code.start + choice % (code.end - code.start),
+			      flavour, &entry));
+	require(!extend_cache(cache, EXIT_INDIRECT, code.start, flavour, &entry));
+	if (kind != SPAN_FIXED_CODE)
+		require(!extend_cache(cache, EXIT_STALE, code.start, flavour, &entry));
+	for (u32 i = 0; i < cache_nr_blocks(cache); i++)
+		check_block(i, kind == SPAN_FIXED_CODE && i == choice % cache_nr_blocks(cache));
+}
+
+static void read_spoilt_workspace(const u8 *data, size_t size)
+{
+	const struct burst_plan burst = { .budgets = { LOG_CAPACITY } };
+	u32 *log = cache_part(cache, SLOT_LOG_START), nr = cache_nr_blocks(cache);
+	struct tally tally = { 0 };
+	struct path_source source = { &tally, &space, cache };
+	struct path path = { 0 };
+	u32 seen = 0, starts[NR_STREAMS];
+
+	memcpy(starts, cache_block(cache, data[1] % nr)->at, sizeof(starts));
+	for (size_t i = 2; i + 1 < size; i += 8)
+		((u8 *)cache_block(cache, data[1] % nr))[data[i] % sizeof(struct block)] =
+			data[i + 1];
+	for (u32 i = 0; i <= LOG_CAPACITY; i++)
+		log[i] = data[i % size] % (nr + 1);
+	cache->slot->left = data[1] % 4 ? 0 : UINT32_MAX;
+	for (int stream = 0; stream < NR_STREAMS; stream++)
+		rewound_from(starts[stream] + data[0] % 8);
+	path_read(&source, burst_log(cache, &burst), &path);
+	path_keep_code(&source, &seen);
+	path_free(&path);
+	tally_free(&tally);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
+	enum flavour flavour;
 	struct span code;
 
 	if (size < 3 || size > 2 + LONGEST_CODE)
 		return -1;
-	size -= 2;
+	flavour = data[0] & CHOOSE_COUNT ? COUNT : LOG;
 	code.end = page_addresses[(data[0] >> 2) % ARRAY_SIZE(page_addresses)] + PAGE;
-	code.start = code.end - size;
-	for (size_t i = 0; i < ARRAY_SIZE(page_addresses); i++)
-		memset((void *)(uintptr_t)page_addresses[i], 0xc3, PAGE);
-	memcpy((void *)(uintptr_t)code.start, data + 2, size);
+	code.start = code.end - (size - 2);
+	memcpy((void *)(uintptr_t)code.start, data + 2, size - 2);
 
-	cache->translator.counts = data[0] & CHOOSE_COUNTS;
-	translate(code, data[1], false, false);
-	translate(code, data[1], true, data[0] & CHOOSE_WRITABLE);
+	translate(code, data[1], flavour, SPAN_FIXED_CODE);
+	translate(code, data[1], flavour,
+		  data[0] & CHOOSE_WRITABLE ? SPAN_WRITABLE_CODE : SPAN_CHANGING_CODE);
+	read_spoilt_workspace(data, size);
 	return 0;
 }

@@ -105,42 +105,6 @@ refused() {
 	done
 }
 
-# caches SCRIPT: for each run of ./program in it, a letter for its cache and whether that is sealed.
-caches() {
-	"${RECORD[@]}" -q "${STRESS[@]}" -- sh -ec "$1" >inodes
-	awk '!($1 in name) { name[$1] = sprintf("%c", 97 + nr++) } { print name[$1] "-" $2 }' inodes | xargs
-}
-
-@test "processes of one position-dependent program share a cache, from the second on" {
-	build_workload program hazards/shared-cache.c -no-pie -DVERSION=1
-	assert_equal "$(caches './program; ./program; ./program & ./program; wait $!')" \
-		"a-own b-sealed b-sealed b-sealed"
-	assert_equal "$(brperf script -F pid,brstacksym | awk '/version\+/ { print $1 }' | sort -u | wc -l)" 4
-
-	build_workload program hazards/shared-cache.c -pie -fPIE -DVERSION=1
-	assert_equal "$(caches './program; ./program')" "a-own b-own"
-}
-
-@test "a shared cache holds neither a process's patch nor a former build" {
-	build_workload program hazards/shared-cache.c -no-pie -DVERSION=1
-	build_workload rebuilt hazards/shared-cache.c -no-pie -DVERSION=2
-	assert_equal "$(caches './program; ./program; ./program 7; ./program')" "a-own b-sealed b-sealed c-own"
-	assert_equal "$(caches './program; ./program; cat rebuilt >program; ./program; ./program')" \
-		"a-own b-sealed c-own d-sealed"
-}
-
-@test "hazards in processes that share a cache" {
-	build_workload step-3.so hazards/plugin.c -shared -fPIC -DSTEP=3
-	build_workload step-5.so hazards/plugin.c -shared -fPIC -DSTEP=5
-	for name in dlclose jit self-modifying rseq signal-pc threads; do
-		build_workload "$name" "hazards/$name.c" -no-pie
-		HAZARD_MS=1 "./$name" || continue
-		HAZARD_MS=60 "${RECORD[@]}" -q "${STRESS[@]}" -- \
-			sh -c "./$name; ./$name & ./$name; wait; ./$name" >outcomes
-		assert_equal "$name $(xargs <outcomes)" "$name ok ok ok ok"
-	done
-}
-
 @test "dlclose, and other code at the same address" {
 	build_workload step-3.so hazards/plugin.c -shared -fPIC -DSTEP=3
 	build_workload step-5.so hazards/plugin.c -shared -fPIC -DSTEP=5

@@ -16,13 +16,13 @@
 #include <unistd.h>
 
 #include "tests/unit/random-code.h"
-#include "util/soft/burst.h"
-#include "util/soft/discover.h"
+#include "util/soft/workspace.h"
 
-#define PROGRAMS 12
+#define PROGRAMS 8
 #define LOG_CAPACITY 8192
 #define ARITHMETIC_FLAGS (FLAGS_IN_AH | FLAG_OVERFLOW)
 #define FLAG_CARRY 1
+#define MEAN_STEPS_IN_AGENT 8
 
 struct state {
 	struct registers registers;
@@ -33,8 +33,11 @@ struct state {
 /* The signal handler has no other way to its work. */
 static struct run {
 	struct random_code code;
+	struct workspaces workspaces;
+	struct workspace *workspace;
 	struct cache *cache;
 	struct slot *slot;
+	struct random random;
 	struct burst_plan plan;
 	VEC(struct state) native;
 	size_t reached;
@@ -66,16 +69,18 @@ static u64 hash_memory(u64 stack_pointer)
 	       hash_bytes(live, run.code.stack_top - live) * 3;
 }
 
-static bool sets_flags(u64 pc)
+static struct x86_insn insn_at(u64 pc)
 {
 	struct x86_insn insn;
 
-	return x86_decode(&insn, (const u8 *)pc, X86_LONGEST_INSN, pc) && insn.sets_flags;
+	x86_scan(&insn, (const u8 *)pc, X86_LONGEST_INSN, pc);
+	return insn;
 }
 
 static bool same_state(const struct state *native, const struct registers *registers)
 {
-	u64 live_flags = sets_flags(registers->pc) ? FLAG_CARRY : ARITHMETIC_FLAGS;
+	u64 live_flags = FLAG_DIRECTION |
+			 (insn_at(registers->pc).sets_flags ? FLAG_CARRY : ARITHMETIC_FLAGS);
 
 	return native->registers.pc == registers->pc &&
 	       !memcmp(native->registers.gpr, registers->gpr, sizeof(registers->gpr)) &&
@@ -90,11 +95,9 @@ static void note_native(const struct registers *registers)
 
 	if (run.native.nr) {
 		const struct state *before = vec_last(&run.native);
-		struct x86_insn insn;
 		u64 pc = before->registers.pc;
 
-		x86_decode(&insn, (const u8 *)pc, X86_LONGEST_INSN, pc);
-		state.branches = before->branches + (registers->pc != pc + insn.size);
+		state.branches = before->branches + (registers->pc != pc + insn_at(pc).size);
 	}
 	vec_push(&run.native, state);
 }
@@ -104,16 +107,24 @@ static void check_translated(struct registers registers)
 	struct slot *slot = run.slot, saved = *slot;
 	u32 logged;
 
-	if (cache_holds(run.cache, registers.pc))
-		burst_rewind(run.cache, run.slot, &registers);
-	logged = burst_log(run.cache, run.slot, &run.plan).nr;
+	if (workspaces_hold(&run.workspaces, registers.pc))
+		burst_rewind(run.cache, &registers);
+	logged = burst_log(run.cache, &run.plan).nr;
 	*slot = saved;
 
 	if (!same_state(&run.native.v[run.reached], &registers) &&
 	    (++run.reached == run.native.nr || !same_state(&run.native.v[run.reached], &registers)))
 		run.failure = "a state that the native run did not have";
-	else if (logged != MIN(run.native.v[run.reached].branches, run.plan.branches))
+	else if (logged != MIN(run.native.v[run.reached].branches, run.plan.budgets[PHASE_LOG]))
 		run.failure = "a log that disagrees with the state";
+}
+
+/* All of its instructions rewind alike. Its way out sets the trap flag again. */
+static void hurry_through_agent(greg_t *context)
+{
+	if ((u64)context[REG_RIP] - run.slot->agent < AGENT_ROOM &&
+	    !random_below(&run.random, MEAN_STEPS_IN_AGENT))
+		context[REG_EFL] &= ~FLAG_TRAP;
 }
 
 static void on_step(int signal, siginfo_t *info, void *context)
@@ -126,6 +137,8 @@ static void on_step(int signal, siginfo_t *info, void *context)
 		check_translated(registers);
 	else
 		note_native(&registers);
+	if (run.translated)
+		hurry_through_agent(((ucontext_t *)context)->uc_mcontext.gregs);
 	if (run.failure || registers.pc == (uintptr_t)run.code.end)
 		siglongjmp(run.done, 1);
 }
@@ -139,9 +152,9 @@ static void on_start(int signal, siginfo_t *info, void *context)
 	random_code_reset(&run.code, registers.gpr);
 	registers.flags = (gregs[REG_EFL] & ~ARITHMETIC_FLAGS) | FLAG_TRAP;
 	if (run.translated) {
-		burst_enter(run.cache, run.slot, cache_find(run.cache, registers.pc), &run.plan,
-			    &registers);
-		syscall(SYS_arch_prctl, ARCH_SET_GS, run.slot);
+		burst_enter(run.cache, &run.plan, &registers);
+		run.slot->may_ask = run.plan.patience;
+		syscall(SYS_arch_prctl, ARCH_SET_GS, run.workspace->slot_address);
 	} else {
 		note_native(&registers);
 	}
@@ -169,25 +182,33 @@ static void execute(bool translated)
 			 run.reached, run.native.nr, run.code.seed);
 }
 
-static void map_cache(struct space *space, u64 address)
+static void map_workspace(const struct workspace_plan *plan, u64 address)
 {
-	struct cache_config config = { .space = space,
-				       .shape = slot_shape(LOG_CAPACITY),
-				       .counts = true };
+	struct shared_file file = { .fd = memfd_create("brperf", 0) };
+	u64 size = shared_file_size(plan);
 
-	config.file.fd = memfd_create("brperf", 0);
-	assert_return_code(ftruncate(config.file.fd, GUARD_SIZE + CACHE_SIZE), 0);
-	config.file.address = (uintptr_t)mmap((void *)address, CACHE_SIZE, PROT_READ | PROT_EXEC,
-					      MAP_SHARED, config.file.fd, GUARD_SIZE);
-	run.slot = xcalloc(1, config.shape.size);
-	run.cache = cache_new(&config);
-	assert_non_null(run.cache);
-	close(config.file.fd);
+	assert_return_code(ftruncate(file.fd, size), 0);
+	file.executable = (uintptr_t)mmap((void *)address, size, PROT_READ | PROT_EXEC, MAP_SHARED,
+					  file.fd, 0);
+	file.writable = (uintptr_t)mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.fd, 0);
+	assert_true(workspaces_open(&run.workspaces, plan, file));
+	close(file.fd);
+	run.workspace = workspaces_add(&run.workspaces);
+	run.cache = &run.workspace->cache;
+	run.slot = run.cache->slot;
+}
+
+static void unmap_workspace(void)
+{
+	munmap((void *)run.workspaces.file.executable, shared_file_size(run.workspaces.plan));
+	munmap((void *)run.workspaces.file.writable, shared_file_size(run.workspaces.plan));
+	workspaces_close(&run.workspaces, NULL);
 }
 
 static enum leave_reason run_translated(struct burst_plan plan)
 {
 	run.plan = plan;
+	memset(run.plan.most_translations, 0xff, sizeof(run.plan.most_translations));
 	execute(true);
 	assert_int_equal(run.reached, run.native.nr - 1);
 	return burst_outcome(run.slot);
@@ -195,13 +216,13 @@ static enum leave_reason run_translated(struct burst_plan plan)
 
 static void check_log(void)
 {
-	struct branch_log log = burst_log(run.cache, run.slot, &run.plan);
+	struct branch_log log = burst_log(run.cache, &run.plan);
 
 	assert_int_equal(log.nr, vec_last(&run.native)->branches);
 	for (const struct state *state = run.native.v + 1; state <= vec_last(&run.native);
 	     state++) {
 		s64 index = state[-1].branches;
-		const struct block *block = &run.cache->blocks[log.blocks[-index] % MAX_BLOCKS];
+		const struct block *block = cache_block(run.cache, log.blocks[-index]);
 
 		if (state->branches == index)
 			continue;
@@ -212,15 +233,17 @@ static void check_log(void)
 
 static void check_bursts(u64 seed)
 {
-	const struct burst_plan logged = { .branches = LOG_CAPACITY };
-	const struct burst_plan counted = { .warm_counts = seed % 3, .counts = INT32_MAX };
-	const struct burst_plan unanswered = { .branches = seed % 13,
-					       .asks = UINT32_MAX,
-					       .patience = 100000 };
-	const struct burst_plan brief = { .branches = seed % 7, .counts = 1 };
+	const struct burst_plan logged = { .budgets = { LOG_CAPACITY } };
+	const struct burst_plan counted = { .budgets = { 0, seed % 3, INT32_MAX } };
+	const struct burst_plan unanswered = { .budgets = { seed % 13 }, .patience = 100000 };
+	const struct burst_plan brief = { .budgets = { seed % 7, 0, 1 } };
 
 	assert_int_equal(run_translated(logged), LEAVE_UNMOVABLE);
 	check_log();
+	/* Now everything is linked, and only the way in needs the agent. */
+	assert_int_equal(run_translated(logged), LEAVE_UNMOVABLE);
+	check_log();
+	assert_int_equal(run.slot->translations[PHASE_LOG], 1);
 	assert_int_equal(run_translated(counted), LEAVE_UNMOVABLE);
 	assert_int_equal(run_translated(unanswered), LEAVE_BUDGET);
 	/* The program may end before it has counted twice in one stripe. */
@@ -230,6 +253,10 @@ static void check_bursts(u64 seed)
 
 static void check_program(u64 seed, u64 code_address, u64 cache_address, bool checked)
 {
+	/* The two sizes have different sieves. */
+	const struct workspace_plan plan = {
+		.large = shape_for(LOG_CAPACITY, seed % 2 ? MIB : 16 * MIB, true), .nr_large = 1
+	};
 	struct objects objects = { 0 };
 	struct space space;
 
@@ -240,18 +267,14 @@ static void check_program(u64 seed, u64 code_address, u64 cache_address, bool ch
 	space_refresh(&space);
 	space_region(&space, (uintptr_t)run.code.start)->may_change = checked;
 	space_region(&space, (uintptr_t)run.code.start)->relied_on = !checked;
-	map_cache(&space, cache_address);
-	for (size_t i = 0; i < run.native.nr; i++) {
-		if (!i || run.native.v[i].branches != run.native.v[i - 1].branches)
-			cache_publish(run.cache,
-				      discover_now(run.cache, run.native.v[i].registers.pc));
-	}
+	space_outline(&space);
+	map_workspace(&plan, cache_address);
+	workspace_flush(run.workspace, NULL, LOG_CAPACITY);
+	workspace_show(run.workspace, &space);
 
 	check_bursts(seed);
 
-	munmap((void *)run.cache->code_address, CACHE_SIZE);
-	free(run.slot);
-	cache_free(run.cache);
+	unmap_workspace();
 	space_close(&space);
 	objects_free(&objects);
 	vec_free(&run.native);

@@ -25,8 +25,7 @@ struct hash {
 	size_t nr;
 	u32 *slots; /* index + 1, or 0 where free */
 	size_t nr_slots;
-	/* Set while it is empty. It has fewer collisions, and entries that start on a cache line.
-	 */
+	/* Set while it is empty. It has fewer collisions, and entries aligned to cache lines. */
 	bool hot;
 	u8 skew; /* of @entries in its allocation */
 };
@@ -49,6 +48,11 @@ struct hash {
 		(typeof((table)->v))hash_get_again_raw(&(table)->raw, guess, &key_, \
 						       HASH_SIZES(table));          \
 	})
+/* For many keys at once: fetches a slot, and once that has come, its entry. */
+#define hash_prefetch_slot(table, key) \
+	hash_prefetch_raw(&(table)->raw, key, HASH_SIZES(table), false)
+#define hash_prefetch_entry(table, key) \
+	hash_prefetch_raw(&(table)->raw, key, HASH_SIZES(table), true)
 /* The last entry takes the place of the one removed. */
 #define hash_remove(table, entry) hash_remove_raw(&(table)->raw, entry, HASH_SIZES(table))
 /* Makes room for @nr entries in all, which spares growing by steps. */
@@ -111,6 +115,21 @@ static ALWAYS_INLINE void *hash_find_raw(const struct hash *hash, const void *ke
 			return entry;
 	}
 	return NULL;
+}
+
+static ALWAYS_INLINE void hash_prefetch_raw(const struct hash *hash, const void *key,
+					    size_t key_size, size_t entry_size, bool entry)
+{
+	const u32 *slot;
+
+	if (unlikely(!hash->nr))
+		return;
+	slot = &hash->slots[hash_bytes(key, key_size) & (hash->nr_slots - 1)];
+	__builtin_prefetch(slot);
+	if (entry && *slot) {
+		__builtin_prefetch((char *)hash->entries + (*slot - 1) * entry_size);
+		__builtin_prefetch((char *)hash->entries + *slot * entry_size - 1);
+	}
 }
 
 static ALWAYS_INLINE void *hash_get_raw(struct hash *hash, const void *key, size_t key_size,

@@ -3,44 +3,34 @@
 #define BRPERF_SOFT_BURST_H
 
 #include "util/soft/cache.h"
-#include "util/soft/slots.h"
+#include "util/soft/registers.h"
 
 /* Moves a thread into translated code and back. */
 
-struct burst_plan {
-	u32 branches; /* to log */
-	u32 warm_counts, counts; /* for each stripe; 0 for a burst that only logs */
-	u32 asks, patience; /* as in the slot */
-	bool rings;
-};
-
-/* Changes @registers so that the thread, which is at @block, runs a burst; but not its gs. */
-void burst_enter(const struct cache *cache, struct slot *slot, const struct block *block,
-		 const struct burst_plan *plan, struct registers *registers);
+/* Changes @registers so that the thread runs a burst from where it is; but not its gs. */
+void burst_enter(const struct cache *cache, const struct burst_plan *plan,
+		 struct registers *registers);
 
 /*
- * Changes the @registers of a thread that has stopped in the cache to those that it would have had
- * natively, and ends the burst. Tells whether a fault at that place would be ours.
+ * Changes the @registers of a thread that has stopped in the cache or the agent to those that it
+ * would have had natively, and ends the burst. Tells whether a fault at that place would be ours.
  */
-bool burst_rewind(const struct cache *cache, struct slot *slot, struct registers *registers);
+bool burst_rewind(const struct cache *cache, struct registers *registers);
 
 static inline enum leave_reason burst_outcome(const struct slot *slot)
 {
-	return MIN(__atomic_load_n(&slot->reason, __ATOMIC_ACQUIRE), LEAVE_EVICTED);
+	u32 reason = __atomic_load_n(&slot->reason, __ATOMIC_ACQUIRE);
+
+	return MIN(reason, LEAVE_EVICTED);
 }
 
-/* Why the thread is waiting for burst_answer(), at slot.pc; or LEAVE_NOT_YET. */
-static inline enum leave_reason burst_question(const struct slot *slot)
+/* Whether the thread is waiting for burst_renew_log(). */
+static inline bool burst_asks(const struct slot *slot)
 {
-	u32 question = __atomic_load_n(&slot->question, __ATOMIC_ACQUIRE);
-
-	return burst_outcome(slot) ? LEAVE_NOT_YET : MIN(question, LEAVE_EVICTED);
+	return __atomic_load_n(&slot->asks, __ATOMIC_ACQUIRE) && !burst_outcome(slot);
 }
 
-/* Has it go on at @block, or leave if that is NULL. It may have given up waiting already. */
-void burst_answer(const struct cache *cache, struct slot *slot, const struct block *block);
-
-/* Answers a thread that has only a logging flavour, and whose full log has been read. */
+/* Its full log has been read. It may have given up waiting already. */
 void burst_renew_log(struct slot *slot, const struct burst_plan *plan);
 
 /* The program can write to its slot, so nothing in there is trusted. */
@@ -56,11 +46,10 @@ static inline u64 branch_log_target(const struct cache *cache, const struct bran
 	u32 entry = log->blocks[-index];
 
 	return entry & LOG_INDIRECT ? log->targets[-index] :
-				      block_target(&cache->blocks[entry % MAX_BLOCKS]);
+				      block_target(cache_block(cache, entry));
 }
 
-struct branch_log burst_log(const struct cache *cache, const struct slot *slot,
-			    const struct burst_plan *plan);
+struct branch_log burst_log(const struct cache *cache, const struct burst_plan *plan);
 /* Up to @nr entries, from index @first on. */
 static inline struct branch_log branch_log_part(struct branch_log log, u32 first, u32 nr)
 {

@@ -2,103 +2,81 @@
 #ifndef BRPERF_SOFT_CACHE_H
 #define BRPERF_SOFT_CACHE_H
 
-#include "util/soft/registers.h"
-#include "util/soft/sieve.h"
-#include "util/soft/space.h"
+#include "util/soft/layout.h"
 
-/* Translated code. Threads may run in it while it grows. */
+/*
+ * Looking into translated code, for the agent and for the recorder. The program can write to all of
+ * it, so nothing found there leads out of its workspace.
+ */
 
-/* The code that all processes have alike, where several share a cache. */
-struct home {
-	u64 start, end, offset;
-	int fd; /* of its file, which is read instead of a process that might have changed it */
-	u64_vec functions;
-};
-
-static inline bool home_holds(const struct home *home, u64 pc)
+static inline void *cache_part(const struct cache *cache, u32 offset)
 {
-	return pc >= home->start && pc < home->end;
+	return (u8 *)cache->slot + offset;
 }
 
-/* An address at which a block starts, or is wanted. */
-struct leader {
-	u64 key;
-	u32 block;
-	u32 waiting; /* 1 + the first of the links to redirect once it is translated */
-};
-
-struct waiting_link {
-	u32 at, next;
-	enum flavour flavour;
-};
-
-/* Functions are translated ahead of need, in the order of a rank that discover.c gives them. */
-#define CACHE_RANKS 16
-
-struct wanted_code {
-	u64 pc : 56;
-	u64 depth : 8; /* calls away from where the program has been */
-};
-
-struct cached_function {
-	u64 key;
-	u32 first_block, nr_blocks;
-	u32 depth;
-};
-
-struct cache {
-	struct space *space; /* of the process that it is lent to */
-	struct home *home; /* NULL if there is only that one */
-	u8 *memory; /* the recorder's view */
-	u64 code_address; /* the program's */
-	struct translator translator;
-	struct emitter emitter;
-	struct sieve sieve;
-	struct block *blocks;
-	u32 nr_blocks, nr_stale;
-	u32 generation; /* grows when block numbers lose their meaning */
-	bool full;
-	VEC(u8) source;
-	HASH(struct leader) leaders;
-	VEC(struct waiting_link) waiting;
-	HASH(struct cached_function) functions;
-	VEC(struct wanted_code) wanted[CACHE_RANKS];
-	u32 faulted_in[NR_STREAMS];
-	bool sieves_faulted_in;
-};
-
-struct cache_config {
-	struct space *space;
-	struct home *home;
-	struct mapped_file file; /* only borrowed */
-	struct slot_shape shape;
-	bool counts;
-};
-
-/* NULL if the file cannot be mapped. */
-struct cache *cache_new(const struct cache_config *config);
-void cache_free(struct cache *cache);
-/* Forgets every block. No thread may be in one. */
-void cache_flush(struct cache *cache);
-
-/* The block that starts at @pc, if there is one. */
-const struct block *cache_find(const struct cache *cache, u64 pc);
-
-/* Adds blocks that lie one after the other in @insns; @opens[i] is where a block must start. */
-#define OPENS_BLOCK 1
-#define OPENS_TARGET 2 /* and an indirect branch may well lead there */
-void cache_add_run(struct cache *cache, const struct x86_insn *insns, const u8 *opens, size_t nr,
-		   bool checked);
-/* Lets indirect branches reach a block, and before others that share its bucket. */
-void cache_publish(struct cache *cache, const struct block *block);
-/* Block @number has found its source changed: drops it, and those translated with it. */
-void cache_retire(struct cache *cache, u32 number);
-/* Spares the program the page faults of new code, which would spoil the timing of a burst. */
-void cache_fault_in(struct cache *cache);
-
-static inline bool cache_holds(const struct cache *cache, u64 address)
+static inline u8 *cache_code(const struct cache *cache)
 {
-	return address - cache->code_address < CODE_SIZE;
+	return cache_part(cache, cache->shape.code);
 }
+
+static inline u32 stream_start(const struct cache *cache, enum stream stream)
+{
+	return ROUTINES_SIZE + stream * cache->shape.stream_size;
+}
+
+static inline u32 cache_nr_blocks(const struct cache *cache)
+{
+	u32 nr = __atomic_load_n(&cache->slot->state.nr_blocks, __ATOMIC_ACQUIRE);
+
+	return MIN(nr, cache->shape.max_blocks);
+}
+
+static inline struct block *cache_block(const struct cache *cache, u32 number)
+{
+	return (struct block *)cache_part(cache, cache->shape.blocks) +
+	       (number & (cache->shape.max_blocks - 1));
+}
+
+static inline u32 cache_number_of(const struct cache *cache, const struct block *block)
+{
+	return block - cache_block(cache, 0);
+}
+
+/*
+ * An entry of the index has 1 + a block's number, below a tag that spares most looks at other
+ * blocks. Neighbours in the program are neighbours there.
+ */
+#define INDEX_NUMBER_BITS 21
+
+static inline u32 index_tag(u64 pc, enum flavour flavour)
+{
+	return (u32)((pc * 2 + flavour) * 0x9e3779b9) >> INDEX_NUMBER_BITS << INDEX_NUMBER_BITS;
+}
+
+static inline u32 index_start(u64 pc, enum flavour flavour)
+{
+	return (pc >> 2) + ((u32)((pc >> 8) * 2 + flavour) * 0x9e3779b9 >> 8);
+}
+
+static inline u32 *cache_index_entry(const struct cache *cache, u32 at)
+{
+	return (u32 *)cache_part(cache, cache->shape.index) + (at & cache->index_mask);
+}
+
+/* The index is never more than half full. */
+static inline u32 cache_capacity(const struct cache *cache)
+{
+	return cache->index_mask / 2;
+}
+
+/* The block by which @pc is entered, or NULL. */
+struct block *cache_find(const struct cache *cache, u64 pc, enum flavour flavour);
+/* Copies what a block was translated from, and gives its size. */
+size_t cache_source(const struct cache *cache, const struct block *block,
+		    u8 bytes[BLOCK_MOST_BYTES]);
+/* Where the program is, when it has left translated code at @site. */
+u64 cache_site_pc(const struct cache *cache, u32 site);
+/* NULL if @address is in none of the @nr sorted @spans. */
+const struct readable_span *span_around(const struct readable_span *spans, size_t nr, u64 address);
 
 #endif

@@ -88,13 +88,15 @@ static void on_signal(struct engine *engine, struct thread *thread, struct regis
 		 */
 		if (our_fault && (signal == SIGSEGV || signal == SIGBUS)) {
 			thread->strayed_at = registers->pc;
+			thread->code->space.maps_outdated = true;
 			thread_harvest(engine, thread);
 			thread_resume(engine, thread, 0);
 			return;
 		}
 		tracer_move_fault(thread->tid, stopped_pc, registers->pc);
 	}
-	if (registers->syscall >= 0 && task_disposition(thread->tid, signal) == SIGNAL_IGNORED) {
+	if (repair_may_be_needed(registers) &&
+	    task_disposition(thread->tid, signal) == SIGNAL_IGNORED) {
 		thread_harvest(engine, thread);
 		repair_system_call(engine, thread, registers, false);
 	}
@@ -149,8 +151,7 @@ static void on_handler_entry(struct engine *engine, struct thread *thread,
 {
 	u64 saved_flags = registers->gpr[RSP] + SIGNAL_FRAME_FLAGS, flags;
 
-	/* If the signal came just before a popf, the kernel takes our trap flag for the program's.
-	 */
+	/* At a signal just before a popf, the kernel takes our trap flag for the program's. */
 	if (!thread->steps_itself &&
 	    space_read(&thread->code->space, saved_flags, &flags, sizeof(flags)) == sizeof(flags) &&
 	    (flags & FLAG_TRAP)) {
@@ -236,22 +237,12 @@ static bool is_over(const struct engine *engine)
 	return engine->signals->stop || !engine->threads.nr;
 }
 
-/* A thread that stops must not have to wait for work that could. */
-static bool awaits_stop(const struct engine *engine)
-{
-	vec_for_each(known, &engine->threads) {
-		if (known->thread->interrupted)
-			return true;
-	}
-	return false;
-}
-
 static void follow(struct engine *engine)
 {
 	u64 next_tick = 0, next_flush = 0;
 
 	while (!is_over(engine)) {
-		bool attending = engine->strategy->attend(engine);
+		bool attending = engine->strategy->attend && engine->strategy->attend(engine);
 		u64 now = monotonic_ns();
 		u64 delay = attending ? LONGEST_DELAY_NS : 0;
 
@@ -269,7 +260,7 @@ static void follow(struct engine *engine)
 			/* In case the thread has been put on our CPU; but not to a stranger. */
 			if (!governor_is_contended(&engine->governor))
 				sched_yield();
-		} else if (awaits_stop(engine) || !engine->strategy->idle(engine)) {
+		} else {
 			sleep_until(engine, next_tick);
 		}
 	}
@@ -290,14 +281,14 @@ static bool all_settled(const struct engine *engine)
 	return true;
 }
 
-/* One that has had bursts is woken, to get its gs back and to unmap the cache, where that is safe.
- */
+/* One that has had bursts is woken, if that is safe, to get its gs back and unmap the cache. */
 static bool may_sleep_on(const struct thread *thread)
 {
 	long call = task_sleeping_call(thread->tid);
 
 	return call >= 0 && !thread->interrupted && !thread->job_stopped &&
-	       task_state(thread->tid) != 't' && (repair_is_transfer(call) || !thread->code->cache);
+	       task_state(thread->tid) != 't' &&
+	       (repair_is_transfer(call) || !code_is_equipped(thread->code));
 }
 
 static void remove_cache(struct engine *engine, struct code *code)
@@ -316,9 +307,9 @@ static void remove_cache(struct engine *engine, struct code *code)
 		    !in_restartable_sequence(thread, registers.pc))
 			injection.tid = thread->tid;
 	}
-	if (!code->cache || !injection.tid || task_is_confined(injection.tid))
+	if (!code_is_equipped(code) || !injection.tid || task_is_confined(injection.tid))
 		return;
-	inject_removal(&injection, code->cache, &code->slots);
+	inject_removal(&injection, &code->workspaces);
 	if (injection.left && injection.stop.kind == STOP_SIGNAL)
 		tracer_resume(injection.tid, RESUME_DETACHED, injection.stop.signal);
 }
@@ -380,7 +371,7 @@ static void *trace(void *context)
 		if (engine->announces)
 			request_announce(
 				engine->request,
-				engine->timer_period_ns ?
+				engine->governor.timer_period_ns ?
 					NULL :
 					"without perf_event_open, so cycles rest on fewer samples");
 		if (engine->command)
@@ -397,6 +388,7 @@ int engine_run(struct engine *engine, struct error *err)
 	sigset_t job_control, before;
 	pthread_t tracer;
 
+	engine->predictor = predictor_new();
 	job_control_signals(&job_control);
 	sigprocmask(SIG_BLOCK, &job_control, &before);
 	errno = pthread_create(&tracer, NULL, trace, &job);
@@ -407,9 +399,8 @@ int engine_run(struct engine *engine, struct error *err)
 	sigprocmask(SIG_SETMASK, &before, NULL);
 	hash_free(&engine->threads);
 	vec_free(&engine->codes);
-	commons_expire(&engine->commons, UINT64_MAX);
-	vec_free(&engine->commons);
-	vec_free(&engine->hops);
+	path_free(&engine->path);
+	predictor_free(engine->predictor);
 	shares_free(&engine->shares);
 	governor_end(&engine->governor);
 	return job.ret;

@@ -3,14 +3,14 @@
 #define BRPERF_SOFT_ENGINE_H
 
 #include "util/record/workload.h"
-#include "util/soft/commons.h"
 #include "util/soft/governor.h"
 #include "util/soft/pace.h"
-#include "util/soft/rate.h"
+#include "util/soft/predictor.h"
 #include "util/soft/shares.h"
 #include "util/soft/stacks.h"
 #include "util/soft/timer.h"
 #include "util/soft/tracer.h"
+#include "util/soft/workspace.h"
 
 /* One traced run of the program: what is being followed, and the strategy that it serves. */
 
@@ -36,30 +36,16 @@ enum skip {
 /* An address space. A vfork child shares its parent's. */
 struct code {
 	struct space space;
-	struct cache *cache; /* from the first burst on */
-	struct common *common; /* whose cache that is, if it is shared */
-	struct slots slots;
-	struct path_reader own_reader;
+	struct workspaces workspaces; /* from the first burst on */
 	enum skip refusal; /* why it will have no more bursts */
 	u32 users, bursting, unwatched; /* threads: all, in a burst, and without a timer */
-	u32 covered_bursts; /* in a row, that met no code that was not translated */
+	u32 generation; /* grows when translations are no longer right */
+	double cpu_ns;
 };
 
-static inline bool code_is_covered(const struct code *code)
+static inline bool code_is_equipped(const struct code *code)
 {
-	return code->covered_bursts >= 8;
-}
-
-/* Any use that may translate gets the cache from here. */
-static inline struct cache *code_cache(struct code *code)
-{
-	code->cache->space = &code->space;
-	return code->cache;
-}
-
-static inline struct path_reader *code_reader(struct code *code)
-{
-	return code->common ? &code->common->reader : &code->own_reader;
+	return code->workspaces.memory;
 }
 
 /* Where a signal broke off a range, which goes on if the handler returns. */
@@ -73,7 +59,9 @@ struct thread {
 	struct timer timer;
 	char comm[PROC_COMM_SIZE];
 	u64 rseq_area;
-	u32 slot;
+	struct workspace *workspace; /* another thread may take it while this one is surely out */
+	bool may_be_in_workspace;
+	bool was_vetted;
 	bool newborn;
 	bool interrupted; /* and has not stopped yet */
 	bool parked; /* left in its stop, until a flush or the detach */
@@ -91,12 +79,9 @@ struct thread {
 	/* For the sampler. */
 	double credit_ns; /* user time since its last burst */
 	double unclaimed_ns; /* that no burst stands for yet */
-	double waited_ns; /* for answers, in this burst */
 	double burst_cpu_ns; /* spent in bursts since cpu_ns_at_stop */
 	u64 cpu_ns, cpu_ns_at_stop;
 	u64 interrupted_at; /* by the TSC */
-	u64 resumed_at; /* in an attended burst */
-	u64 last_sample, stack_pointer; /* where it has lately been seen */
 	u32 idle_ticks;
 
 	/* For the exact run. */
@@ -124,12 +109,9 @@ struct strategy {
 	void (*harvest)(struct engine *engine, struct thread *thread);
 	/* Gives the time until the next tick. */
 	u64 (*tick)(struct engine *engine);
-	/* Answers the threads that ask. True while it should be called again at once. */
+	/* Keeps up with running threads. True while it should be called again at once. */
 	bool (*attend)(struct engine *engine);
-	/* Does a little of what can wait. False if there is nothing. */
-	bool (*idle)(struct engine *engine);
 	enum resume resume;
-	bool counts; /* needs the counting flavour */
 };
 
 struct known_thread {
@@ -154,35 +136,31 @@ struct engine {
 
 	HASH(struct known_thread) threads;
 	VEC(struct code *) codes;
-	common_vec commons;
-	struct slot_shape shape;
-	u64 timer_period_ns; /* 0: threads get no timer */
-	double timer_sample_ns; /* of the program's own time, in each period */
+	struct workspace_plan workspace_plan;
+	double useful_share; /* of a timer period: the program's own time */
 	struct governor governor;
 	struct pace pace;
 	struct random random;
-	hop_vec hops;
+	struct path path;
+	struct predictor *predictor;
 	bool has_unhandled; /* an injection ran into this stop */
 	struct stop unhandled;
 	u64 stopped_at; /* when we learnt of the stop that is being handled */
 	u64 expect_stop_until; /* spinning meanwhile is quicker than being woken */
-	u64 absent_until; /* we have let a thread wait in vain, so the machine is crowded */
 	u64 skips[NR_SKIPS];
 
 	/* For the sampler. */
 	u64 accounted_at, own_cpu_ns;
 	double program_ns; /* since the last tick */
 	struct shares shares;
-	struct rate rate;
 	u32 burst_length;
-	u64 logged;
 
-	/* For the exact run, in taken branches. */
-	u64 unsampled, window_every;
+	/* For the exact run. */
+	u64 unsampled, window_every; /* in taken branches */
+	u64 absent_until; /* we have let a thread wait in vain, so the machine is crowded */
 };
 
-/* Follows the program until the command ends, nothing is left or a signal says so; then detaches.
- */
+/* Follows the program until the command ends, nothing is left or a signal comes; detaches. */
 int engine_run(struct engine *engine, struct error *err);
 
 extern const struct strategy sampling_strategy, exact_strategy;

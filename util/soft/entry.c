@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/entry.h"
 
-#include "util/base/clock.h"
 #include "util/soft/equip.h"
+#include "util/soft/rseq.h"
 #include "util/soft/task-status.h"
 #include "util/soft/threads.h"
 
 #define RSEQ_CS_OFFSET 8
-#define MOST_STALE_BLOCKS 50000
-#define ABSENCE_PATIENCES 30
+#define BLOCKS_FOR_A_BURST 8192
+#define GROWTH 4
 
 bool in_restartable_sequence(struct thread *thread, u64 pc)
 {
 	struct space *space = &thread->code->space;
-	size_t known = space->restartable.nr;
 	u64 section = 0;
 
 	if (!thread->rseq_area)
@@ -21,8 +20,52 @@ bool in_restartable_sequence(struct thread *thread, u64 pc)
 	if (thread->rseq_area)
 		space_read(space, thread->rseq_area + RSEQ_CS_OFFSET, &section, sizeof(section));
 	space_note_rseq(space, section);
-	space->translation_outdated |= space->restartable.nr > known;
 	return spans_overlap(&space->restartable, pc, pc + 1);
+}
+
+/* The thread may be just about to announce one, which the agent would not see. */
+static void look_for_sequences(struct space *space, const struct registers *registers)
+{
+	for (int reg = 0; reg < X86_NR_REGISTERS; reg++) {
+		u64 value = registers->gpr[reg];
+
+		if (rseq_may_lie_at(value) && span_around(space->spans.v, space->spans.nr, value))
+			space_note_rseq(space, value);
+	}
+}
+
+/* A burst's last instructions still read its slot, and a thread can be preempted in them. */
+static bool is_vacant(const struct workspace *workspace)
+{
+	const struct thread *holder = workspace->holder;
+
+	return !holder || (!holder->bursting && holder->finishing == NO_CALL &&
+			   (!holder->may_be_in_workspace || task_state(holder->tid) == 'S'));
+}
+
+/* The first ones are the large, and have the most code. */
+static bool take_workspace(struct thread *thread)
+{
+	struct workspaces *all = &thread->code->workspaces;
+	struct workspace *taken = NULL;
+
+	thread->may_be_in_workspace = false;
+	if (thread->workspace && thread->workspace->cache.shape.size == all->plan->large.size)
+		return true;
+	for (size_t i = 0; !taken && i < all->used.nr; i++) {
+		if (all->used.v[i] == thread->workspace || is_vacant(all->used.v[i]))
+			taken = all->used.v[i];
+	}
+	taken = taken ?: workspaces_add(all);
+	if (!taken)
+		return false;
+	if (thread->workspace)
+		thread->workspace->holder = NULL;
+	if (taken->holder)
+		taken->holder->workspace = NULL;
+	taken->holder = thread;
+	thread->workspace = taken;
+	return true;
 }
 
 enum skip entry_prepare(struct engine *engine, struct thread *thread,
@@ -39,116 +82,124 @@ enum skip entry_prepare(struct engine *engine, struct thread *thread,
 		return SKIP_ODD_STATE;
 	if (registers->has_gs_selector || (registers->gs_base && !gs_is_ours(registers->gs_base)))
 		return SKIP_USES_GS;
-	if (thread->slot == NO_SLOT && task_has_shadow_stack(thread->tid))
+	if (!thread->was_vetted && task_has_shadow_stack(thread->tid))
 		return SKIP_SHADOW_STACK;
+	thread->was_vetted = true;
 
 	code->space.reader = thread->tid;
-	if (code->space.maps_outdated)
-		space_refresh(&code->space);
+	space_outline(&code->space);
+	look_for_sequences(&code->space, registers);
 	if (in_restartable_sequence(thread, registers->pc))
 		return SKIP_RESTARTABLE;
-	if (!code->cache) {
+	if (!code_is_equipped(code)) {
 		skip = equip_process(engine, thread);
 		code->refusal = skip == SKIP_THREAD_LEFT ? SKIP_NO_CACHE : skip;
 		if (skip)
 			return skip;
 	}
-	if (thread->slot == NO_SLOT)
-		thread->slot = slots_take(&code->slots);
-	return thread->slot == NO_SLOT ? SKIP_NO_SLOT : SKIP_NONE;
+	return take_workspace(thread) ? SKIP_NONE : SKIP_NO_SLOT;
 }
 
-/* False while a thread of @only, or of any process if that is NULL, is still in @cache. */
-static bool evict(struct engine *engine, const struct cache *cache, const struct code *only)
+bool entry_renew_cache(struct engine *engine, struct code *code)
 {
-	bool empty = true;
+	if (!code->space.translation_outdated)
+		return true;
+	vec_for_each(workspace, &code->workspaces.used) {
+		struct thread *thread = (*workspace)->holder;
 
-	vec_for_each(known, &engine->threads) {
-		struct thread *thread = known->thread;
-
-		if (!thread->bursting || thread->code->cache != cache ||
-		    (only && thread->code != only))
+		if (!thread || !thread->bursting)
 			continue;
 		if (burst_outcome(thread_slot(thread)) == LEAVE_NOT_YET)
 			thread_interrupt(thread);
 		else
 			thread_harvest(engine, thread);
-		empty &= !thread->bursting;
 	}
-	return empty;
-}
-
-bool entry_renew_cache(struct engine *engine, struct code *code)
-{
-	struct cache *cache = code->cache;
-
-	/* A shared cache cannot follow what one process does to its code. */
-	if (code->common && (code->space.translation_outdated || code->space.restartable.nr)) {
-		code->common->is_spoilt = true;
-		code->refusal = SKIP_CODE_CHANGED;
-		evict(engine, cache, code);
+	if (code->bursting)
 		return false;
-	}
-	if (!cache || !(code->space.translation_outdated || cache->full ||
-			cache->nr_stale > MOST_STALE_BLOCKS))
-		return true;
-	if (!evict(engine, cache, NULL))
-		return false;
-	cache_flush(code_cache(code));
+	code->generation++;
+	code->space.translation_outdated = false;
 	return true;
 }
 
-void entry_start(struct thread *thread, const struct block *block, struct registers *registers)
+bool entry_knows_code(struct code *code, u64 pc)
 {
-	burst_enter(thread->code->cache, thread_slot(thread), block, &thread->plan, registers);
-	registers->gs_base = slots_address(&thread->code->slots, thread_slot(thread));
+	struct space *space = &code->space;
+	const struct readable_span *span;
+
+	space->maps_outdated |= !space_region(space, pc);
+	space_outline(space);
+	span = span_around(space->spans.v, MIN(space->spans.nr, MAX_SPANS), pc);
+	return span && span->kind != SPAN_DATA;
+}
+
+static bool is_crammed(const struct cache *cache, u32 most_blocks)
+{
+	u32 capacity = MAX(cache_capacity(cache), 2 * BLOCKS_FOR_A_BURST);
+
+	return burst_outcome(cache->slot) == LEAVE_CACHE_FULL ||
+	       cache_nr_blocks(cache) > MIN(most_blocks, capacity - BLOCKS_FOR_A_BURST);
+}
+
+static bool needs_flush(const struct workspace *workspace, const struct code *code, u32 most_blocks)
+{
+	const struct cache *cache = &workspace->cache;
+	bool is_new = !cache->index_mask, is_torn = cache->slot->state.is_changing;
+
+	return is_new || is_torn || workspace->generation != code->generation ||
+	       is_crammed(cache, most_blocks);
+}
+
+/* It starts small, as most processes are brief and each new page has its price. */
+static u32 blocks_to_expect(const struct cache *cache, u32 most_blocks)
+{
+	u64 blocks = (u64)cache_nr_blocks(cache) * GROWTH;
+
+	return MIN(blocks, most_blocks) + 2 * BLOCKS_FOR_A_BURST;
+}
+
+void entry_start(struct engine *engine, struct thread *thread, struct registers *registers,
+		 u32 most_blocks)
+{
+	struct workspace *workspace = thread->workspace;
+	struct code *code = thread->code;
+
+	if (needs_flush(workspace, code, most_blocks))
+		workspace_flush(workspace, engine->tally,
+				blocks_to_expect(&workspace->cache, most_blocks));
+	workspace->generation = code->generation;
+	workspace_show(workspace, &code->space);
+	burst_enter(&workspace->cache, &thread->plan, registers);
+	registers->gs_base = workspace->slot_address;
 	registers->syscall = -1;
 	tracer_set(thread->tid, registers);
+	thread->may_be_in_workspace = true;
 	thread->bursting = true;
-	thread->code->bursting++;
+	code->bursting++;
 }
 
-const struct block *entry_supply_code(struct thread *thread, enum leave_reason reason,
-				      const struct block *(*discover)(struct cache *, u64))
+struct path_source thread_path_source(struct engine *engine, struct thread *thread)
 {
-	struct cache *cache = code_cache(thread->code);
-	const struct slot *slot = thread_slot(thread);
-	const struct block *block;
-	u64 pc = slot->pc;
+	struct path_source source = { engine->tally, &thread->code->space,
+				      &thread->workspace->cache };
 
-	if (!(ASKS_FOR_CODE & BIT(reason)))
-		return NULL;
-	if (reason == LEAVE_STALE)
-		cache_retire(cache, slot->site >> SITE_REASON_BITS);
-	if (thread->code->common)
-		common_note_need(thread->code->common, cache->space, pc);
-	block = discover(cache, pc);
-	/* A miss without a block of its own is that of an indirect branch. */
-	if (block && slot->site == LEAVE_MISS)
-		cache_publish(cache, block);
-	return block;
-}
-
-void entry_note_absence(struct engine *engine, const struct thread *thread, u64 patience_ns)
-{
-	const struct slot *slot = thread_slot(thread);
-
-	if (slot->question && slot->question == burst_outcome(slot))
-		engine->absent_until = monotonic_ns() + ABSENCE_PATIENCES * patience_ns;
+	path_keep_code(&source, &thread->workspace->blocks_seen);
+	return source;
 }
 
 bool entry_undo(struct thread *thread, struct registers *registers)
 {
-	const struct cache *cache = thread->code->cache;
 	s64 call = thread->finishing;
+	const struct cache *cache;
 	bool finishing, our_fault;
 
 	thread->finishing = NO_CALL;
-	if (!cache || !cache_holds(cache, registers->pc) || thread->slot == NO_SLOT)
+	thread->may_be_in_workspace = false;
+	if (!thread->workspace || !workspaces_hold(&thread->code->workspaces, registers->pc))
 		return false;
-	finishing = registers->pc - cache->code_address - cache->translator.routines.finish_call <
-		    ROUTINES_SIZE - cache->translator.routines.finish_call;
-	our_fault = burst_rewind(cache, thread_slot(thread), registers);
+	cache = &thread->workspace->cache;
+	finishing = registers->pc - cache->code_address - cache->routines.finish_call <
+		    ROUTINES_SIZE - cache->routines.finish_call;
+	our_fault = burst_rewind(cache, registers);
 	if (finishing)
 		registers->syscall = call;
 	tracer_set(thread->tid, registers);

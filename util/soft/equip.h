@@ -4,7 +4,7 @@
 
 #include "util/soft/engine.h"
 
-/* Gives the process of a stopped thread its slots and a cache. May give SKIP_THREAD_LEFT. */
+/* Gives the process of a stopped thread the agent and its workspaces. May give SKIP_THREAD_LEFT. */
 enum skip equip_process(struct engine *engine, struct thread *thread);
 
 #endif

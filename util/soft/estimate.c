@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "util/base/sort.h"
+
 /*
  * A block with few timer samples is drawn toward the program's mean cycles per instruction, as if
  * that had been seen in this many samples. Without it most rare blocks would cost 0 and a few a
@@ -23,36 +25,61 @@ struct segment {
 	u32 instructions;
 };
 
-typedef VEC(struct segment) segment_vec;
+/* An edge's three cuts. */
+enum cut { CUT_START, CUT_AFTER, CUT_TARGET, NR_CUTS };
 
-static int compare_spots(const void *a, const void *b)
+struct segments {
+	struct segment *v;
+	size_t nr, cap;
+	u32 *of_cut; /* the segment that starts at each cut of each edge */
+	u64_vec starts; /* again, as they are quicker to search */
+};
+
+struct numbered_cut {
+	spot_t spot;
+	u64 number;
+};
+
+static u64 spot_of_cut(const void *cut, void *context)
 {
-	return COMPARE(*(const spot_t *)a, *(const spot_t *)b);
+	return ((const struct numbered_cut *)cut)->spot;
 }
 
 /* The segment that @spot is in, or NULL. */
-static struct segment *segment_at(const segment_vec *segments, spot_t spot)
+static struct segment *segment_at(const struct segments *segments, spot_t spot)
 {
-	size_t after = vec_bisect(segments, segment, segment->start <= spot);
+	size_t after = vec_bisect(&segments->starts, start, *start <= spot);
 
 	return after ? &segments->v[after - 1] : NULL;
 }
 
-static void cut(const struct tally *tally, segment_vec *segments)
+static struct segment *segment_of(const struct tally *tally, const struct segments *segments,
+				  const struct edge *edge, enum cut cut)
 {
-	VEC(spot_t) cuts = { 0 };
+	return &segments->v[segments->of_cut[(edge - tally->edges.v) * NR_CUTS + cut]];
+}
 
+static void cut(const struct tally *tally, struct segments *segments)
+{
+	VEC(struct numbered_cut) cuts = { 0 };
+
+	vec_reserve(&cuts, tally->edges.nr * NR_CUTS);
 	vec_for_each(edge, &tally->edges) {
-		vec_push(&cuts, edge->key.start);
-		vec_push(&cuts, edge->key.end + 1);
-		vec_push(&cuts, edge->key.target);
+		vec_push(&cuts, { edge->key.start, cuts.nr });
+		vec_push(&cuts, { edge->key.end + 1, cuts.nr });
+		vec_push(&cuts, { edge->key.target, cuts.nr });
 	}
-	vec_sort(&cuts, compare_spots);
-	vec_for_each(spot, &cuts) {
-		if (!segments->nr || vec_last(segments)->start != *spot)
-			vec_add(segments)->start = *spot;
+	vec_sort_by_key(&cuts, .key = spot_of_cut);
+	segments->of_cut = xcalloc(cuts.nr, sizeof(*segments->of_cut));
+	vec_for_each(cut, &cuts) {
+		if (!segments->starts.nr || *vec_last(&segments->starts) != cut->spot)
+			vec_push(&segments->starts, cut->spot);
+		segments->of_cut[cut->number] = segments->starts.nr - 1;
 	}
 	vec_free(&cuts);
+	vec_extend(segments, segments->starts.nr);
+	vec_for_each(segment, segments)
+		segment->start = segments->starts.v[segment - segments->v];
 }
 
 static void find_instructions(const struct tally *tally, struct segment *segment)
@@ -74,11 +101,11 @@ static void find_instructions(const struct tally *tally, struct segment *segment
 }
 
 /* As differences at the cuts, and then their running sums. */
-static void count_executions(const struct tally *tally, segment_vec *segments)
+static void count_executions(const struct tally *tally, struct segments *segments)
 {
 	vec_for_each(edge, &tally->edges) {
-		struct segment *first = segment_at(segments, edge->key.start);
-		struct segment *after = segment_at(segments, edge->key.end + 1);
+		struct segment *first = segment_of(tally, segments, edge, CUT_START);
+		struct segment *after = segment_of(tally, segments, edge, CUT_AFTER);
 
 		first->executions += edge->count;
 		after->executions -= edge->count;
@@ -105,7 +132,7 @@ static void count_executions(const struct tally *tally, segment_vec *segments)
  * A timer interrupt waits for the slow instruction to finish, and so names the one after it. For
  * the first of a segment that is one of its predecessors, each in proportion to its count.
  */
-static void attribute_time(const struct tally *tally, segment_vec *segments)
+static void attribute_time(const struct tally *tally, struct segments *segments)
 {
 	vec_for_each(time, &tally->times) {
 		struct segment *segment = segment_at(segments, time->key);
@@ -128,12 +155,13 @@ static void hand_back(const struct segment *to, struct segment *from, double sha
 	from->samples += to->arrival_samples * share;
 }
 
-static void undo_skid(const struct tally *tally, segment_vec *segments)
+static void undo_skid(const struct tally *tally, struct segments *segments)
 {
 	double *arrivals = xcalloc(segments->nr, sizeof(*arrivals));
 
 	vec_for_each(edge, &tally->edges)
-		arrivals[segment_at(segments, edge->key.target) - segments->v] += edge->count;
+		arrivals[segment_of(tally, segments, edge, CUT_TARGET) - segments->v] +=
+			edge->count;
 	vec_for_each(segment, segments) {
 		double fallen_in = segment->executions - segment->entered;
 		double *total = &arrivals[segment - segments->v];
@@ -149,16 +177,16 @@ static void undo_skid(const struct tally *tally, segment_vec *segments)
 		hand_back(segment, before, *total ? fallen_in / *total : 1);
 	}
 	vec_for_each(edge, &tally->edges) {
-		const struct segment *target = segment_at(segments, edge->key.target);
+		const struct segment *target = segment_of(tally, segments, edge, CUT_TARGET);
 
 		if (target->arrival_ns && edge->count)
-			hand_back(target, segment_at(segments, edge->key.end),
+			hand_back(target, segment_of(tally, segments, edge, CUT_AFTER) - 1,
 				  edge->count / arrivals[target - segments->v]);
 	}
 	free(arrivals);
 }
 
-static void divide(const struct tally *tally, segment_vec *segments)
+static void divide(const struct tally *tally, struct segments *segments)
 {
 	double cycles_per_ns = tally->facts.cycles_per_ns;
 	double instructions = 0, prior_cycles, per_instruction = 1, sum = 0;
@@ -181,7 +209,7 @@ static void divide(const struct tally *tally, segment_vec *segments)
 	}
 }
 
-static void state_blocks(struct tally *tally, const segment_vec *segments)
+static void state_blocks(struct tally *tally, const struct segments *segments)
 {
 	vec_for_each(segment, segments) {
 		if (!segment->instructions)
@@ -232,7 +260,7 @@ static int compare_code(const void *left, const void *right)
 void estimate_cycles(struct tally *tally)
 {
 	struct facts *facts = &tally->facts;
-	segment_vec segments = { 0 };
+	struct segments segments = { 0 };
 
 	cut(tally, &segments);
 	count_executions(tally, &segments);
@@ -241,8 +269,8 @@ void estimate_cycles(struct tally *tally)
 	divide(tally, &segments);
 
 	vec_for_each(edge, &tally->edges) {
-		edge->cycles = segment_at(&segments, edge->key.end + 1)->cycles_before -
-			       segment_at(&segments, edge->key.start)->cycles_before;
+		edge->cycles = segment_of(tally, &segments, edge, CUT_AFTER)->cycles_before -
+			       segment_of(tally, &segments, edge, CUT_START)->cycles_before;
 		if (facts->exact && edge->count)
 			state_edge(facts, edge);
 	}
@@ -251,5 +279,7 @@ void estimate_cycles(struct tally *tally)
 	state_blocks(tally, &segments);
 	vec_sort(&facts->code, compare_code);
 	facts->timer_samples = tally->timer_samples;
+	free(segments.of_cut);
+	vec_free(&segments.starts);
 	vec_free(&segments);
 }

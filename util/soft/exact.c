@@ -2,13 +2,13 @@
 /*
  * The counting run of --exact: every thread stays in the logging flavour. It leaves for each system
  * call, which runs at its own address, and is put back at the stop that follows. While a CPU
- * is free, the recorder reads the log behind the thread, and supplies new code without a stop.
+ * is free, the recorder reads the log behind the thread, and renews it without a stop.
  */
 #include <sys/mman.h>
 
 #include "util/base/clock.h"
-#include "util/soft/discover.h"
 #include "util/soft/entry.h"
+#include "util/soft/model.h"
 #include "util/soft/syscalls.h"
 #include "util/soft/task-status.h"
 #include "util/soft/threads.h"
@@ -19,25 +19,24 @@
 #define WINDOW_EVERY 1000000
 #define SHORTEST_WINDOW 512
 #define PATIENCE_NS NSEC_PER_MSEC
+#define ABSENCE_NS (30 * PATIENCE_NS)
 #define NEXT_STOP_WITHIN_NS 100000
 /* A look at how far the log is takes a cache line from the thread. */
 #define READ_EVERY_NS 15000
 #define LONGEST_READ 8192
 
-static void sample_windows(struct engine *engine, struct thread *thread, struct branch_log log)
+static void sample_windows(struct engine *engine, struct thread *thread,
+			   const struct path_source *source, struct branch_log log)
 {
-	struct code *code = thread->code;
-
 	engine->unsampled += log.nr;
 	while (engine->unsampled >= engine->window_every && log.nr > 1) {
 		u32 size = MIN(CLAMP(engine->window_every, SHORTEST_WINDOW, WINDOW) + 1, log.nr);
 		u32 first = random_below(&engine->random, log.nr - size + 1);
 		struct stretch stretch = { .pid = thread->pid, .tid = thread->tid };
 
-		path_read(code_reader(code), code_cache(code), branch_log_part(log, first, size),
-			  &engine->hops);
-		stretch.hops = engine->hops.v;
-		stretch.nr_hops = engine->hops.nr;
+		path_read(source, branch_log_part(log, first, size), &engine->path);
+		model_mispredicts(engine->predictor, engine->tally, &engine->path);
+		stretch.path = &engine->path;
 		stretch.branches = (double)engine->window_every;
 		stacks_add(engine->stacks, &stretch);
 		engine->unsampled -= engine->window_every;
@@ -49,54 +48,36 @@ static void sample_windows(struct engine *engine, struct thread *thread, struct 
 
 static struct branch_log unread_log(const struct thread *thread)
 {
-	return branch_log_part(burst_log(thread->code->cache, thread_slot(thread), &thread->plan),
+	return branch_log_part(burst_log(&thread->workspace->cache, &thread->plan),
 			       thread->log_read, UINT32_MAX);
 }
 
 static void read_log(struct engine *engine, struct thread *thread, struct branch_log log)
 {
-	struct code *code = thread->code;
+	struct path_source source = thread_path_source(engine, thread);
 
-	thread->range_start = path_count(code_reader(code), code_cache(code), log,
-					 thread->range_start);
+	thread->range_start = pairs_count(&thread->workspace->pairs, &source, log,
+					  thread->range_start);
 	thread->log_read += log.nr;
-	sample_windows(engine, thread, log);
-}
-
-static const struct block *block_at(struct cache *cache, u64 pc)
-{
-	const struct block *block = cache_find(cache, pc) ?: discover_now(cache, pc);
-
-	if (block || space_region(cache->space, pc))
-		return block;
-	space_refresh(cache->space);
-	return discover_now(cache, pc);
+	sample_windows(engine, thread, &source, log);
 }
 
 static void harvest(struct engine *engine, struct thread *thread)
 {
 	read_log(engine, thread, unread_log(thread));
-	entry_note_absence(engine, thread, PATIENCE_NS);
-	entry_supply_code(thread, burst_outcome(thread_slot(thread)), block_at);
+	if (thread_slot(thread)->asks && burst_outcome(thread_slot(thread)) == LEAVE_BUDGET)
+		engine->absent_until = monotonic_ns() + ABSENCE_NS;
 }
 
 static void attend_thread(struct engine *engine, struct thread *thread, u64 now)
 {
-	struct code *code = thread->code;
 	struct slot *slot = thread_slot(thread);
-	enum leave_reason question = burst_question(slot);
-	const struct block *block = NULL;
 	struct branch_log log;
 
-	if (question == LEAVE_BUDGET) {
+	if (burst_asks(slot)) {
 		read_log(engine, thread, unread_log(thread));
 		thread->log_read = 0;
 		burst_renew_log(slot, &thread->plan);
-	} else if (question) {
-		if (!code->space.maps_outdated && !code->space.translation_outdated &&
-		    !in_restartable_sequence(thread, slot->pc))
-			block = entry_supply_code(thread, question, block_at);
-		burst_answer(code->cache, slot, block);
 	} else if (now >= thread->log_read_at + READ_EVERY_NS) {
 		/* The newest entry may yet be taken back. */
 		log = unread_log(thread);
@@ -111,24 +92,22 @@ static bool attend(struct engine *engine)
 {
 	u64 now = monotonic_ns();
 	unsigned int running = 0;
-	u32 asks;
+	bool attends;
 
 	vec_for_each(code, &engine->codes)
 		running += (*code)->bursting;
-	asks = MAX(running, 1) < engine->governor.nr_cpus && now >= engine->absent_until ?
-		       ASKS_FOR_CODE | 1 << LEAVE_BUDGET :
-		       0;
+	attends = MAX(running, 1) < engine->governor.nr_cpus && now >= engine->absent_until;
 	vec_for_each(known, &engine->threads) {
 		struct thread *thread = known->thread;
 
 		if (!thread->bursting)
 			continue;
-		if (thread->plan.asks != asks)
-			thread_slot(thread)->asks = thread->plan.asks = asks;
-		if (asks || burst_question(thread_slot(thread)))
+		if (thread_slot(thread)->may_ask != attends)
+			thread_slot(thread)->may_ask = attends;
+		if (attends || burst_asks(thread_slot(thread)))
 			attend_thread(engine, thread, now);
 	}
-	return asks && (running || now < engine->stopped_at + NEXT_STOP_WITHIN_NS);
+	return attends && (running || now < engine->stopped_at + NEXT_STOP_WITHIN_NS);
 }
 
 static void note_straying(struct engine *engine, struct thread *thread, u64 pc)
@@ -140,35 +119,37 @@ static void note_straying(struct engine *engine, struct thread *thread, u64 pc)
 	thread->range_start = pc;
 }
 
+static void stray(struct engine *engine, struct thread *thread, u64 pc, enum skip why, int signal)
+{
+	thread->strayed_at = pc;
+	thread->strayed_for = why;
+	thread_resume(engine, thread, signal);
+}
+
 /* Resumes the thread in translated code if it can. */
 static void go_on(struct engine *engine, struct thread *thread, struct registers *registers,
 		  int signal)
 {
 	enum skip skip = entry_prepare(engine, thread, registers);
-	struct code *code = thread->code;
-	const struct block *block = NULL;
 
 	if (skip == SKIP_THREAD_LEFT)
 		return;
-	for (int tries = 0; !skip && !block && tries < 2; tries++) {
-		if (!entry_renew_cache(engine, code)) {
-			thread->parked = true;
-			return;
-		}
-		block = block_at(code_cache(code), registers->pc);
+	if (skip || !entry_knows_code(thread->code, registers->pc)) {
+		stray(engine, thread, registers->pc, skip, signal);
+		return;
 	}
-
+	if (!entry_renew_cache(engine, thread->code)) {
+		thread->parked = true;
+		return;
+	}
 	thread->strayed_at = 0;
-	if (!block || block->kind == X86_UNMOVABLE) {
-		thread->strayed_at = registers->pc;
-		thread->strayed_for = skip;
-	} else if (block->kind != X86_SYSCALL) {
-		thread->plan.branches = engine->shape.capacity;
-		thread->plan.patience = PATIENCE_NS * pace_ticks_per_ns(&engine->pace);
-		thread->plan.rings = true;
-		thread->log_read = 0;
-		entry_start(thread, block, registers);
-	}
+	thread->plan = (struct burst_plan){
+		.budgets[PHASE_LOG] = thread->workspace->cache.shape.log_capacity,
+		.patience = PATIENCE_NS * pace_ticks_per_ns(&engine->pace),
+		.rings = true,
+	};
+	thread->log_read = 0;
+	entry_start(engine, thread, registers, UINT32_MAX);
 	thread_resume(engine, thread, signal);
 }
 
@@ -205,7 +186,7 @@ static void on_signal(struct engine *engine, struct thread *thread, struct regis
 		thread->steps_itself = registers->flags & FLAG_TRAP;
 		tracer_resume(thread->tid, RESUME_TO_HANDLER, signal);
 	} else if (disposition == SIGNAL_IGNORED && !call_is_unsettled(registers) && !finishing &&
-		   thread->code->cache) {
+		   code_is_equipped(thread->code)) {
 		go_on(engine, thread, registers, signal);
 	} else {
 		thread_resume(engine, thread, signal);
@@ -259,8 +240,7 @@ static void note_effects(struct engine *engine, struct thread *thread,
 
 static void at_syscall(struct engine *engine, struct thread *thread, struct registers *registers)
 {
-	const struct cache *cache = thread->code->cache;
-	bool in_cache = cache && cache_holds(cache, registers->pc);
+	bool in_cache = workspaces_hold(&thread->code->workspaces, registers->pc);
 
 	thread->in_syscall = !thread->in_syscall;
 	if (thread->in_syscall) {
@@ -268,6 +248,7 @@ static void at_syscall(struct engine *engine, struct thread *thread, struct regi
 		if (!in_cache) {
 			note_straying(engine, thread, registers->pc - SYSCALL_INSN_SIZE);
 			thread->strayed_at = 0;
+			thread->may_be_in_workspace = false;
 			thread_harvest(engine, thread);
 		}
 		thread_resume(engine, thread, 0);
@@ -281,10 +262,12 @@ static void at_syscall(struct engine *engine, struct thread *thread, struct regi
 	thread->has_new_program = false;
 	if (in_cache) {
 		entry_undo(thread, registers);
-
 		thread_harvest(engine, thread);
 	}
-	if (call_is_unsettled(registers))
+	if (in_cache && thread->call == CALL_GETPID &&
+	    burst_outcome(thread_slot(thread)) == LEAVE_UNMOVABLE)
+		stray(engine, thread, registers->pc, SKIP_UNTRANSLATABLE, 0);
+	else if (call_is_unsettled(registers))
 		thread_resume(engine, thread, 0);
 	else
 		go_on(engine, thread, registers, 0);
@@ -305,16 +288,6 @@ static u64 tick(struct engine *engine)
 	return TICK_NS;
 }
 
-static bool translate_ahead(struct engine *engine)
-{
-	vec_for_each(code, &engine->codes) {
-		if ((*code)->cache && (*code)->cache->nr_blocks < MAX_BLOCKS / 4 &&
-		    discover_next(code_cache(*code), CACHE_RANKS / 2))
-			return true;
-	}
-	return false;
-}
-
 const struct strategy exact_strategy = {
 	.interrupted = on_interrupt,
 	.signalled = on_signal,
@@ -322,6 +295,5 @@ const struct strategy exact_strategy = {
 	.harvest = harvest,
 	.tick = tick,
 	.attend = attend,
-	.idle = translate_ahead,
 	.resume = RESUME_TO_SYSCALL,
 };

@@ -2,47 +2,75 @@
 #include "util/soft/governor.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "util/soft/timer.h"
 
-#define TIMER_SAMPLE_NS 6000 /* in a VM; less on bare metal */
-#define TIMER_SHARE 0.3
+#define TIMER_SAMPLE_NS 12000 /* in a VM; less on bare metal */
+#define TIMER_SHARE 0.35
 #define SHORTEST_TIMER_PERIOD_NS 100e3
 #define LONGEST_TIMER_PERIOD_NS 10e6
+#define PERIOD_TOLERANCE 0.25
 #define FIRST_BURST_NS 200e3
 #define SHORTEST_INTERVAL_NS 100e3
 #define LONGEST_INTERVAL_NS 1e9
-/* Bursts before the code is translated cost the most, so a short run needs some credit. */
+/* The first bursts cost the most, so a short run needs some credit. */
 #define MOST_SAVED_NS 5e6
 #define MOST_FOR_ROUTINE 0.5
 #define FREE_BURSTS 10
 /* With a margin, what LBR gives at perf's default rate: 4,000 stacks of 32 a second. */
-#define WANTED_BRANCHES_PER_NS (200e3 / 1e9)
+#define WANTED_BRANCHES_PER_NS (145e3 / 1e9)
+#define URGENT_BRANCHES 20e3
+#define MOST_BRANCHES_OWED 200e3
+#define MOST_KERNEL_SHARE 0.5
+#define MUCH_NEWS 0.01 /* of a burst's branches */
+#define MANY_NEW_SAMPLES 0.4
 #define RECENT_NS 100e6
-#define RECENT 0.05 /* the weight of the newest value in a running mean */
+#define MOST_WEIGHT 0.1 /* of one look at the load, however long we were kept from it */
+#define RECENT_SAMPLE 0.01
+#define RECENT 0.1 /* the weight of the newest value in a running mean */
 
-void governor_start(struct governor *governor, double overhead, bool has_timer)
+static void blend(double *mean, double value, double weight)
 {
-	double period = CLAMP(TIMER_SAMPLE_NS / (overhead * TIMER_SHARE), SHORTEST_TIMER_PERIOD_NS,
-			      LONGEST_TIMER_PERIOD_NS);
+	*mean += (value - *mean) * weight;
+}
+
+/* A program with much code needs more of both bursts and timer samples, if a CPU is free. */
+static double share_for(const struct governor *governor, double news)
+{
+	return governor->overhead + governor->extra * news * (1 - governor->contention);
+}
+
+static double wanted_period(const struct governor *governor)
+{
+	double share = share_for(governor, MIN(governor->timer_news / MANY_NEW_SAMPLES, 1)) *
+		       TIMER_SHARE;
+
+	return CLAMP(TIMER_SAMPLE_NS / share, governor->shortest_period_ns,
+		     LONGEST_TIMER_PERIOD_NS);
+}
+
+void governor_start(struct governor *governor, double overhead, double extra, bool has_timer)
+{
 	cpu_set_t cpus;
 
 	*governor = (struct governor){
-		.budget = overhead,
+		.overhead = overhead,
+		.extra = extra,
 		.allowance_ns = MOST_SAVED_NS,
 		.burst_ns = FIRST_BURST_NS,
-		.burst_branches = 1000,
 		.load_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC),
 		.machine_cpus = sysconf(_SC_NPROCESSORS_ONLN),
-		.timer_period_ns = has_timer ? timer_period(period) : 0,
 		.nr_cpus = sched_getaffinity(0, sizeof(cpus), &cpus) ? CPU_SETSIZE :
 								       CPU_COUNT(&cpus),
 	};
-	if (has_timer)
-		governor->budget = MAX(overhead - TIMER_SAMPLE_NS / period, overhead / 2);
+	if (!has_timer)
+		return;
+	governor->shortest_period_ns = timer_period(SHORTEST_TIMER_PERIOD_NS);
+	governor->timer_period_ns = llround(wanted_period(governor));
 }
 
 void governor_end(struct governor *governor)
@@ -52,12 +80,22 @@ void governor_end(struct governor *governor)
 	governor->load_fd = -1;
 }
 
-static double budget(const struct governor *governor)
+static double timer_overhead(const struct governor *governor)
 {
-	double needed = WANTED_BRANCHES_PER_NS * governor->burst_ns /
-			MAX(governor->burst_branches, 1);
+	return governor->timer_period_ns ? (double)TIMER_SAMPLE_NS / governor->timer_period_ns : 0;
+}
 
-	return CLAMP(needed, governor->budget, governor->budget + governor->extra);
+static double urgency(const struct governor *governor)
+{
+	return CLAMP(governor->branches_owed / URGENT_BRANCHES, 0, 1);
+}
+
+double governor_budget(const struct governor *governor)
+{
+	double share = share_for(governor, governor->burst_news) *
+		       (governor->timer_period_ns ? 1 - TIMER_SHARE : 1);
+
+	return MAX(share, (governor->overhead + governor->extra) * urgency(governor));
 }
 
 /* More threads are ready to run than it has CPUs, with the recorder. */
@@ -71,25 +109,44 @@ static bool machine_is_crowded(const struct governor *governor)
 	return ready > governor->machine_cpus;
 }
 
-void governor_account(struct governor *governor, double wall_ns, double program_ns, double own_ns)
+static void judge_contention(struct governor *governor, double wall_ns, double program_ns)
 {
-	double weight = wall_ns / (wall_ns + RECENT_NS), routine_ns, earned_ns;
+	double weight = MIN(wall_ns / (wall_ns + RECENT_NS), MOST_WEIGHT);
 
-	governor->busy_cpus += (program_ns / MAX(wall_ns, 1) - governor->busy_cpus) * weight;
-	governor->crowding += (machine_is_crowded(governor) - governor->crowding) * weight;
+	blend(&governor->busy_cpus, program_ns / MAX(wall_ns, 1), weight);
+	blend(&governor->crowding, machine_is_crowded(governor), weight);
 	/* The first is for a program that is held to a few of the machine's CPUs. */
 	governor->contention = MAX(2 * (governor->busy_cpus - governor->nr_cpus) + 1.8,
 				   2 * governor->crowding - 0.4);
 	governor->contention = CLAMP(governor->contention, 0, 1);
-	governor->program_ns += program_ns;
-	governor->cost_ns += own_ns * governor->contention;
-	/* Following a script's processes can cost more than all there is, and must leave a little.
-	 */
+}
+
+static void owe(struct governor *governor, double branches)
+{
+	governor->branches_owed = CLAMP(governor->branches_owed + branches, -URGENT_BRANCHES,
+					MOST_BRANCHES_OWED);
+}
+
+void governor_account(struct governor *governor, double wall_ns, double program_ns, double own_ns)
+{
+	double cpu_ns = program_ns * (1 + governor->kernel_share), routine_ns, earned_ns, period;
+
+	judge_contention(governor, wall_ns, program_ns);
+	governor->program_ns += cpu_ns;
+	governor->cost_ns += own_ns * governor->contention + cpu_ns * timer_overhead(governor);
+	owe(governor, cpu_ns * WANTED_BRANCHES_PER_NS);
+
+	/* Following a script's processes may cost more than there is. A little must be left. */
 	routine_ns = MAX(own_ns - governor->work_ns, 0) * governor->contention;
 	governor->work_ns = 0;
-	earned_ns = program_ns * budget(governor);
+	earned_ns = cpu_ns * governor_budget(governor);
 	earned_ns -= MIN(routine_ns, earned_ns * MOST_FOR_ROUTINE);
 	governor->allowance_ns = MIN(governor->allowance_ns, MOST_SAVED_NS) + earned_ns;
+
+	period = wanted_period(governor);
+	if (governor->timer_period_ns &&
+	    fabs(period / (double)governor->timer_period_ns - 1) > PERIOD_TOLERANCE)
+		governor->timer_period_ns = llround(period);
 }
 
 void governor_charge(struct governor *governor, double ns)
@@ -98,36 +155,48 @@ void governor_charge(struct governor *governor, double ns)
 	governor->cost_ns += ns;
 }
 
-void governor_charge_work(struct governor *governor, double ns)
-{
-	governor->allowance_ns -= ns * governor->contention;
-	governor->work_ns += ns;
-}
-
 void governor_note(struct governor *governor, double ns)
 {
 	governor->cost_ns += ns;
 }
 
-void governor_charge_burst(struct governor *governor, size_t branches, double held_ns,
-			   double work_ns)
+void governor_charge_burst(struct governor *governor, const struct burst_account *burst)
 {
-	double ns = held_ns + work_ns * governor->contention;
+	double ns = burst->held_ns + burst->work_ns * governor->contention;
 
 	governor->bursts++;
-	governor->burst_branches += ((double)branches - governor->burst_branches) * RECENT;
-	governor->burst_ns += (MIN(ns, 4 * governor->burst_ns) - governor->burst_ns) * RECENT;
-	governor_charge(governor, held_ns);
-	governor_charge_work(governor, work_ns);
+	owe(governor, -burst->branches);
+	blend(&governor->burst_news,
+	      MIN(burst->new_branches / (MUCH_NEWS * burst->branches + 1), 1), RECENT);
+	blend(&governor->burst_ns, MIN(ns, 4 * governor->burst_ns), RECENT);
+	governor_charge(governor, burst->held_ns);
+	governor->allowance_ns -= burst->work_ns * governor->contention;
+	governor->work_ns += burst->work_ns;
+}
+
+void governor_note_sample(struct governor *governor, bool is_new)
+{
+	blend(&governor->timer_news, is_new, RECENT_SAMPLE);
+}
+
+void governor_note_times(struct governor *governor, double user, double kernel)
+{
+	if (user)
+		blend(&governor->kernel_share, MIN(kernel / user, MOST_KERNEL_SHARE), RECENT);
 }
 
 double governor_interval(const struct governor *governor)
 {
 	/* Slowing down as the allowance runs low keeps the bursts evenly spread. */
-	double thrift = 1 + 2 * CLAMP(1 - governor->allowance_ns / MOST_SAVED_NS, 0, 2);
+	double thrift = 1 + CLAMP(1 - governor->allowance_ns / MOST_SAVED_NS, 0, 3) / 2;
 
-	return CLAMP(governor->burst_ns * thrift / budget(governor), SHORTEST_INTERVAL_NS,
+	return CLAMP(governor->burst_ns * thrift / governor_budget(governor), SHORTEST_INTERVAL_NS,
 		     LONGEST_INTERVAL_NS);
+}
+
+double governor_stretch(const struct governor *governor)
+{
+	return governor->extra ? 1 + (MOST_STRETCH - 1) * urgency(governor) : 1;
 }
 
 bool governor_allows_burst(const struct governor *governor)
@@ -137,7 +206,7 @@ bool governor_allows_burst(const struct governor *governor)
 
 bool governor_allows_cache(const struct governor *governor)
 {
-	return governor->allowance_ns > 0 || governor->bursts < FREE_BURSTS;
+	return governor->allowance_ns > -MOST_SAVED_NS / 2 || governor->bursts < FREE_BURSTS;
 }
 
 bool governor_is_contended(const struct governor *governor)
@@ -145,16 +214,7 @@ bool governor_is_contended(const struct governor *governor)
 	return governor->contention > 0.3;
 }
 
-bool governor_allows_work(const struct governor *governor)
-{
-	return governor->contention < 0.1 || governor->allowance_ns > 0;
-}
-
 double governor_overhead(const struct governor *governor)
 {
-	double timer = governor->timer_period_ns ?
-			       (double)TIMER_SAMPLE_NS / governor->timer_period_ns :
-			       0;
-
-	return governor->program_ns ? timer + governor->cost_ns / governor->program_ns : 0;
+	return governor->program_ns ? governor->cost_ns / governor->program_ns : 0;
 }

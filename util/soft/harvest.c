@@ -2,13 +2,12 @@
 #include "util/soft/harvest.h"
 
 #include "util/base/clock.h"
-#include "util/soft/attend.h"
-#include "util/soft/discover.h"
 #include "util/soft/entry.h"
+#include "util/soft/model.h"
 #include "util/soft/threads.h"
 
 #define TELLING_BURST 400
-#define LONGEST_UNPREEMPTED_NS 1e6
+#define LONGEST_UNPREEMPTED_NS 4e6
 
 static struct burst_timing timing_of(const struct engine *engine, const struct thread *thread)
 {
@@ -17,6 +16,8 @@ static struct burst_timing timing_of(const struct engine *engine, const struct t
 		.log_ns = pace_ns(&engine->pace, slot->ticks[PHASE_LOG]),
 		.warm_ns = pace_ns(&engine->pace, slot->ticks[PHASE_WARM]),
 		.count_ns = pace_ns(&engine->pace, slot->ticks[PHASE_COUNT]),
+		.log_translations = slot->translations[PHASE_LOG],
+		.count_translations = slot->translations[PHASE_COUNT],
 		.cycles_per_ns = engine->pace.rough_cycles_per_ns,
 	};
 
@@ -31,63 +32,75 @@ static struct burst_timing timing_of(const struct engine *engine, const struct t
 
 static void add_path(struct engine *engine, struct thread *thread, const struct burst_rate *rate)
 {
-	double completeness = (double)engine->hops.nr /
-			      MIN(TELLING_BURST, thread->plan.branches - 1);
+	double completeness = (double)engine->path.hops.nr /
+			      MIN(TELLING_BURST, thread->plan.budgets[PHASE_LOG] - 1);
+	double ns = shares_claim(&engine->shares, &engine->path, rate, MIN(completeness, 1),
+				 &thread->unclaimed_ns);
 	struct stretch stretch = {
 		.pid = thread->pid,
 		.tid = thread->tid,
-		.hops = engine->hops.v,
-		.nr_hops = engine->hops.nr,
-		.ns = shares_claim(&engine->shares, engine->tally, &engine->hops, rate,
-				   MIN(completeness, 1), &thread->unclaimed_ns),
+		.path = &engine->path,
+		.branches = ns / rate->native_ns * engine->path.hops.nr,
+		.cpu_ns = ns * (1 + engine->governor.kernel_share),
 	};
 
-	stretch.branches = stretch.ns / rate->native_ns * engine->hops.nr;
 	stacks_add(engine->stacks, &stretch);
-	engine->logged += engine->hops.nr;
 }
 
-/* Gives how long the burst held the thread up. */
-static double read_burst(struct engine *engine, struct thread *thread)
+static double new_branches(const struct path *path)
 {
-	struct code *code = thread->code;
+	double branches = 0;
+
+	vec_for_each(step, &path->steps)
+		branches += step->edge && !step->edge->bursts ? step->visits : 0;
+	return branches;
+}
+
+static struct burst_account read_burst(struct engine *engine, struct thread *thread)
+{
+	struct path_source source = thread_path_source(engine, thread);
 	struct burst_timing timing = timing_of(engine, thread);
-	double stop_ns = pace_ns(&engine->pace,
-				 thread_slot(thread)->entered - thread->interrupted_at);
+	const struct slot *slot = thread_slot(thread);
+	double stop_ns = pace_ns(&engine->pace, slot->entered - thread->interrupted_at);
+	double burst_ns = slot->entered ? pace_ns(&engine->pace, slot->started - slot->entered) : 0;
+	struct burst_account account;
 	struct burst_rate rate;
 
-	path_read(code_reader(code), code_cache(code),
-		  burst_log(code->cache, thread_slot(thread), &thread->plan), &engine->hops);
-	rate = rate_of_burst(&engine->rate, engine->tally, &engine->hops, &timing);
+	path_read(&source, burst_log(source.cache, &thread->plan), &engine->path);
+	model_mispredicts(engine->predictor, engine->tally, &engine->path);
+	rate = rate_of_burst(&engine->path, &timing);
+	account = (struct burst_account){
+		.branches = engine->path.hops.nr,
+		.new_branches = new_branches(&engine->path),
+		.held_ns = MIN(stop_ns, LONGEST_STOP_NS) +
+			   CLAMP(burst_ns - rate.useful_ns, 0, LONGEST_UNPREEMPTED_NS),
+	};
 	if (rate.native_ns)
 		add_path(engine, thread, &rate);
-	thread->burst_cpu_ns += timing.log_ns + timing.warm_ns + timing.count_ns +
-				thread->waited_ns;
-	return MIN(stop_ns, LONGEST_STOP_NS) + MIN(rate.lost_ns, LONGEST_UNPREEMPTED_NS) +
-	       thread->waited_ns;
+	else if (burst_outcome(slot) != LEAVE_EVICTED)
+		engine->skips[SKIP_UNTRANSLATABLE]++;
+	thread->burst_cpu_ns += burst_ns;
+	return account;
 }
 
 void harvest_burst(struct engine *engine, struct thread *thread)
 {
 	u64 start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	double held_ns, work_ns;
+	struct burst_account account;
 
-	if (!thread->code->space.ended)
+	if (thread->timer.fd < 0 && !thread->code->space.ended)
 		thread_note_comm(engine, thread, false);
-	held_ns = read_burst(engine, thread);
-	attend_review(engine, thread);
-	discover_callers(code_cache(thread->code), thread->stack_pointer);
-	work_ns = (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start) + thread->waited_ns;
-	governor_charge_burst(&engine->governor, engine->hops.nr, held_ns, work_ns);
+	if (burst_outcome(thread_slot(thread)) == LEAVE_UNKNOWN_CODE)
+		entry_knows_code(thread->code, thread_slot(thread)->pc);
+	account = read_burst(engine, thread);
+	account.work_ns = (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start);
+	governor_charge_burst(&engine->governor, &account);
 }
 
-bool harvest_one(struct engine *engine)
+void harvest_finished(struct engine *engine)
 {
 	vec_for_each(known, &engine->threads) {
-		if (known->thread->bursting && burst_outcome(thread_slot(known->thread))) {
+		if (known->thread->bursting && burst_outcome(thread_slot(known->thread)))
 			thread_harvest(engine, known->thread);
-			return true;
-		}
 	}
-	return false;
 }

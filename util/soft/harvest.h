@@ -6,7 +6,7 @@
 
 /* Makes weighted stacks of a sampled burst that is over, and tells the governor what it cost. */
 void harvest_burst(struct engine *engine, struct thread *thread);
-/* Finds such a burst. False if there is none. */
-bool harvest_one(struct engine *engine);
+/* Reads the bursts that have ended by themselves. */
+void harvest_finished(struct engine *engine);
 
 #endif

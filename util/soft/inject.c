@@ -7,13 +7,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "util/soft/emit.h"
 #include "util/soft/syscalls.h"
 
 #define STUB_ROOM 768
 #define STUB_MARGIN 64 /* of zeroes that may still belong to what precedes the stub */
 
 #define ADVICE_GUARD_INSTALL 102 /* since Linux 6.15, for such a file */
-#define THEIR_O_CLOEXEC 0x80000
 
 /* Stand for the result of the first call, of the last mmap, and the address of the file's name. */
 #define FIRST_RESULT UINT64_MAX
@@ -27,14 +27,13 @@ struct call {
 };
 
 struct stub_data {
-	char file_name[INJECT_LONGEST_PATH];
+	char file_name[8];
 	u64 signal_mask;
 	u64 resume_at;
 };
 
 struct stub {
 	struct injection *injection;
-	const char *file_name;
 	u64 address;
 	u8 bytes[STUB_ROOM];
 	struct registers registers;
@@ -95,7 +94,7 @@ static void assemble(struct stub *stub, const struct call *calls, size_t nr_call
 {
 	struct emitter e = { .code = stub->bytes, .base = stub->address };
 	struct registers resume = stub->registers;
-	struct stub_data data = { .signal_mask = stub->signal_mask };
+	struct stub_data data = { .file_name = "brperf", .signal_mask = stub->signal_mask };
 	const struct call unblock = {
 		CALL_RT_SIGPROCMASK,
 		4,
@@ -109,7 +108,6 @@ static void assemble(struct stub *stub, const struct call *calls, size_t nr_call
 		resume.pc -= SYSCALL_INSN_SIZE;
 	}
 	data.resume_at = resume.pc;
-	snprintf(data.file_name, sizeof(data.file_name), "%s", stub->file_name);
 	emit(&e, &data, sizeof(data));
 	for (size_t i = 0; i < nr_calls; i++) {
 		emit_system_call(&e, &calls[i]);
@@ -120,7 +118,7 @@ static void assemble(struct stub *stub, const struct call *calls, size_t nr_call
 	for (int reg = RAX; reg <= R11; reg++)
 		emit_set(&e, reg, resume.gpr[reg]);
 	EMIT(&e, 0xff, 0x25); /* jmp *resume_at(%rip) */
-	emit_imm32(&e, offsetof(struct stub_data, resume_at) - emit_here(&e) - 4);
+	emit_imm32(&e, offsetof(struct stub_data, resume_at) - e.here - 4);
 }
 
 static bool start(struct stub *stub, const struct call *calls, size_t nr_calls)
@@ -186,41 +184,51 @@ static int open_shared_file(pid_t tid, u64 their_fd, size_t size)
 	return fd;
 }
 
-bool inject_mapping(struct injection *injection, const struct mapping_request *request,
-		    struct mapped_file *file)
+static struct call map_call(u64 address, u64 size, int prot)
 {
-	enum { OPEN, MAP, KEEP, GUARD, CLOSE, NR_CALLS };
-	u64 size = GUARD_SIZE + request->size, results[NR_CALLS];
-	u64 address = request->address ? request->address - GUARD_SIZE : 0;
-	const struct call calls[NR_CALLS] = {
-		[OPEN] = { request->path ? CALL_OPEN : CALL_MEMFD_CREATE,
-			   2,
-			   { FILE_NAME, request->path ? THEIR_O_CLOEXEC : MFD_CLOEXEC } },
-		[MAP] = { CALL_MMAP,
-			  6,
-			  { address, size, request->prot,
-			    MAP_SHARED | (request->exactly_there ? MAP_FIXED_NOREPLACE : 0),
-			    FIRST_RESULT, 0 } },
-		[KEEP] = { CALL_MADVISE, 3, { LAST_MAPPING, size, MADV_DONTFORK } },
-		[GUARD] = { CALL_MADVISE, 3, { LAST_MAPPING, GUARD_SIZE, ADVICE_GUARD_INSTALL } },
-		[CLOSE] = { CALL_CLOSE, 1, { FIRST_RESULT } },
+	return (struct call){ CALL_MMAP, 6, { address, size, prot, MAP_SHARED, FIRST_RESULT, 0 } };
+}
+
+bool inject_mapping(struct injection *injection, u64 size, struct shared_file *file)
+{
+	enum {
+		OPEN,
+		MAP_TO_WRITE,
+		MAP_TO_RUN = MAP_TO_WRITE + 3,
+		CLOSE = MAP_TO_RUN + 3,
+		NR_CALLS
 	};
-	struct stub stub = { .injection = injection, .file_name = request->path ?: "brperf" };
+	const struct call keep = { CALL_MADVISE, 3, { LAST_MAPPING, size, MADV_DONTFORK } };
+	const struct call guard = { CALL_MADVISE,
+				    3,
+				    { LAST_MAPPING, GUARD_SIZE, ADVICE_GUARD_INSTALL } };
+	const struct call calls[NR_CALLS] = {
+		{ CALL_MEMFD_CREATE, 2, { FILE_NAME, MFD_CLOEXEC } },
+		map_call(file->writable, size, PROT_READ | PROT_WRITE),
+		keep,
+		guard,
+		map_call(file->executable, size, PROT_READ | PROT_EXEC),
+		keep,
+		guard,
+		{ CALL_CLOSE, 1, { FIRST_RESULT } },
+	};
+	struct stub stub = { .injection = injection };
+	u64 results[NR_CALLS];
 	size_t done = 0;
 
-	*file = (struct mapped_file){ .fd = -1 };
+	file->fd = -1;
 	if (!start(&stub, calls, NR_CALLS))
 		return false;
 	for (; done < NR_CALLS && next_result(&stub, &results[done]); done++) {
 		/* Sized only once it is mapped, so that mlockall() has nothing to fill. */
-		if (done == GUARD && !request->path)
+		if (done == CLOSE - 1)
 			file->fd = open_shared_file(injection->tid, results[OPEN], size);
 	}
 	if (done == NR_CALLS) {
 		finish(&stub);
-		file->address = results[MAP] + GUARD_SIZE;
-		if (!call_failed(results[MAP]) && (request->path || file->fd >= 0) &&
-		    (!request->exactly_there || file->address == request->address))
+		file->writable = results[MAP_TO_WRITE];
+		file->executable = results[MAP_TO_RUN];
+		if (file->fd >= 0 && !call_failed(file->writable) && !call_failed(file->executable))
 			return true;
 	}
 	if (file->fd >= 0)
@@ -228,16 +236,14 @@ bool inject_mapping(struct injection *injection, const struct mapping_request *r
 	return false;
 }
 
-void inject_removal(struct injection *injection, const struct cache *cache,
-		    const struct slots *slots)
+void inject_removal(struct injection *injection, const struct workspaces *workspaces)
 {
+	u64 size = shared_file_size(workspaces->plan);
 	const struct call calls[] = {
-		{ CALL_MUNMAP, 2, { cache->code_address - GUARD_SIZE, GUARD_SIZE + CACHE_SIZE } },
-		{ CALL_MUNMAP,
-		  2,
-		  { slots->address - GUARD_SIZE, GUARD_SIZE + slots_size(slots->shape) } },
+		{ CALL_MUNMAP, 2, { workspaces->file.executable, size } },
+		{ CALL_MUNMAP, 2, { workspaces->file.writable, size } },
 	};
-	struct stub stub = { .injection = injection, .file_name = "" };
+	struct stub stub = { .injection = injection };
 	u64 result;
 
 	if (!start(&stub, calls, ARRAY_SIZE(calls)))

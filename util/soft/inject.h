@@ -2,9 +2,8 @@
 #ifndef BRPERF_SOFT_INJECT_H
 #define BRPERF_SOFT_INJECT_H
 
-#include "util/soft/cache.h"
-#include "util/soft/slots.h"
 #include "util/soft/tracer.h"
+#include "util/soft/workspace.h"
 
 /*
  * Has a stopped thread make system calls for us. They run from a stub that also puts back the
@@ -17,20 +16,12 @@ struct injection {
 	struct stop stop;
 };
 
-#define INJECT_LONGEST_PATH 40
-
-struct mapping_request {
-	const char *path; /* of a file to open for reading; NULL for a new one */
-	u64 size, address; /* 0: anywhere */
-	bool exactly_there;
-	int prot;
-};
-
-/* Has the process map a file. If that is new, the caller must close @file. */
-bool inject_mapping(struct injection *injection, const struct mapping_request *request,
-		    struct mapped_file *file);
-/* No thread of the process may be in the cache. */
-void inject_removal(struct injection *injection, const struct cache *cache,
-		    const struct slots *slots);
+/*
+ * Has the process map a new file twice, at the addresses in @file if those are free. The caller
+ * must close it.
+ */
+bool inject_mapping(struct injection *injection, u64 size, struct shared_file *file);
+/* No thread of the process may be in a workspace. */
+void inject_removal(struct injection *injection, const struct workspaces *workspaces);
 
 #endif

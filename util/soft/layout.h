@@ -2,103 +2,139 @@
 #ifndef BRPERF_SOFT_LAYOUT_H
 #define BRPERF_SOFT_LAYOUT_H
 
-#include "util/insn/x86-relocate.h"
+#include "util/insn/x86-scan.h"
 
 /*
- * The memory that the recorder shares with a program is two files. The cache, readable and
- * executable there, holds code, the sieves and the blocks. The other, writable there, holds a slot
- * for each thread. Both are sparse: only what is used takes room.
+ * The recorder shares one sparse file with a program, which maps it twice: to write, and to run. It
+ * holds the agent, which is our code that runs there, and then the workspaces. A thread has one of
+ * those to itself during a burst:
+ *
+ *   stack, slot, log, its targets, sieves, spans, index, blocks, routines, streams
  */
-struct mapped_file {
-	int fd;
-	u64 address; /* in the program, of what follows the guard */
-};
 
-/* Each block is translated twice. */
+#define MIB (1u << 20)
+/* At the start of the file. It makes an mlockall() in the program give up on filling it. */
+#define GUARD_SIZE 4096u
+#define AGENT_ROOM (64u << 10)
+/* A signal handler runs on it if the recorder is killed at a bad moment. */
+#define AGENT_STACK_SIZE (64u << 10)
+#define ROUTINES_SIZE 4096u
+
+/* A block can be translated in two ways. */
 enum flavour {
-	COUNT, /* near native speed; only counts how far it gets */
 	LOG, /* writes down every taken branch */
+	COUNT, /* near native speed; only counts how far it gets */
 	NR_FLAVOURS,
 };
 
-/* What seldom runs is kept apart from what always does. A flavour's main stream has its number. */
-enum stream {
-	STREAM_COUNT,
-	STREAM_LOG,
-	STREAM_COUNT_SIDE,
-	STREAM_LOG_SIDE,
-	STREAM_COLD,
-	NR_STREAMS
+/* What seldom runs is kept apart from what always does. */
+enum stream { STREAM_MAIN, STREAM_SIDE, STREAM_COLD, NR_STREAMS };
+
+/* Why translated code has come to the agent. The first two have a link that it can redirect. */
+enum exit {
+	EXIT_TAKEN,
+	EXIT_ONWARD, /* to what follows the block */
+	EXIT_POINT, /* a stripe is used up */
+	EXIT_STALE, /* the block's source has changed */
+	EXIT_UNMOVABLE, /* or a system call */
+	EXIT_FULL_LOG, /* at the branch of the block in log entry 0 */
+	EXIT_INDIRECT, /* for want of a landing for slot.pc */
+	EXIT_AT_PC, /* for no reason that still matters, on its way to slot.pc */
 };
 
-#define MIB (1u << 20)
-/* At the start of each file. It makes an mlockall() in the program give up on filling it. */
-#define GUARD_SIZE 4096u
-#define ROUTINES_SIZE 4096u
-#define STREAM_SIZE (48 * MIB)
-#define STREAM_START(stream) (ROUTINES_SIZE + (stream)*STREAM_SIZE)
-#define CODE_SIZE STREAM_START(NR_STREAMS)
+#define NR_LINKS 2
+/* A site is a block's number above an exit. */
+#define EXIT_BITS 3
 
-/*
- * An indirect branch jumps through its flavour's sieve, by the low bits of its target. That leads
- * to a chain of landings, each of which compares the target with its own address. None of this
- * touches the flags. Each sieve is aligned to its size in the program.
- */
-#define SIEVE_BUCKETS (1u << 16)
-#define SIEVE_SIZE (SIEVE_BUCKETS * (u32)sizeof(u64))
-#define SIEVES_ROOM ((NR_FLAVOURS + 1) * SIEVE_SIZE)
-
-#define BLOCK_MISSING 0x001 /* stands in for code that is not translated: it only leaves */
-#define BLOCK_CHECKED 0x002 /* its source may change, so it first compares it */
-#define BLOCK_JUMPS_ON 0x004 /* the block after it in the streams is not its successor */
-#define BLOCK_HAS_POINT 0x008
-#define BLOCK_OPENS_RUN 0x010 /* the first of those that were translated together */
-#define BLOCK_STALE 0x020
-#define BLOCK_HAS_LANDING 0x040
-#define BLOCK_RELAY 0x080 /* only a landing, for a block that has none or has it elsewhere */
-#define BLOCK_KEPT 0x100 /* its bytes are among the facts */
+#define BLOCK_CHECKED 0x01 /* its source may change, so it first compares it */
+#define BLOCK_JUMPS_ON 0x02 /* the block after it in the streams is not its successor */
+#define BLOCK_HAS_POINT 0x04
+#define BLOCK_RELAY 0x08 /* it has no instructions, only a landing */
 
 #define BLOCK_LONGEST 64 /* no instruction starts this far into a block */
+#define BLOCK_MOST_BYTES (BLOCK_LONGEST + 16)
 
 /* Instructions of which only the last may branch. Offsets in u8 count from @pc. */
 struct block {
 	u64 pc;
-	u64 starts; /* a bit for the offset of each instruction */
 	s32 jump; /* how far the target of a direct branch is from its end */
-	u32 at[NR_STREAMS];
-	u32 source; /* where the recorder keeps its bytes */
-	u32 next_at_branch, next_at_point; /* where a burst goes on in its next phase */
-	u16 flags;
-	u8 landing_size[NR_FLAVOURS];
+	u32 at[NR_STREAMS]; /* in the cold one, a copy of its source comes first */
+	u32 links[NR_LINKS]; /* where the rel32 of each is */
+	u32 replacement; /* 1 + the block that it now leads to, as its source has changed */
+	u8 flags, flavour;
 	u8 size, last;
 	u8 point; /* the counting flavour counts here, where flags are dead */
 	u8 kind; /* enum x86_kind, of the last instruction */
-	u8 loads, stores;
 };
-
-_Static_assert(sizeof(struct block) == 64, "the routines shift by 6");
 
 static inline u64 block_target(const struct block *block)
 {
 	return block->pc + block->size + block->jump;
 }
 
-#define MAX_BLOCKS (1u << 20)
-#define BLOCKS_START (CODE_SIZE + SIEVES_ROOM)
-#define CACHE_SIZE (BLOCKS_START + MAX_BLOCKS * (u32)sizeof(struct block))
+/* What the agent may read of the program. */
+enum span_kind {
+	SPAN_DATA,
+	SPAN_FIXED_CODE,
+	SPAN_CHANGING_CODE,
+	SPAN_WRITABLE_CODE, /* a store may change the very next instruction */
+};
+
+struct readable_span {
+	u64 start, end;
+	enum span_kind kind;
+};
+
+#define MAX_SPANS 4096
+
+/* Where the parts of a workspace are, from its slot. */
+struct shape {
+	u32 log_capacity, max_blocks, stream_size;
+	u32 sieve_size; /* of each flavour's; see translate.c */
+	u32 targets; /* a u64 for each log entry, written by indirect branches only */
+	u32 sieves, spans, index, blocks, code;
+	u32 size; /* of all, from the start of the stack */
+	bool counts; /* else there is only the logging flavour, and its log is read meanwhile */
+};
+
+#define NARROW_SIEVE_SIZE (1u << 16)
+#define WIDE_SIEVE_SIZE (1u << 19)
+
+/* Offsets of the code that all blocks share. Offset 0 ends every chain of landings. */
+struct routines {
+	u32 exit; /* calls the agent for slot.site, and goes on at slot.jump */
+	u32 log_full; /* the same for EXIT_FULL_LOG, with rcx saved */
+	u32 log_full_indirect; /* and rdx too */
+	u32 finish_call; /* see routines.c */
+};
+
+/* The translated code of a workspace. The agent and the recorder each have such a view. */
+struct cache {
+	struct slot *slot;
+	u64 code_address; /* where the program runs it */
+	u32 index_mask;
+	struct shape shape;
+	struct routines routines;
+};
+
+/* Zeroed is empty. */
+struct cache_state {
+	u32 nr_blocks;
+	u32 used[NR_STREAMS];
+	bool has_sieve[NR_FLAVOURS];
+	bool is_changing; /* so it is torn if the thread is taken out now */
+};
 
 enum leave_reason {
 	LEAVE_NOT_YET,
 	LEAVE_BUDGET,
-	LEAVE_MISS,
+	LEAVE_UNKNOWN_CODE,
 	LEAVE_SYSCALL,
 	LEAVE_UNMOVABLE,
-	LEAVE_STALE,
+	LEAVE_CACHE_FULL,
 	LEAVE_EVICTED, /* by the recorder */
-	NR_LEAVE_REASONS,
 };
 
-#define SITE_REASON_BITS 4
 #define LOG_INDIRECT 0x80000000u /* on a logged block number: its target is logged too */
 
 /* Counts are spread over several words, as one would make each count wait for the last. */
@@ -107,51 +143,44 @@ enum leave_reason {
 /* A burst logs. It may then count: first only to warm up that flavour, then to be timed. */
 enum phase { PHASE_LOG, PHASE_WARM, PHASE_COUNT, NR_PHASES };
 
-/* A thread's scratch memory, which its gs points to. The log follows it. */
-struct slot {
-	u64 saved[X86_NR_REGISTERS];
-	u64 pc; /* where the program goes on */
-	u64 code; /* the address of the cache in the program */
-	u32 flags; /* as lahf and seto leave them in ax */
-	u32 site; /* block number and reason of the exit in progress */
-	u32 left; /* free log entries. The log fills downwards from there; entry 0 is scratch */
-	u32 rings; /* leaving makes a system call, which stops the thread for the recorder */
-	s32 stripes[NR_STRIPES]; /* each counts down; the first below 0 ends the phase */
-	u32 phase, last_phase;
-	u32 budgets[NR_PHASES]; /* for each stripe */
-	u64 entered; /* the TSC at the start of the burst */
-	u64 started, ticks[NR_PHASES]; /* by the TSC, without the waits */
-	u8 apart[64]; /* the recorder polls what follows, and must not take the rest's cache lines
-		       */
-
-	/* Before it leaves for one of these reasons, it asks the recorder and waits for a while. */
-	u32 asks; /* a bit for each */
-	u32 patience; /* in TSC ticks */
-	u32 question; /* the reason; the recorder clears it to answer */
-	u32 reason; /* for which it has left; written last */
-	u64 jump; /* where translated code goes on; 0 is the answer that it should leave */
+struct burst_plan {
+	u32 budgets[NR_PHASES]; /* log entries, then counts for each stripe, which may be 0 */
+	u32 most_translations[NR_PHASES]; /* with more, nothing further is counted */
+	u32 patience; /* in TSC ticks, for a full log to be read */
+	bool rings; /* leaving makes a system call, which stops the thread for the recorder */
 };
 
-#define SLOT_LOG_START 512u
-_Static_assert(sizeof(struct slot) + 64 <= SLOT_LOG_START, "the log follows the slot");
+/* A thread's scratch memory, which its gs points to. */
+struct slot {
+	u64 flags; /* pushed here, at the top of the agent's stack */
+	u64 saved[X86_NR_REGISTERS];
+	u64 pc, jump;
+	u32 site;
+	u32 left; /* free log entries. The log fills downwards from there; entry 0 is scratch */
+	s32 stripes[NR_STRIPES]; /* each counts down; the first below 0 ends the phase */
+	u32 phase;
+	u32 translations[NR_PHASES]; /* times that the agent had code to add or to link */
+	u64 entered, started; /* by the TSC: the burst, and what has run since the agent */
+	u64 ticks[NR_PHASES]; /* without the agent's time */
+	struct burst_plan plan;
+
+	/* The recorder polls these, and must not take the rest's cache lines. */
+	u8 apart[CACHE_LINE];
+	u32 may_ask, asks; /* for a full log to be read; the recorder clears @asks to answer */
+	u32 reason; /* for which it has left; written last */
+	u8 apart_again[CACHE_LINE];
+
+	/* From here on, it lasts from one burst to the next. */
+	u64 agent; /* its address */
+	u32 nr_spans;
+	struct cache cache;
+	struct cache_state state;
+};
+
+#define SLOT_LOG_START 768u
+_Static_assert(sizeof(struct slot) + CACHE_LINE <= SLOT_LOG_START, "the log follows the slot");
 /* Slots lie at this odd offset in a page, by which a gs base that we left behind is known. */
 #define SLOT_SIGNATURE 0x1b8u
-#define MAX_SLOTS 1024u
-
-/* Everything that depends on the length of the log. */
-struct slot_shape {
-	u32 capacity;
-	u32 targets_start; /* u64 for each entry, written by indirect branches only */
-	u32 size;
-};
-
-static inline struct slot_shape slot_shape(u32 capacity)
-{
-	u32 targets_start = ALIGN_UP(SLOT_LOG_START + (capacity + 1) * 4, 64);
-
-	return (struct slot_shape){ capacity, targets_start,
-				    ALIGN_UP(SLOT_SIGNATURE + targets_start + (capacity + 1) * 8,
-					     4096) };
-}
+#define SLOT_START (AGENT_STACK_SIZE + SLOT_SIGNATURE)
 
 #endif

@@ -22,30 +22,28 @@ static bool mispredicts_branch(struct predictor *predictor, const struct edge *e
 	}
 }
 
-size_t model_mispredicts(struct predictor *predictor, struct tally *tally, struct hop *hops,
-			 size_t nr)
+void model_mispredicts(struct predictor *predictor, const struct tally *tally, struct path *path)
 {
-	size_t warm_up = MIN(WARM_UP_HOPS, nr / 8);
-
+	path->warm_up = MIN(WARM_UP_HOPS, path->hops.nr / 8);
+	path->misses = 0;
 	predictor_restart(predictor);
-	for (size_t i = 0; i < nr; i++) {
-		struct hop *hop = &hops[i];
-		struct edge *edge;
+	for (size_t i = 0; i < path->hops.nr; i++) {
+		struct hop *hop = &path->hops.v[i];
+		struct edge *edge = hop_step(path, hop)->edge;
 
-		if (hop->edge == NO_EDGE)
+		if (!edge)
 			continue;
-		edge = &tally->edges.v[hop->edge];
 		for (u32 passed = 0; passed < edge->nr_not_taken; passed++)
 			hop->misses += predictor_conditional(
 				predictor, tally->not_taken.v[edge->first_not_taken + passed],
 				false);
 		hop->mispredicted = mispredicts_branch(predictor, edge);
 		hop->misses += hop->mispredicted;
-		if (i >= warm_up && edge->modelled < INT32_MAX) {
+		path->misses += hop->misses;
+		if (i >= path->warm_up && edge->modelled < INT32_MAX) {
 			edge->modelled++;
 			edge->mispredicts += hop->mispredicted;
 			edge->misses += hop->misses;
 		}
 	}
-	return warm_up;
 }

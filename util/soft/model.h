@@ -6,10 +6,9 @@
 #include "util/soft/predictor.h"
 
 /*
- * Runs a stretch of path through the predictor, and notes its verdicts in the hops and the tally.
- * Gives how many hops at the start served to warm it up.
+ * Gives each hop, its edge and the path the predictor's verdicts. The first path->warm_up hops only
+ * warm it up.
  */
-size_t model_mispredicts(struct predictor *predictor, struct tally *tally, struct hop *hops,
-			 size_t nr);
+void model_mispredicts(struct predictor *predictor, const struct tally *tally, struct path *path);
 
 #endif

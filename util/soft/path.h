@@ -3,50 +3,82 @@
 #define BRPERF_SOFT_PATH_H
 
 #include "util/soft/burst.h"
+#include "util/soft/space.h"
 #include "util/soft/tally.h"
 
 /* Turns a thread's log of block numbers into edges. */
 
 #define NO_EDGE UINT32_MAX
 
-/* One taken branch. An edge of NO_EDGE marks a break in the path. */
+/* Two log entries in a row name an edge, with no look at the blocks. */
+struct pair_key {
+	u64 entries; /* the newer in the low half */
+	u64 targets[2]; /* 0 for a direct branch */
+};
+
+/* One of the different hops of a path. */
+struct step {
+	struct pair_key pair;
+	u64 start, from, to;
+	struct edge_key key;
+	struct edge *edge; /* until the tally gets another. NULL marks a break in the path */
+	u32 edge_number;
+	u32 visits, first_visit;
+};
+
+/* One taken branch. */
 struct hop {
-	u64 from, to;
-	u32 edge;
+	u32 step;
 	u16 misses;
 	bool mispredicted;
 };
 
-typedef VEC(struct hop) hop_vec;
-
-/* NULL at a break. */
-static inline struct edge *hop_edge(const struct tally *tally, const struct hop *hop)
-{
-	return hop->edge == NO_EDGE ? NULL : &tally->edges.v[hop->edge];
-}
-
-struct step {
-	struct {
-		u64 start, target, block;
-	} key;
-	u32 edge, visits;
+/* Zeroed is empty. */
+struct path {
+	VEC(struct hop) hops;
+	VEC(struct step) steps;
+	u32 warm_up, misses; /* see model.h */
+	u32_vec table;
 };
 
-/* For one cache. */
-struct path_reader {
+static inline struct step *hop_step(const struct path *path, const struct hop *hop)
+{
+	return &path->steps.v[hop->step];
+}
+
+/* What a log is read with. */
+struct path_source {
 	struct tally *tally;
-	HASH(struct step) steps;
-	struct pair *pairs; /* counts that are not in the tally yet */
-	u32 pair_bits;
-	u32 generation;
+	struct space *space;
+	const struct cache *cache;
 };
 
 /* Gives the hops of @log but the first, whose range began before it. */
-void path_read(struct path_reader *reader, struct cache *cache, struct branch_log log,
-	       hop_vec *hops);
-/* Counts each edge of @log once, and gives where the range after its last one begins. */
-u64 path_count(struct path_reader *reader, struct cache *cache, struct branch_log log, u64 start);
-/* Puts the counts in the tally and frees the reader's memory. It can be used again. */
-void path_settle(struct path_reader *reader);
+void path_read(const struct path_source *source, struct branch_log log, struct path *path);
+void path_free(struct path *path);
+/* Fills in @nr steps from their pairs. */
+void path_resolve(const struct path_source *source, struct step *steps, size_t nr);
+/* Keeps the code that has no file, of the blocks from number *@seen on. */
+void path_keep_code(const struct path_source *source, u32 *seen);
+
+/* Takes in entry @index of @log; without a branch that would be mispredicted. */
+static inline void pair_advance(struct pair_key *key, const struct branch_log *log, s64 index)
+{
+	key->entries = key->entries << 32 | log->blocks[-index];
+	key->targets[0] = key->targets[1];
+	key->targets[1] = log->targets[-index] & (u64)((s64)(s32)log->blocks[-index] >> 63);
+}
+
+static inline u32 pair_hash(const struct pair_key *key, u32 bits)
+{
+	return (key->entries + (key->targets[0] << 20) + (key->targets[1] << 7)) * HASH_FACTOR >>
+	       (64 - bits);
+}
+
+static inline bool pairs_equal(const struct pair_key *a, const struct pair_key *b)
+{
+	return !((a->entries ^ b->entries) | (a->targets[0] ^ b->targets[0]) |
+		 (a->targets[1] ^ b->targets[1]));
+}
 
 #endif

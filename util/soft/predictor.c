@@ -13,6 +13,7 @@
 #define TARGET_HISTORY_BITS 4
 #define MAX_CONFIDENCE 3
 #define RETURN_STACK_SIZE 32
+#define GOLDEN 0x9e3779b97f4a7c15
 
 static const u8 history_lengths[NR_TABLES] = { 0, 6, 14, 32, 64, HISTORY_BITS };
 
@@ -54,18 +55,21 @@ void predictor_restart(struct predictor *predictor)
 {
 	predictor->known_bits = 0;
 	predictor->return_depth = 0;
+	/* The tables have left the CPU's caches since. In order they come back much sooner. */
+	for (size_t at = 0; at < sizeof(predictor->tables); at += CACHE_LINE)
+		__builtin_prefetch((const char *)predictor->tables + at);
 }
 
 static ALWAYS_INLINE u64 mix(u64 value)
 {
-	return (value ^ (value >> 32)) * 0x9e3779b97f4a7c15;
+	return (value ^ (value >> 32)) * GOLDEN;
 }
 
 static ALWAYS_INLINE u64 last_bits(const struct predictor *predictor, unsigned int length)
 {
 	if (length < 64)
 		return predictor->recent & (BIT(length) - 1);
-	return length == 64 ? predictor->recent : predictor->recent + mix(predictor->older);
+	return mix(length == 64 ? predictor->recent : predictor->recent + mix(predictor->older));
 }
 
 static void remember(struct predictor *predictor, u64 bits, unsigned int nr)
@@ -88,7 +92,7 @@ static ALWAYS_INLINE void look_up(struct predictor *predictor, u64 pc, struct lo
 	found->longest = found->second = -1;
 #pragma GCC unroll 6
 	for (int i = 0; i < NR_TABLES; i++) {
-		u64 hash = mix(site + last_bits(predictor, history_lengths[i]));
+		u64 hash = (site + last_bits(predictor, history_lengths[i])) * GOLDEN;
 		bool known = history_lengths[i] <= predictor->known_bits;
 		bool matches;
 
@@ -101,14 +105,15 @@ static ALWAYS_INLINE void look_up(struct predictor *predictor, u64 pc, struct lo
 	}
 }
 
-static void train(struct entry *entry, u16 outcome)
+/* Without branches, which would be as hard to predict as the program's. */
+static ALWAYS_INLINE void train(struct entry *entry, u16 outcome)
 {
-	if (entry->outcome == outcome)
-		entry->confidence += entry->confidence < MAX_CONFIDENCE;
-	else if (entry->confidence)
-		entry->confidence--;
-	else
-		entry->outcome = outcome;
+	struct entry now = *entry;
+	int confidence = now.confidence + (now.outcome == outcome ? 1 : -1);
+
+	now.outcome = confidence < 0 ? outcome : now.outcome;
+	now.confidence = CLAMP(confidence, 0, MAX_CONFIDENCE);
+	*entry = now;
 }
 
 /*
@@ -149,8 +154,7 @@ static bool mispredicts_by_history(struct predictor *predictor, u64 pc, u16 outc
 	if (best->outcome != outcome)
 		allocate(&found, outcome);
 	found.slots[0]->useful |= best->outcome != outcome;
-	if (best->outcome != fallback->outcome)
-		best->useful = best->outcome == outcome;
+	best->useful = best->outcome != fallback->outcome ? best->outcome == outcome : best->useful;
 	if (!best->confidence && fallback != best)
 		train(fallback, outcome);
 	train(best, outcome);
@@ -160,7 +164,7 @@ static bool mispredicts_by_history(struct predictor *predictor, u64 pc, u16 outc
 /* Most branches have only ever gone one way, and so have no entries with history. */
 static ALWAYS_INLINE bool mispredicts(struct predictor *predictor, u64 pc, u16 outcome)
 {
-	u64 hash = mix(mix(pc));
+	u64 hash = mix(pc) * GOLDEN;
 	struct entry *plain = &predictor->tables[0][hash >> (64 - INDEX_BITS)];
 
 	if (plain->tag != tag_of(hash) || plain->useful || plain->outcome != outcome)

@@ -4,14 +4,33 @@
 #include "util/data/abi.h"
 
 /*
- * What the counting flavour adds, as measured on AMD Zen 3 against exact counts. An indirect branch
- * or a return takes as long as so many of the program's instructions, but no more than so many
- * cycles. An edge that has not run yet waits for memory as long as so many others take.
+ * The constants were fitted on AMD Zen 3, against exact counts. These give the cycles that a path
+ * is expected to take. A mispredict also stands for the cache misses that tend to come with it.
  */
-#define PLAIN_SLOWDOWN 1.08
-#define INDIRECT_INSTRUCTIONS 30.0
-#define INDIRECT_MOST_CYCLES 24.0
-#define COLD_EDGE_HOPS 22.0
+#define EXPECTED_IPC 3.0
+#define MISS_CYCLES 40.0
+#define COLD_EDGE_CYCLES 12.0
+
+/* What the counting flavour adds to those. Its branches are new to the CPU's predictor. */
+#define PLAIN_SLOWDOWN 1.02
+#define ADDED_FOR_MISS 13.0
+#define ADDED_FOR_INDIRECT 11.0
+#define ADDED_FOR_RETURN 5.0
+#define ADDED_FOR_COLD_EDGE 38.0
+#define ADDED_FOR_TRANSLATION 600.0
+/* Where a path is slower than expected, so are the additions, but by no more than this. */
+#define MOST_ADDED 2.5
+
+/*
+ * Cold code cannot be counted in earnest, but the time of its log still tells a slow stretch from a
+ * quick one. These give the usual time of a log, and the speed that goes with it.
+ */
+#define LOGGED_HOP_NS 6.0
+#define LOGGED_EDGE_NS 105.0
+#define LOGGED_TRANSLATION_NS 100.0
+#define USUAL_SPEED 0.63
+#define QUICKEST_LOG 0.4
+#define SLOWEST_LOG 4.0
 
 /* The most that logging adds. */
 #define MOST_WARM_HOP_NS 12.0
@@ -20,43 +39,58 @@
 #define MOST_INTERRUPT_SHARE 0.15
 
 #define TRUSTED_COUNT 500.0
+#define DOUBTFUL_COLD_EDGES 70.0
+#define DOUBTFUL_TRANSLATION_SHARE 0.25
 #define MOST_IPC 5.0
-#define UNTIMED_INSTRUCTIONS_PER_NS 4.0
-/* In bursts: how much the mean speed counts for an edge, and the untimed speed for that mean. */
-#define PRIOR_BURSTS 0.2
-#define SEEN_EDGES 8192
+#define UNMEMORABLE_COLD_EDGES 300.0
+#define LOG_WEIGHT 0.2 /* for an edge, against one counted burst */
 
 struct content {
-	double hops, instructions, points, indirect;
-	double edges, late_edges; /* about how many differ, and are first met in the second half */
+	double hops, edges, instructions, points, indirect, returns, misses;
+	double cold_edges; /* how many more would be new, in as many hops again */
+	double expected_cycles;
 	u16 stripes; /* those that a count of the same path would use */
 };
 
-static struct content content_of(const struct tally *tally, const hop_vec *hops)
+static struct content content_of(const struct path *path)
 {
-	struct content content = { .hops = hops->nr };
-	bool seen[SEEN_EDGES] = { false };
+	struct content content = { .hops = path->hops.nr,
+				   .edges = path->steps.nr,
+				   .misses = path->misses };
 
-	vec_for_each(hop, hops) {
-		const struct edge *edge = hop_edge(tally, hop);
+	vec_for_each(step, &path->steps) {
+		const struct edge *edge = step->edge;
+		double visits = step->visits;
 
 		if (!edge)
 			continue;
-		content.instructions += edge->instructions;
-		content.points += edge->points;
-		content.indirect += edge->type == PERF_BR_IND || edge->type == PERF_BR_IND_CALL ||
-				    edge->type == PERF_BR_RET;
-		if (!seen[hop->edge % SEEN_EDGES]) {
-			seen[hop->edge % SEEN_EDGES] = true;
-			content.edges++;
-			content.late_edges += (size_t)(hop - hops->v) >= hops->nr / 2;
-			content.stripes |= edge->stripes;
-		}
+		content.instructions += visits * edge->instructions;
+		content.points += visits * edge->points;
+		content.indirect += visits *
+				    (edge->type == PERF_BR_IND || edge->type == PERF_BR_IND_CALL);
+		content.returns += visits * (edge->type == PERF_BR_RET);
+		content.cold_edges += 2 * (step->first_visit >= path->hops.nr / 2);
+		content.stripes |= edge->stripes;
 	}
+	content.expected_cycles = content.instructions / EXPECTED_IPC +
+				  content.misses * MISS_CYCLES +
+				  content.cold_edges * COLD_EDGE_CYCLES;
 	return content;
 }
 
-/* From 0 to 1: the program may have moved on to other code after the log. */
+/* From 1 down to 0, and a half where @value is @doubtful. */
+static double confidence(double value, double doubtful)
+{
+	return 1 / (1 + value * value / (doubtful * doubtful));
+}
+
+static double translation_share(const struct burst_timing *timing)
+{
+	return timing->count_translations * ADDED_FOR_TRANSLATION /
+	       (timing->count_ns * timing->cycles_per_ns);
+}
+
+/* From 0 to 1: the program may have moved on after the log, and cold code times the cache. */
 static double trust_in_count(const struct content *content, const struct burst_timing *timing,
 			     double counted)
 {
@@ -66,75 +100,89 @@ static double trust_in_count(const struct content *content, const struct burst_t
 		return 0;
 	for (int i = 0; i < NR_STRIPES; i++)
 		alike += content->stripes & BIT(i) ? timing->counted[i] / counted : 0;
-	return length * length * CLAMP((alike - 0.8) * 5, 0, 1);
+	return length * length * CLAMP((alike - 0.8) * 5, 0, 1) *
+	       confidence(content->cold_edges, DOUBTFUL_COLD_EDGES) *
+	       confidence(translation_share(timing), DOUBTFUL_TRANSLATION_SHARE);
 }
 
+/* For the path, which took @counting_ns in the counting flavour. */
 static double native_ns(const struct content *content, double counting_ns,
 			const struct burst_timing *timing)
 {
-	double cold = COLD_EDGE_HOPS * 2 * content->late_edges / content->hops;
-	double indirect = INDIRECT_INSTRUCTIONS * content->indirect / content->instructions;
-	double most_indirect_ns = content->indirect * INDIRECT_MOST_CYCLES / timing->cycles_per_ns;
-	double ns = MAX(counting_ns / (PLAIN_SLOWDOWN + cold + indirect),
-			(counting_ns - most_indirect_ns) / (PLAIN_SLOWDOWN + cold));
+	double cycles = counting_ns * timing->cycles_per_ns / PLAIN_SLOWDOWN *
+			MAX(1 - translation_share(timing), 0.3);
+	double added = content->misses * ADDED_FOR_MISS + content->indirect * ADDED_FOR_INDIRECT +
+		       content->returns * ADDED_FOR_RETURN +
+		       content->cold_edges * ADDED_FOR_COLD_EDGE;
 
-	return MAX(ns, MAX(content->instructions / MOST_IPC, content->hops / 2) /
-			       timing->cycles_per_ns);
+	cycles -= added * MIN(cycles / (content->expected_cycles + added), MOST_ADDED);
+	return MAX(cycles, MAX(content->instructions / MOST_IPC, content->hops / 2)) /
+	       timing->cycles_per_ns;
 }
 
 /* Bursts start evenly in time, so speeds average, and a preempted one does little harm. */
-static void note_speed(struct rate *rate, struct tally *tally, const hop_vec *hops,
-		       const struct content *content, double speed, double trust)
+static void note_speed(const struct path *path, const struct content *content, double speed,
+		       double trust)
 {
-	double per_instruction = trust / content->instructions;
-
-	rate->weight += trust;
-	rate->speed_sum += trust * speed;
-	vec_for_each(hop, hops) {
-		struct edge *edge = hop_edge(tally, hop);
+	vec_for_each(step, &path->steps) {
+		struct edge *edge = step->edge;
+		double weight;
 
 		if (!edge)
 			continue;
-		edge->speed_weight += per_instruction * edge->instructions;
-		edge->speed_sum += per_instruction * edge->instructions * speed;
+		weight = trust * step->visits * edge->instructions / content->instructions;
+		edge->speed_weight += weight;
+		edge->speed_sum += weight * speed;
 	}
 }
 
-static double remembered_ns(const struct rate *rate, const struct tally *tally, const hop_vec *hops)
+static double speed_by_log(const struct content *content, const struct burst_timing *timing)
 {
-	double mean = (rate->speed_sum + PRIOR_BURSTS * UNTIMED_INSTRUCTIONS_PER_NS) /
-		      (rate->weight + PRIOR_BURSTS);
-	double mean_weight = PRIOR_BURSTS / hops->nr, ns = 0;
+	double usual_ns = content->hops * LOGGED_HOP_NS + content->edges * LOGGED_EDGE_NS +
+			  timing->log_translations * LOGGED_TRANSLATION_NS;
 
-	vec_for_each(hop, hops) {
-		const struct edge *edge = hop_edge(tally, hop);
+	return USUAL_SPEED /
+	       (timing->log_ns ? CLAMP(timing->log_ns / usual_ns, QUICKEST_LOG, SLOWEST_LOG) : 1);
+}
+
+/* What the edges of a cold path remember is from the loops that they are also part of. */
+static double speed_without_count(const struct path *path, const struct content *content,
+				  const struct burst_timing *timing)
+{
+	double by_log = speed_by_log(content, timing), weight = LOG_WEIGHT / content->hops;
+	double trust = confidence(content->cold_edges, UNMEMORABLE_COLD_EDGES), remembered = 0;
+
+	vec_for_each(step, &path->steps) {
+		const struct edge *edge = step->edge;
 
 		if (edge)
-			ns += edge->instructions * (edge->speed_weight + mean_weight) /
-			      (edge->speed_sum + mean * mean_weight);
+			remembered += (double)step->visits * edge->instructions *
+				      (edge->speed_sum + by_log * weight) /
+				      (edge->speed_weight + weight);
 	}
-	return ns;
+	return trust * remembered / content->instructions + (1 - trust) * by_log;
 }
 
 /* For slow code, the log's own time is the better measure. */
 static double within_log_time(double ns, const struct content *content,
 			      const struct burst_timing *timing)
 {
-	double most_added_ns =
-		timing->log_ns * MOST_INTERRUPT_SHARE + content->hops * MOST_WARM_HOP_NS +
-		content->indirect * MOST_WARM_INDIRECT_NS + content->edges * MOST_COLD_EDGE_NS;
+	double most_added_ns = timing->log_ns * MOST_INTERRUPT_SHARE +
+			       content->hops * MOST_WARM_HOP_NS +
+			       (content->indirect + content->returns) * MOST_WARM_INDIRECT_NS +
+			       content->edges * MOST_COLD_EDGE_NS;
 
 	return timing->log_ns ? CLAMP(ns, timing->log_ns - most_added_ns, timing->log_ns) : ns;
 }
 
-struct burst_rate rate_of_burst(struct rate *rate, struct tally *tally, const hop_vec *hops,
-				const struct burst_timing *timing)
+struct burst_rate rate_of_burst(const struct path *path, const struct burst_timing *timing)
 {
-	struct content content = content_of(tally, hops);
-	double counted = 0, trust, speed = 0, lost_share = 0.5, ns;
+	struct content content = content_of(path);
+	double expected_ns = content.expected_cycles / timing->cycles_per_ns;
+	double counted = 0, trust, speed = 0, useful_share = 0.5, ns;
 
 	if (!content.instructions)
-		return (struct burst_rate){ .lost_ns = timing->log_ns };
+		return (struct burst_rate){ 0 };
 	for (int i = 0; i < NR_STRIPES; i++)
 		counted += timing->counted[i];
 	trust = trust_in_count(&content, timing, counted);
@@ -142,18 +190,15 @@ struct burst_rate rate_of_burst(struct rate *rate, struct tally *tally, const ho
 		double counting_ns = timing->count_ns * content.points / counted;
 
 		ns = native_ns(&content, counting_ns, timing);
-		lost_share = MAX(1 - ns / counting_ns, 0);
-		speed = content.instructions / within_log_time(ns, &content, timing);
-		note_speed(rate, tally, hops, &content, speed, trust);
+		useful_share = MIN(ns / counting_ns, 1);
+		speed = expected_ns / within_log_time(ns, &content, timing);
+		note_speed(path, &content, speed, trust);
 	}
-	if (trust < 1)
-		speed = trust * speed +
-			(1 - trust) * content.instructions / remembered_ns(rate, tally, hops);
-	ns = within_log_time(content.instructions / speed, &content, timing);
+	speed = trust * speed + (1 - trust) * speed_without_count(path, &content, timing);
+	ns = within_log_time(expected_ns / speed, &content, timing);
 	return (struct burst_rate){
 		.native_ns = ns,
-		.lost_ns = MAX(timing->log_ns - ns, 0) +
-			   (timing->warm_ns + timing->count_ns) * lost_share,
+		.useful_ns = ns + (timing->warm_ns + timing->count_ns) * useful_share,
 		.edges = content.edges,
 	};
 }

@@ -5,26 +5,24 @@
 #include "util/soft/path.h"
 
 /*
- * How fast the program runs natively, from how fast its counting flavour did. Each edge remembers
- * the speed of the bursts that it was in, for those whose own count says little.
+ * How fast the program runs natively, from how fast its counting flavour did. A speed is relative
+ * to what its instructions and mispredicts would lead one to expect. Each edge remembers the speed
+ * of the bursts that it was in, for those whose own count says little.
  */
-struct rate {
-	double speed_sum, weight; /* instructions a nanosecond, of all bursts */
-};
 
 struct burst_timing {
 	double log_ns, warm_ns, count_ns;
 	u32 counted[NR_STRIPES];
+	u32 log_translations, count_translations;
 	double cycles_per_ns;
 };
 
 struct burst_rate {
 	double native_ns; /* what its logged path would have taken; 0 if there is none */
-	double lost_ns; /* how much longer than natively the whole burst took */
+	double useful_ns; /* and all of the burst */
 	double edges; /* about how many different ones the path has */
 };
 
-struct burst_rate rate_of_burst(struct rate *rate, struct tally *tally, const hop_vec *hops,
-				const struct burst_timing *timing);
+struct burst_rate rate_of_burst(const struct path *path, const struct burst_timing *timing);
 
 #endif

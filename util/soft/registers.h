@@ -2,9 +2,10 @@
 #ifndef BRPERF_SOFT_REGISTERS_H
 #define BRPERF_SOFT_REGISTERS_H
 
-#include "util/insn/x86-relocate.h"
+#include "util/insn/x86-scan.h"
 
 #define FLAG_TRAP BIT(8)
+#define FLAG_DIRECTION BIT(10)
 #define FLAG_OVERFLOW BIT(11)
 #define FLAG_ALIGNMENT_CHECK BIT(18)
 #define FLAGS_IN_AH 0xd5

@@ -89,6 +89,17 @@ bool repair_is_transfer(long call)
 	       call == CALL_SENDMSG || call == CALL_RECVFROM;
 }
 
+bool repair_may_be_needed(const struct registers *registers)
+{
+	s64 result = (s64)registers->gpr[RAX];
+
+	if (registers->syscall < 0 || result == -EINTR)
+		return registers->syscall >= 0;
+	return result > 0 &&
+	       (repair_is_transfer(registers->syscall) || registers->syscall == CALL_READ ||
+		registers->syscall == CALL_GETRANDOM);
+}
+
 static bool would_have_finished(pid_t tid, const struct registers *registers)
 {
 	const u64 *gpr = registers->gpr;
@@ -165,14 +176,14 @@ static size_t read_pieces(const struct thread *thread, const struct registers *r
 static void send_to_finish(struct thread *thread, struct registers *registers,
 			   const struct piece *rest, size_t nr)
 {
-	const struct cache *cache = thread->code->cache;
+	const struct cache *cache = &thread->workspace->cache;
 	struct slot *slot = thread_slot(thread);
 	struct message message = { .nr_pieces = nr };
 	u64 *gpr = registers->gpr;
 
 	memcpy(slot->saved, gpr, sizeof(slot->saved));
 	slot->pc = registers->pc;
-	registers->gs_base = slots_address(&thread->code->slots, slot);
+	registers->gs_base = thread->workspace->slot_address;
 	message.pieces = registers->gs_base + SLOT_LOG_START + sizeof(message);
 	memcpy((u8 *)slot + SLOT_LOG_START, &message, sizeof(message));
 	memcpy((u8 *)slot + SLOT_LOG_START + sizeof(message), rest, nr * sizeof(*rest));
@@ -187,7 +198,7 @@ static void send_to_finish(struct thread *thread, struct registers *registers,
 	}
 	thread->finishing = registers->syscall;
 	gpr[RAX] = registers->syscall;
-	registers->pc = cache->code_address + cache->translator.routines.finish_call;
+	registers->pc = cache->code_address + cache->routines.finish_call;
 	registers->syscall = -1;
 	tracer_set(thread->tid, registers);
 }
@@ -200,14 +211,14 @@ bool repair_system_call(struct engine *engine, struct thread *thread, struct reg
 	size_t nr, first;
 	enum skip skip;
 
-	if (registers->syscall < 0)
+	if (!repair_may_be_needed(registers))
 		return true;
 	if (result == -EINTR && registers->syscall != CALL_CLOSE) {
 		registers->gpr[RAX] = result_for_eintr(engine, thread, registers);
 		tracer_set(thread->tid, registers);
 	}
 	if (result <= 0 || result >= LONGEST_TRANSFER || !registers->is_64_bit ||
-	    !(may_inject || thread->code->cache))
+	    !(may_inject || code_is_equipped(thread->code)))
 		return true;
 
 	nr = read_pieces(thread, registers, pieces);

@@ -6,6 +6,8 @@
 
 /* Whether to wake a thread that sleeps in this call would cut a transfer short. */
 bool repair_is_transfer(long call);
+/* A quick look. */
+bool repair_may_be_needed(const struct registers *registers);
 
 /*
  * An interrupt of ours, or a signal that only a traced thread wakes for, can catch a thread in a

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The one-run strategy: the program runs natively, but for a short burst now and then. */
 #include "util/base/clock.h"
-#include "util/soft/ahead.h"
-#include "util/soft/attend.h"
-#include "util/soft/discover.h"
 #include "util/soft/entry.h"
 #include "util/soft/harvest.h"
 #include "util/soft/syscalls.h"
@@ -14,12 +11,18 @@
 #define STOP_ARRIVES_WITHIN_NS 60000
 #define SHORTEST_TICK_NS 100e3
 #define LONGEST_TICK_NS 10e6
+#define LONGEST_CONTENDED_TICK_NS 25e6
 #define TICKS_UNTIL_IDLE 8
-#define WARM_COUNTS_PER_STRIPE 500
-#define COUNTS_PER_STRIPE 1000
+#define WARM_COUNTS_PER_STRIPE 1000
+#define COUNTS_PER_STRIPE 3000
+#define MOST_TRANSLATIONS_TO_LOG 60
+#define MOST_TRANSLATIONS_TO_WARM 100
+#define MOST_TRANSLATIONS_TO_COUNT 50
 #define LOOP_LOG_NS 60e3
 #define SHORTEST_SHARE 0.07
-#define COMMON_KEPT_NS (10 * NSEC_PER_SEC)
+#define FEWEST_BLOCKS_KEPT 2000
+#define NS_PER_BLOCK_KEPT 50e3
+#define MOST_BLOCKS_KEPT 110000
 #define START_UP_NS 3e6
 #define LONGEST_EQUIPPING_NS 5e6
 #define CACHE_COSTS_NS 500e3
@@ -81,7 +84,7 @@ static void catch_up(struct engine *engine, struct thread *thread)
 static enum skip prepare(struct engine *engine, struct thread *thread,
 			 const struct registers *registers)
 {
-	bool was_equipped = thread->code->cache;
+	bool was_equipped = code_is_equipped(thread->code);
 	enum skip skip = entry_prepare(engine, thread, registers);
 	u64 now = pace_ticks();
 
@@ -98,20 +101,29 @@ static enum skip prepare(struct engine *engine, struct thread *thread,
 static struct burst_plan plan_burst(const struct engine *engine, spot_t spot)
 {
 	double log_ns = shares_loop_hop_ns(&engine->shares, spot) * engine->burst_length;
+	double stretch = engine->request->burst ? 1 : governor_stretch(&engine->governor);
 	double share = engine->request->burst ?
 			       1 :
 			       CLAMP(LOOP_LOG_NS / MAX(log_ns, 1), SHORTEST_SHARE, 1);
 
-	return (struct burst_plan){ .branches = engine->burst_length * share,
-				    .warm_counts = WARM_COUNTS_PER_STRIPE * share,
-				    .counts = COUNTS_PER_STRIPE * share };
+	return (struct burst_plan){
+		.budgets = { engine->burst_length * share * stretch, WARM_COUNTS_PER_STRIPE * share,
+			     COUNTS_PER_STRIPE * share },
+		.most_translations = { MOST_TRANSLATIONS_TO_LOG, MOST_TRANSLATIONS_TO_WARM,
+				       MOST_TRANSLATIONS_TO_COUNT },
+	};
+}
+
+/* A new page costs as much as translating what it holds, so a process must earn its cache. */
+static u32 blocks_to_keep(const struct code *code)
+{
+	return MIN(FEWEST_BLOCKS_KEPT + code->cpu_ns / NS_PER_BLOCK_KEPT, MOST_BLOCKS_KEPT);
 }
 
 static enum skip start_burst(struct engine *engine, struct thread *thread,
 			     struct registers *registers)
 {
 	struct code *code = thread->code;
-	const struct block *block;
 	enum skip skip;
 
 	if (call_is_unsettled(registers))
@@ -120,16 +132,14 @@ static enum skip start_burst(struct engine *engine, struct thread *thread,
 	skip = prepare(engine, thread, registers);
 	if (skip)
 		return skip;
+	if (!entry_knows_code(code, registers->pc))
+		return SKIP_UNTRANSLATABLE;
 	if (!entry_renew_cache(engine, code))
 		return SKIP_CODE_CHANGED;
-	block = discover_quickly(code_cache(code), registers->pc);
-	if (!block || block_only_leaves(block))
-		return SKIP_UNTRANSLATABLE;
 
 	thread->plan = plan_burst(engine, space_spot(&code->space, registers->pc));
-	attend_plan(engine, thread);
 	thread->credit_ns = 0;
-	entry_start(thread, block, registers);
+	entry_start(engine, thread, registers, blocks_to_keep(code));
 	return SKIP_NONE;
 }
 
@@ -151,9 +161,7 @@ static void on_interrupt(struct engine *engine, struct thread *thread, struct re
 		if (skip > SKIP_CODE_CHANGED)
 			thread->credit_ns = 0;
 		governor_charge(&engine->governor, stop_cost(engine));
-		return;
 	}
-	thread->stack_pointer = registers->gpr[RSP];
 }
 
 static void on_signal(struct engine *engine, struct thread *thread, struct registers *registers,
@@ -169,6 +177,8 @@ static bool is_due(struct engine *engine, struct thread *thread, double interval
 {
 	if (thread->timer.fd >= 0) {
 		thread->idle_ticks = !thread_read_timer(engine, thread);
+		if (!thread->idle_ticks)
+			timer_set_period(&thread->timer, engine->governor.timer_period_ns);
 		return !thread->idle_ticks && engine->stacks && thread->credit_ns >= interval_ns;
 	}
 	if (++thread->idle_ticks > TICKS_UNTIL_IDLE && thread->idle_ticks % TICKS_UNTIL_IDLE)
@@ -189,13 +199,14 @@ static double time_before_cache(const struct engine *engine)
 {
 	bool one_of_many = engine->codes.nr > 1 && engine->tally->facts.bursts;
 
-	return MAX(START_UP_NS, one_of_many ? CACHE_COSTS_NS / engine->governor.budget : 0);
+	return MAX(START_UP_NS,
+		   one_of_many ? CACHE_COSTS_NS / governor_budget(&engine->governor) : 0);
 }
 
 static void visit(struct engine *engine, struct thread *thread, double interval_ns)
 {
 	struct code *code = thread->code;
-	int cpu;
+	struct task_stat stat;
 
 	if (!is_due(engine, thread, interval_ns) || thread->bursting || thread->interrupted ||
 	    thread->job_stopped || !governor_allows_burst(&engine->governor))
@@ -203,25 +214,28 @@ static void visit(struct engine *engine, struct thread *thread, double interval_
 	if (engine->command_traced && !engine->command_ran)
 		return;
 	/* A process that has made threads is past its start, and they may all be brief. */
-	if (!code->cache && code->users == 1 && thread->timer.fd >= 0 &&
+	if (!code_is_equipped(code) && code->users == 1 && thread->timer.fd >= 0 &&
 	    thread->credit_ns < time_before_cache(engine))
 		return;
-	if (!code->cache && !code->refusal && !governor_allows_cache(&engine->governor))
+	if (!code_is_equipped(code) && !code->refusal && !governor_allows_cache(&engine->governor))
 		return;
 	if (code->refusal && thread->timer.fd >= 0) {
 		engine->skips[code->refusal]++;
 		thread->credit_ns = 0;
 		return;
 	}
-	if (code->unwatched && code->cache)
+	if (code->unwatched && code_is_equipped(code))
 		space_inspect(&code->space);
-	/* It may well stop there again. Else this warms the translator up, while nobody waits. */
-	if (code->cache && !governor_is_contended(&engine->governor))
-		discover_quickly(code_cache(code), thread->last_sample);
+	/* While nobody waits for it. */
+	if (engine->stacks)
+		space_outline(&code->space);
 	/* A sleeping thread is never woken. */
-	if (!task_is_running(thread->tid, &cpu))
+	stat = task_stat(thread->tid);
+	if (stat.state != 'R')
 		return;
-	attend_step_aside(engine, thread, cpu);
+	if (thread->timer.fd >= 0)
+		governor_note_times(&engine->governor, (double)stat.user_ticks,
+				    (double)stat.kernel_ticks);
 	thread->interrupted_at = pace_ticks();
 	thread_interrupt(thread);
 	if (!governor_is_contended(&engine->governor))
@@ -240,32 +254,33 @@ static void account(struct engine *engine)
 	engine->program_ns = 0;
 }
 
+/* With timers, nothing is lost by looking seldom. */
+static double longest_tick(const struct governor *governor)
+{
+	return governor_is_contended(governor) && governor->timer_period_ns ?
+		       LONGEST_CONTENDED_TICK_NS :
+		       LONGEST_TICK_NS;
+}
+
 static u64 tick(struct engine *engine)
 {
 	double interval_ns = CLAMP(governor_interval(&engine->governor), SHORTEST_TICK_NS,
-				   LONGEST_TICK_NS);
+				   longest_tick(&engine->governor));
 
 	if (!random_below(&engine->random, 4))
 		pace_read(&engine->pace);
-	while (harvest_one(engine))
-		;
+	harvest_finished(engine);
 	vec_for_each(known, &engine->threads) {
 		if (is_delayed(engine))
-			thread_skip_time(known->thread);
+			thread_skip_time(engine, known->thread);
 		else
 			visit(engine, known->thread, governor_interval(&engine->governor) / 2);
 	}
 	vec_for_each(code, &engine->codes)
 		entry_renew_cache(engine, *code);
-	commons_expire(&engine->commons, monotonic_ns() - MIN(monotonic_ns(), COMMON_KEPT_NS));
 	account(engine);
 	/* Jittered, so as not to fall in step with the program. */
 	return interval_ns * (0.75 + random_unit(&engine->random) / 2);
-}
-
-static bool work_ahead(struct engine *engine)
-{
-	return harvest_one(engine) || ahead_translate(engine);
 }
 
 const struct strategy sampling_strategy = {
@@ -273,8 +288,5 @@ const struct strategy sampling_strategy = {
 	.signalled = on_signal,
 	.harvest = harvest_burst,
 	.tick = tick,
-	.attend = attend_bursts,
-	.idle = work_ahead,
 	.resume = RESUME_FREELY,
-	.counts = true,
 };

@@ -20,8 +20,12 @@ struct claim {
 	double ns, hop_ns;
 };
 
-static void claim_edge(struct shares *shares, const struct edge *edge, struct claim *claim)
+static void claim_edge(struct shares *shares, struct edge *edge, struct claim *claim)
 {
+	claim->is_apart &= !edge->is_shared;
+	if (edge->is_shared)
+		return;
+	edge->is_shared = !claim->is_loop;
 	for (u64 key = edge->key.start / LINE_SIZE; key <= edge->key.end / LINE_SIZE; key++) {
 		struct code_line *line = hash_get(&shares->lines, key);
 
@@ -41,22 +45,17 @@ static double take(double *from, double share)
 	return ns;
 }
 
-double shares_claim(struct shares *shares, struct tally *tally, const hop_vec *hops,
-		    const struct burst_rate *rate, double completeness, double *thread_ns)
+double shares_claim(struct shares *shares, const struct path *path, const struct burst_rate *rate,
+		    double completeness, double *thread_ns)
 {
 	struct claim claim = { .is_loop = rate->edges <= MOST_LOOP_EDGES,
-			       .hop_ns = rate->native_ns / hops->nr,
+			       .hop_ns = rate->native_ns / path->hops.nr,
 			       .is_apart = completeness >= 1 };
 	size_t known_lines = shares->lines.nr;
 
-	shares->bursts++;
-	vec_for_each(hop, hops) {
-		struct edge *edge = hop_edge(tally, hop);
-
-		if (edge && completeness >= 1 && edge->last_claim != shares->bursts) {
-			edge->last_claim = shares->bursts;
-			claim_edge(shares, edge, &claim);
-		}
+	vec_for_each(step, &path->steps) {
+		if (step->edge && completeness >= 1)
+			claim_edge(shares, step->edge, &claim);
 	}
 	if (claim.is_loop && claim.is_apart && shares->lines.nr == known_lines)
 		return claim.ns;

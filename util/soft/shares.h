@@ -21,17 +21,16 @@ struct code_line {
 struct shares {
 	HASH(struct code_line) lines; /* those that bursts have passed */
 	double orphaned_ns; /* of threads that have ended */
-	u32 bursts;
 };
 
 /* The timer has found a thread at @spot. Gives what is not kept, and so is the thread's. */
 double shares_add_time(struct shares *shares, spot_t spot, double ns);
 /*
- * The time that a burst with these @hops stands for. It may take from
+ * The time that a burst with this @path stands for. It may take from
  * @thread_ns. One that was cut short, @completeness below 1, leaves that much more to the next.
  */
-double shares_claim(struct shares *shares, struct tally *tally, const hop_vec *hops,
-		    const struct burst_rate *rate, double completeness, double *thread_ns);
+double shares_claim(struct shares *shares, const struct path *path, const struct burst_rate *rate,
+		    double completeness, double *thread_ns);
 /* From one taken branch to the next, in such a loop at @spot; else 0. */
 double shares_loop_hop_ns(const struct shares *shares, spot_t spot);
 void shares_free(struct shares *shares);

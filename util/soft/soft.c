@@ -12,12 +12,11 @@
 #include "util/soft/summary.h"
 #include "util/soft/threads.h"
 
-#define DEFAULT_OVERHEAD 4.0
-#define DEFAULT_EXTRA_OVERHEAD 3.0
+#define DEFAULT_OVERHEAD 2.0
+#define DEFAULT_EXTRA_OVERHEAD 5.0
 #define DEFAULT_BURST 8000
 #define SHORTEST_LOG 4096 /* the slot also holds the iovec of a writev that is being finished */
-#define EXACT_LOG (1 << 19)
-#define EXACT_TIMING_OVERHEAD 0.2
+#define EXACT_TIMING_OVERHEAD 0.35
 #define EXACT_FIRST_WINDOW_AFTER 64
 
 struct recording {
@@ -52,11 +51,40 @@ int soft_check(const struct record_request *request, struct error *err)
 	return soft_events_plan(&events, request, err);
 }
 
+static struct workspace_plan workspaces_to_sample(u32 burst_length)
+{
+	u32 log = MAX(burst_length, SHORTEST_LOG);
+
+	return (struct workspace_plan){ .large = shape_for(log, 8 * MIB, true),
+					.nr_large = 4,
+					.small = shape_for(log, MIB / 2, true),
+					.nr_small = 120 };
+}
+
+static struct workspace_plan workspaces_to_count(void)
+{
+	return (struct workspace_plan){ .large = shape_for(1 << 19, 32 * MIB, false),
+					.nr_large = 16,
+					.small = shape_for(1 << 16, MIB / 2, false),
+					.nr_small = 1008 };
+}
+
+static bool wants_memory_accesses(const struct recording *recording)
+{
+	for (size_t i = 0; i < recording->events.nr; i++) {
+		if (recording->events.counters[i] == COUNTER_LOADS ||
+		    recording->events.counters[i] == COUNTER_STORES)
+			return true;
+	}
+	return recording->request->exact;
+}
+
 static struct engine engine_for(struct recording *recording, const struct strategy *strategy,
-				double overhead)
+				struct workspace_plan workspace_plan)
 {
 	const struct record_request *request = recording->request;
-	struct engine engine = {
+
+	return (struct engine){
 		.request = request,
 		.strategy = strategy,
 		.notes = recording->notes,
@@ -65,13 +93,29 @@ static struct engine engine_for(struct recording *recording, const struct strate
 		.sink = recording->sink,
 		.stacks = recording->stacks,
 		.burst_length = request->burst ?: DEFAULT_BURST,
+		.useful_share = 1,
 		.random = { monotonic_ns() },
+		.workspace_plan = workspace_plan,
 	};
+}
 
-	engine.shape = slot_shape(MAX(engine.burst_length, SHORTEST_LOG));
-	governor_start(&engine.governor, overhead, recording->has_timer);
-	engine.timer_period_ns = engine.governor.timer_period_ns;
-	engine.timer_sample_ns = (double)engine.timer_period_ns;
+/* @overhead and @extra are as for the governor. */
+static struct engine sampler_for(struct recording *recording, double overhead, double extra)
+{
+	u32 longest_burst = recording->request->burst ?: MOST_STRETCH * DEFAULT_BURST;
+	struct engine engine = engine_for(recording, &sampling_strategy,
+					  workspaces_to_sample(longest_burst));
+
+	governor_start(&engine.governor, overhead, extra, recording->has_timer);
+	return engine;
+}
+
+static struct engine counter_for(struct recording *recording)
+{
+	struct engine engine = engine_for(recording, &exact_strategy, workspaces_to_count());
+
+	engine.window_every = EXACT_FIRST_WINDOW_AFTER;
+	governor_start(&engine.governor, 1, 0, false);
 	return engine;
 }
 
@@ -130,18 +174,22 @@ static int command_stdout(const struct record_request *request)
 static void state_timing(struct facts *facts, struct engine *engine)
 {
 	facts->cycles_per_ns = pace_cycles_per_ns(&engine->pace);
-	facts->timer_period_ns = engine->timer_period_ns;
+	/* The mean, as the governor may have changed it. */
+	if (engine->governor.timer_period_ns && engine->tally->timer_samples)
+		facts->timer_period_ns = engine->tally->user_ns / engine->useful_share /
+						 engine->tally->timer_samples +
+					 0.5;
+	else
+		facts->timer_period_ns = engine->governor.timer_period_ns;
 	facts->overhead = governor_overhead(&engine->governor);
 }
 
 static int record_once(struct recording *recording, struct error *err)
 {
 	const struct record_request *request = recording->request;
-	struct engine engine = engine_for(recording, &sampling_strategy,
-					  (request->overhead ?: DEFAULT_OVERHEAD) / 100);
+	struct engine engine = sampler_for(recording, (request->overhead ?: DEFAULT_OVERHEAD) / 100,
+					   request->overhead ? 0 : DEFAULT_EXTRA_OVERHEAD / 100);
 
-	if (!request->overhead)
-		engine.governor.extra = DEFAULT_EXTRA_OVERHEAD / 100;
 	if (run(recording, &engine, (int[]){ -1, command_stdout(request), -1 }, err) < 0)
 		return -1;
 	recording->result->wait_status = engine.wait_status;
@@ -167,12 +215,12 @@ static int run_replayed(struct recording *recording, struct engine *engine, stru
 static int record_twice(struct recording *recording, struct replay *replay, int nowhere,
 			struct error *err)
 {
-	struct engine timed = engine_for(recording, &sampling_strategy, EXACT_TIMING_OVERHEAD);
-	struct engine counted = engine_for(recording, &exact_strategy, 1);
+	struct engine timed = sampler_for(recording, EXACT_TIMING_OVERHEAD, 0);
+	struct engine counted;
 
 	timed.sink = NULL;
 	timed.stacks = NULL;
-	timed.timer_sample_ns *= timer_useful_share(timed.timer_period_ns);
+	timed.useful_share = timer_useful_share(timed.governor.timer_period_ns);
 	if (run_replayed(recording, &timed, replay, command_stdout(recording->request), -1, err) <
 	    0)
 		return -1;
@@ -184,9 +232,7 @@ static int record_twice(struct recording *recording, struct replay *replay, int 
 		return error_set(err,
 				 "interrupted in the first of two runs, so nothing was counted");
 
-	counted.timer_period_ns = 0;
-	counted.shape = slot_shape(EXACT_LOG);
-	counted.window_every = EXACT_FIRST_WINDOW_AFTER;
+	counted = counter_for(recording);
 	recording->tally.facts.exact = true;
 	if (run_replayed(recording, &counted, replay, nowhere, nowhere, err) < 0)
 		return -1;
@@ -243,6 +289,8 @@ int soft_record(const struct record_request *request, struct record_result *resu
 	if (soft_events_plan(&recording.events, request, err) < 0 ||
 	    signals_open(&recording.signals, err) < 0)
 		return -1;
+	if (wants_memory_accesses(&recording))
+		recording.tally.forms = xcalloc(1, sizeof(*recording.tally.forms));
 	recording.sink = soft_events_open_sink(&recording.events, request, err);
 	if (recording.sink)
 		recording.stacks = stacks_new(&recording.events, recording.sink, &recording.tally,

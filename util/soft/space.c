@@ -7,14 +7,14 @@
 #include <unistd.h>
 
 #include "util/base/text.h"
+#include "util/soft/rseq.h"
 
 #define PAGE 4096
 #define PAGEMAP_PRESENT BIT(63)
 #define PAGEMAP_SWAPPED BIT(62)
 #define PAGEMAP_FILE BIT(61)
-#define RSEQ_CS_ALIGNMENT 32
-#define RSEQ_LONGEST_SECTION 4096
-#define LOWEST_MAPPING 0x10000
+
+static const struct span everywhere = { 0, UINT64_MAX };
 
 static int open_proc(pid_t pid, const char *name, int flags)
 {
@@ -33,19 +33,13 @@ int space_open(struct space *space, pid_t pid, struct objects *objects)
 	return space->memory < 0 ? -1 : 0;
 }
 
-static void free_regions(struct space *space)
-{
-	vec_for_each(region, &space->regions)
-		vec_free(&region->functions);
-	vec_free(&space->regions);
-}
-
 void space_close(struct space *space)
 {
 	if (space->memory >= 0)
 		close(space->memory);
-	free_regions(space);
+	vec_free(&space->regions);
 	proc_maps_free(&space->maps);
+	vec_free(&space->spans);
 	vec_free(&space->reused);
 	vec_free(&space->restartable);
 }
@@ -87,30 +81,17 @@ spot_t space_spot(const struct space *space, u64 address)
 	return region ? spot_of(region->object, address - region->start + region->offset) : NO_SPOT;
 }
 
-u64 space_address(const struct space *space, spot_t spot)
-{
-	vec_for_each(region, &space->regions) {
-		u64 into = spot_offset(spot) - region->offset;
-
-		if (region->object == spot_object(spot) && into < region->end - region->start)
-			return region->start + into;
-	}
-	return 0;
-}
-
-int space_open_program(const struct space *space)
-{
-	return open_proc(space->reader, "exe", O_RDONLY);
-}
-
-static void distrust(struct space *space, struct region *region)
+/* The addresses of @changed, in @region, no longer hold the code that they did. */
+static void distrust(struct space *space, struct region *region, struct span changed)
 {
 	if (!region->relied_on)
 		return;
-	vec_push(&space->reused, { region->start, region->end });
+	vec_push(&space->reused,
+		 { MAX(region->start, changed.start), MIN(region->end, changed.end) });
 	region->relied_on = false;
 	region->may_change = true;
 	space->translation_outdated = true;
+	space->spans_outdated = true;
 }
 
 static struct region describe(struct space *space, const struct proc_map *map)
@@ -174,23 +155,21 @@ void space_refresh(struct space *space)
 		if (old && covers(old, &region) && old->start == region.start &&
 		    old->end == region.end && old->prot == region.prot) {
 			region = *old;
-			old->functions = (u64_vec){ 0 };
 			old->relied_on = false;
-			old->translated = false;
-		} else if (old && covers(old, &region)) {
-			region.translated = old->translated;
-		} else if (space->on_new_map) {
+			old->prot = PROT_NONE; /* it is not gone */
+		} else if (!(old && covers(old, &region)) && space->on_new_map) {
 			space->on_new_map(space->context, space, map);
 		}
 		vec_push(&fresh, region);
 	}
 
 	vec_for_each(gone, &space->regions) {
-		distrust(space, gone);
-		space->translation_outdated |= gone->translated && was_revoked(space, gone);
+		distrust(space, gone, everywhere);
+		space->translation_outdated |= gone->prot && was_revoked(space, gone);
 	}
-	free_regions(space);
+	vec_free(&space->regions);
 	space->regions = fresh;
+	space->spans_outdated = true;
 }
 
 void space_note_change(struct space *space, u64 start, u64 size, bool executable)
@@ -198,9 +177,11 @@ void space_note_change(struct space *space, u64 start, u64 size, bool executable
 	if (space->ended)
 		return;
 	space->maps_outdated |= executable;
+	vec_for_each(span, &space->spans)
+		space->maps_outdated |= span->start < start + size && start < span->end;
 	vec_for_each(region, &space->regions) {
 		if (region->start < start + size && start < region->end) {
-			distrust(space, region);
+			distrust(space, region, (struct span){ start, start + size });
 			space->maps_outdated = true;
 		}
 	}
@@ -234,32 +215,85 @@ void space_inspect(struct space *space)
 	space_refresh(space);
 	vec_for_each(region, &space->regions) {
 		if (region->relied_on && was_written(space, region))
-			distrust(space, region);
+			distrust(space, region, everywhere);
 	}
 }
 
-void space_rely_on(struct space *space, struct region *region)
+static enum span_kind kind_of_code(struct space *space, struct region *region)
 {
-	region->translated = true;
-	if (region->relied_on || region->may_change)
+	if (!region->relied_on && !region->may_change) {
+		region->may_change = spans_overlap(&space->reused, region->start, region->end) ||
+				     was_written(space, region);
+		region->relied_on = !region->may_change;
+	}
+	if (region->relied_on)
+		return SPAN_FIXED_CODE;
+	return (region->prot & PROT_WRITE) || region->inode ? SPAN_WRITABLE_CODE :
+							      SPAN_CHANGING_CODE;
+}
+
+/* All of @region but its restartable sequences. */
+static void outline_code(struct space *space, struct region *region)
+{
+	enum span_kind kind = kind_of_code(space, region);
+	u64 start = region->start;
+
+	vec_for_each(hole, &space->restartable) {
+		if (hole->start >= region->end || hole->end <= start)
+			continue;
+		if (start < hole->start)
+			vec_push(&space->spans, { start, hole->start, kind });
+		start = hole->end;
+	}
+	if (start < region->end)
+		vec_push(&space->spans, { start, region->end, kind });
+}
+
+static bool belongs_to_code(const struct space *space, const struct proc_map *map)
+{
+	vec_for_each(region, &space->regions) {
+		if (region->inode == map->inode)
+			return map->inode && !map->shared;
+	}
+	return false;
+}
+
+void space_outline(struct space *space)
+{
+	if (space->maps_outdated)
+		space_refresh(space);
+	if (!space->spans_outdated)
 		return;
-	region->may_change = spans_overlap(&space->reused, region->start, region->end) ||
-			     was_written(space, region);
-	region->relied_on = !region->may_change;
+	space->spans_outdated = false;
+	space->spans_version++;
+	space->spans.nr = 0;
+	vec_for_each(map, &space->maps) {
+		struct region *region = space_region(space, map->start);
+
+		if (region && (map->prot & PROT_READ))
+			outline_code(space, region);
+		else if ((map->prot & PROT_READ) && belongs_to_code(space, map))
+			vec_push(&space->spans, { map->start, map->end, SPAN_DATA });
+	}
+}
+
+static int compare_spans(const void *a, const void *b)
+{
+	return COMPARE(((const struct span *)a)->start, ((const struct span *)b)->start);
 }
 
 void space_note_rseq(struct space *space, u64 address)
 {
-	struct {
-		u32 version, flags;
-		u64 start, size, abort;
-	} section;
+	struct rseq_section section;
 
-	if (address < LOWEST_MAPPING || address % RSEQ_CS_ALIGNMENT ||
-	    space_read(space, address, &section, sizeof(section)) != sizeof(section))
+	if (!rseq_may_lie_at(address) ||
+	    space_read(space, address, &section, sizeof(section)) != sizeof(section) ||
+	    !rseq_looks_right(&section) || !space_region(space, section.start) ||
+	    !space_region(space, section.abort) ||
+	    spans_overlap(&space->restartable, section.start, section.start + 1))
 		return;
-	if (!section.version && section.size && section.size <= RSEQ_LONGEST_SECTION &&
-	    space_region(space, section.start) && space_region(space, section.abort) &&
-	    !spans_overlap(&space->restartable, section.start, section.start + 1))
-		vec_push(&space->restartable, { section.start, section.start + section.size });
+	vec_push(&space->restartable, { section.start, section.start + section.size });
+	vec_sort(&space->restartable, compare_spans);
+	space->translation_outdated = true;
+	space->spans_outdated = true;
 }

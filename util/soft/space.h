@@ -3,6 +3,7 @@
 #define BRPERF_SOFT_SPACE_H
 
 #include "util/record/proc.h"
+#include "util/soft/layout.h"
 #include "util/soft/objects.h"
 
 struct span {
@@ -19,10 +20,7 @@ struct region {
 	u32 prot;
 	bool has_file; /* one that holds this code, for views to read */
 	bool may_change; /* so its translation must check it */
-	bool translated;
-	bool relied_on; /* there is a translation that does not */
-
-	u64_vec functions; /* where they start, in order */
+	bool relied_on; /* the agent has been told that it will not */
 };
 
 /* The code of a traced process. */
@@ -35,8 +33,10 @@ struct space {
 	struct proc_maps maps; /* as last read */
 	span_vec reused; /* addresses that have held other code */
 	span_vec restartable; /* rseq critical sections */
+	VEC(struct readable_span) spans; /* as space_outline() left them */
+	u32 spans_version;
 	bool ended; /* by an exec, so procfs tells of another program */
-	bool maps_outdated;
+	bool maps_outdated, spans_outdated;
 	bool translation_outdated;
 	void (*on_new_map)(void *context, const struct space *space, const struct proc_map *map);
 	void *context;
@@ -60,12 +60,8 @@ void space_inspect(struct space *space);
 /* NULL if there is no code at @address, as far as the last refresh knows. */
 struct region *space_region(const struct space *space, u64 address);
 spot_t space_spot(const struct space *space, u64 address);
-/* The reverse; 0 if the process has no such code. */
-u64 space_address(const struct space *space, spot_t spot);
-/* Gives a descriptor of its executable, or -1. */
-int space_open_program(const struct space *space);
-/* Call before translating from it: settles region->may_change. */
-void space_rely_on(struct space *space, struct region *region);
+/* Brings the spans up to date, and from then on relies on the code that seems fixed. */
+void space_outline(struct space *space);
 
 /* If a struct rseq_cs lies at @address, keeps its section from being translated. */
 void space_note_rseq(struct space *space, u64 address);

@@ -8,7 +8,6 @@
 #include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/data/writer.h"
-#include "util/soft/model.h"
 
 #define MOST_STACKS_PER_STRETCH 512
 #define FEWEST_STACKS 100.0 /* however short the run */
@@ -21,20 +20,13 @@ struct stack_note {
 	float counts[SOFT_MAX_EVENTS]; /* of each event, over its entries */
 };
 
-/* A hop that passes the filter, with the counts of those before it that did not. */
-struct entry {
-	const struct hop *hop;
-	u32 counts[SOFT_MAX_EVENTS];
-};
-
 struct stacks {
 	const struct soft_events *events;
 	struct sink *sink;
 	struct tally *tally;
-	struct predictor *predictor;
 	struct random random;
 	struct out notes;
-	VEC(struct entry) entries;
+	u32_vec entries; /* the hop before a stretch, then those of it that pass the filter */
 	double branches, ns, leader_events; /* that the stretches so far stand for */
 	double logged;
 	u64 time;
@@ -42,6 +34,7 @@ struct stacks {
 
 	/* For the last pass. */
 	FILE *notes_read;
+	float *cycles; /* of each edge, close together */
 	struct stack_note note;
 	double weight, owed;
 	bool repeating;
@@ -60,7 +53,6 @@ struct stacks *stacks_new(const struct soft_events *events, struct sink *sink, s
 		.events = events,
 		.sink = sink,
 		.tally = tally,
-		.predictor = predictor_new(),
 		.random = { monotonic_ns() },
 		.notes = out_to_fd(fd),
 	};
@@ -74,7 +66,6 @@ void stacks_free(struct stacks *stacks)
 	close(stacks->notes.fd);
 	out_free(&stacks->notes);
 	vec_free(&stacks->entries);
-	predictor_free(stacks->predictor);
 	free(stacks);
 }
 
@@ -95,23 +86,27 @@ static u32 count_of(const struct edge *edge, const struct hop *hop, enum counter
 	}
 }
 
-static void select_entries(struct stacks *stacks, const struct hop *hops, size_t nr)
+static void select_entries(struct stacks *stacks, const struct path *path, size_t first, size_t end)
 {
-	const struct soft_events *events = stacks->events;
-	struct entry entry = { 0 };
-
 	stacks->entries.nr = 0;
-	for (const struct hop *hop = hops; hop < hops + nr; hop++) {
-		const struct edge *edge = &stacks->tally->edges.v[hop->edge];
+	vec_push(&stacks->entries, first - 1);
+	vec_reserve(&stacks->entries, 2 + end - first);
+	for (size_t i = first; i < end; i++) {
+		const struct edge *edge = hop_step(path, &path->hops.v[i])->edge;
 
-		for (size_t i = 0; i < events->nr; i++)
-			entry.counts[i] += count_of(edge, hop, events->counters[i]);
-		if (events->types & BIT(edge->type)) {
-			entry.hop = hop;
-			vec_push(&stacks->entries, entry);
-			entry = (struct entry){ 0 };
-		}
+		stacks->entries.v[stacks->entries.nr] = i;
+		stacks->entries.nr += stacks->events->types >> edge->type & 1;
 	}
+}
+
+/* Over the hops from @first to @last. */
+static u32 count_over(const struct path *path, size_t first, size_t last, enum counter counter)
+{
+	u32 count = 0;
+
+	for (const struct hop *hop = path->hops.v + first; hop <= path->hops.v + last; hop++)
+		count += count_of(hop_step(path, hop)->edge, hop, counter);
+	return count;
 }
 
 /* The branches that an entry should stand for, to meet -F or -c. No more go out than came in. */
@@ -129,7 +124,7 @@ static double entry_weight(const struct stacks *stacks)
 
 static u64 dither(struct stacks *stacks, double value)
 {
-	return value + random_unit(&stacks->random);
+	return (s64)(value + random_unit(&stacks->random));
 }
 
 /* Gives the leader's period. It must move, or readers take the sample for idle. */
@@ -143,9 +138,10 @@ static u64 advance_totals(struct stacks *stacks, const struct stack_note *note, 
 	return period;
 }
 
-static void write_stack(struct stacks *stacks, const struct stretch *stretch,
-			const struct entry *newest, size_t depth, double weight)
+static void write_stack(struct stacks *stacks, const struct stretch *stretch, const u32 *newest,
+			size_t depth, double weight)
 {
+	const struct path *path = stretch->path;
 	const struct soft_events *events = stacks->events;
 	struct branch_entry branches[STACK_DEPTH];
 	struct read_value reads[SOFT_MAX_EVENTS];
@@ -156,7 +152,7 @@ static void write_stack(struct stacks *stacks, const struct stretch *stretch,
 		.pid = stretch->pid,
 		.tid = stretch->tid,
 		.time = ++stacks->time,
-		.ip = newest->hop->to,
+		.ip = hop_step(path, &path->hops.v[*newest])->to,
 		.nr_branches = depth,
 		.branches = branches,
 		.counters = events->counter_width ? counters : NULL,
@@ -165,22 +161,27 @@ static void write_stack(struct stacks *stacks, const struct stretch *stretch,
 	};
 
 	for (size_t i = 0; i < depth; i++) {
-		const struct entry *entry = newest - i;
-		const struct hop *hop = entry->hop;
+		const u32 *entry = newest - i;
+		const struct hop *hop = &path->hops.v[*entry];
+		const struct step *step = hop_step(path, hop);
 
-		branches[i] = (struct branch_entry){ .from = hop->from, .to = hop->to };
+		branches[i] = (struct branch_entry){ .from = step->from, .to = step->to };
 		branches[i].mispred = events->has_flags && hop->mispredicted;
 		branches[i].predicted = events->has_flags && !hop->mispredicted;
-		branches[i].type = events->saves_type ? stacks->tally->edges.v[hop->edge].type : 0;
+		branches[i].type = events->saves_type ? step->edge->type : 0;
 		branches[i].priv = events->attrs[0].branch_sample_type &
 						   PERF_SAMPLE_BRANCH_PRIV_SAVE ?
 					   PERF_BR_PRIV_USER :
 					   0;
-		note.edges[i] = hop->edge;
+		note.edges[i] = step->edge_number;
 		for (size_t event = 0; event < events->nr; event++) {
-			counters[i] |= MIN(entry->counts[event], BIT(events->counter_width) - 1)
+			/* An entry has the counts of the hops before it that did not pass. */
+			u32 count = count_over(path, entry[-1] + 1, *entry,
+					       events->counters[event]);
+
+			counters[i] |= MIN(count, BIT(events->counter_width) - 1)
 				       << event * events->counter_width;
-			note.counts[event] += (float)entry->counts[event];
+			note.counts[event] += (float)count;
 		}
 	}
 	sample.period = advance_totals(stacks, &note, weight);
@@ -190,23 +191,26 @@ static void write_stack(struct stacks *stacks, const struct stretch *stretch,
 	out_bytes(&stacks->notes, &note, sizeof(note));
 }
 
-/* @per_hop: the branches that each hop stands for. */
-static void cut_stacks(struct stacks *stacks, const struct stretch *stretch, const struct hop *hops,
-		       size_t nr, double per_hop)
+/* From the hops @first to @end, of which each stands for @per_hop branches. */
+static void cut_stacks(struct stacks *stacks, const struct stretch *stretch, size_t first,
+		       size_t end, double per_hop)
 {
-	size_t depth, places, wanted;
+	size_t nr, depth, places, wanted;
 	double branches, weight;
 
-	select_entries(stacks, hops, nr);
-	if (!stacks->entries.nr)
+	select_entries(stacks, stretch->path, first, end);
+	nr = stacks->entries.nr - 1;
+	if (!nr)
 		return;
-	depth = MIN(stacks->entries.nr, STACK_DEPTH);
-	places = stacks->entries.nr - depth + 1;
-	branches = per_hop * stacks->entries.nr;
+	depth = MIN(nr, STACK_DEPTH);
+	places = nr - depth + 1;
+	branches = per_hop * nr;
 	stacks->branches += branches;
-	stacks->logged += stacks->entries.nr;
-	vec_for_each(entry, &stacks->entries)
-		stacks->leader_events += per_hop * entry->counts[0];
+	stacks->logged += nr;
+	if (!stacks->events->attrs[0].freq)
+		stacks->leader_events += per_hop * count_over(stretch->path, first,
+							      *vec_last(&stacks->entries),
+							      stacks->events->counters[0]);
 
 	weight = entry_weight(stacks);
 	wanted = dither(stacks, MIN(branches / weight / depth, 1e9));
@@ -218,17 +222,22 @@ static void cut_stacks(struct stacks *stacks, const struct stretch *stretch, con
 	for (size_t i = 0; i < wanted; i++) {
 		size_t oldest = (i + random_unit(&stacks->random)) * places / wanted;
 
-		write_stack(stacks, stretch,
-			    &stacks->entries.v[MIN(oldest, places - 1) + depth - 1], depth, weight);
+		write_stack(stacks, stretch, &stacks->entries.v[MIN(oldest, places - 1) + depth],
+			    depth, weight);
 	}
 }
 
-static void add_to_tally(struct tally *tally, const struct hop *hops, size_t nr, double per_hop)
+static void add_to_tally(struct tally *tally, const struct path *path, size_t warm_up,
+			 double per_hop)
 {
-	for (size_t i = 0; i < nr; i++) {
-		struct edge *edge = &tally->edges.v[hops[i].edge];
+	for (size_t i = 0; i < warm_up; i++)
+		hop_step(path, &path->hops.v[i])->visits--;
+	vec_for_each(step, &path->steps) {
+		struct edge *edge = step->edge;
 
-		edge->count += per_hop;
+		if (!edge || !step->visits)
+			continue;
+		edge->count += per_hop * step->visits;
 		edge->bursts += edge->last_burst != (u32)tally->facts.bursts;
 		edge->last_burst = tally->facts.bursts;
 	}
@@ -236,22 +245,22 @@ static void add_to_tally(struct tally *tally, const struct hop *hops, size_t nr,
 
 void stacks_add(struct stacks *stacks, const struct stretch *stretch)
 {
-	size_t warm_up = model_mispredicts(stacks->predictor, stacks->tally, stretch->hops,
-					   stretch->nr_hops);
-	double per_hop = stretch->branches / (stretch->nr_hops - warm_up);
+	struct path *path = stretch->path;
+	size_t warm_up = path->warm_up;
+	double per_hop = stretch->branches / (path->hops.nr - warm_up);
 
 	if (!isnormal(per_hop))
 		return;
 	stacks->tally->facts.bursts++;
-	stacks->ns += stretch->ns;
+	stacks->ns += stretch->cpu_ns;
 	stacks->time = MAX(stacks->time, monotonic_ns());
-	for (size_t first = warm_up, end; first < stretch->nr_hops; first = end + 1) {
-		for (end = first; end < stretch->nr_hops && stretch->hops[end].edge != NO_EDGE;
+	if (!stacks->tally->facts.exact)
+		add_to_tally(stacks->tally, path, warm_up, per_hop);
+	for (size_t first = warm_up, end; first < path->hops.nr; first = end + 1) {
+		for (end = first; end < path->hops.nr && hop_step(path, &path->hops.v[end])->edge;
 		     end++)
 			;
-		if (!stacks->tally->facts.exact)
-			add_to_tally(stacks->tally, stretch->hops + first, end - first, per_hop);
-		cut_stacks(stacks, stretch, stretch->hops + first, end - first, per_hop);
+		cut_stacks(stacks, stretch, first, end, per_hop);
 	}
 }
 
@@ -263,8 +272,8 @@ static void write_cycles(struct stacks *stacks, const struct sample *sample)
 	float sum = 0;
 
 	for (u32 i = 0; i < sample->nr_branches && events->all_types; i++) {
-		float estimate = stacks->tally->edges.v[stacks->note.edges[i]].cycles;
-		u64 cycles = dither(stacks, CLAMP(estimate, 0, MOST_CYCLES - 1));
+		float estimate = stacks->cycles[stacks->note.edges[i]];
+		u64 cycles = dither(stacks, estimate);
 
 		sum += estimate;
 		if (events->has_cycles)
@@ -327,9 +336,13 @@ int stacks_finish(struct stacks *stacks, struct error *err)
 		return error_errno(err, "cannot read a temporary file");
 	rewind(stacks->notes_read);
 	stacks->weight = entry_weight(stacks);
+	stacks->cycles = xcalloc(stacks->tally->edges.nr, sizeof(*stacks->cycles));
+	for (size_t i = 0; i < stacks->tally->edges.nr; i++)
+		stacks->cycles[i] = CLAMP(stacks->tally->edges.v[i].cycles, 0, MOST_CYCLES - 1);
 	stacks->owed = 0.5;
 	memset(stacks->totals, 0, sizeof(stacks->totals));
 	ret = writer_rewrite(sink_writer(stacks->sink), revise, stacks, err);
+	free(stacks->cycles);
 	fclose(stacks->notes_read);
 	return ret;
 }

@@ -19,13 +19,12 @@ void stacks_free(struct stacks *stacks);
 
 struct stretch {
 	u32 pid, tid;
-	struct hop *hops;
-	size_t nr_hops;
+	struct path *path;
 	double branches; /* taken ones that it stands for */
-	double ns; /* that they took */
+	double cpu_ns; /* that they took, with the time in the kernel */
 };
 
-/* Models its mispredicts too. Unless the counts are exact, adds it to the tally. */
+/* After model_mispredicts(). Unless the counts are exact, adds it to the tally. */
 void stacks_add(struct stacks *stacks, const struct stretch *stretch);
 /* After estimate_cycles(). */
 int stacks_finish(struct stacks *stacks, struct error *err);

@@ -99,10 +99,6 @@ void summarise_sampling(const struct engine *engine, struct record_result *resul
 		 out_string(&skipped), 100 * facts->overhead);
 	out_free(&skipped);
 	explain_refusals(engine);
-	if (engine->logged < MIN(STACK_DEPTH, engine->burst_length / 2) * facts->bursts)
-		notes_add(
-			engine->notes,
-			"the stacks are few and short, as the processes ended before much of their code was translated; raise --overhead, record for longer, or use --exact");
 	if (!facts->bursts && engine->tally->user_ns < 20.0 * NSEC_PER_MSEC)
 		notes_add(
 			engine->notes,

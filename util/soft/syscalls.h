@@ -10,7 +10,6 @@
 enum {
 	CALL_READ = 0,
 	CALL_WRITE = 1,
-	CALL_OPEN = 2,
 	CALL_CLOSE = 3,
 	CALL_MMAP = 9,
 	CALL_MPROTECT = 10,

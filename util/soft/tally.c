@@ -5,14 +5,14 @@
 
 #define MOST_KEPT_CODE ((size_t)32 << 20)
 
-void tally_time(struct tally *tally, spot_t spot, double ns)
+u64 tally_time(struct tally *tally, spot_t spot, double ns)
 {
 	struct time_spent *time = hash_get(&tally->times, spot);
 
 	time->ns += ns;
-	time->samples++;
 	tally->user_ns += ns;
 	tally->timer_samples++;
+	return ++time->samples;
 }
 
 void tally_instructions(struct tally *tally, spot_t spot, u64 starts)
@@ -26,13 +26,18 @@ void tally_instructions(struct tally *tally, spot_t spot, u64 starts)
 
 void tally_keep_code(struct tally *tally, u32 pid, u64 address, const u8 *bytes, size_t size)
 {
-	struct fact_code code = {
-		.pid = pid, .size = size, .address = address, .time = monotonic_ns()
-	};
+	struct fact_code code = { .pid = pid, .size = size, .address = address };
+	u64 hash = hash_bytes(bytes, size);
+	struct kept_code *kept;
 
-	tally->kept_code_size += size + sizeof(code);
 	if (tally->kept_code_size > MOST_KEPT_CODE)
 		return;
+	kept = hash_get(&tally->kept, { pid, address });
+	if (kept->hash == hash)
+		return;
+	kept->hash = hash;
+	tally->kept_code_size += size + sizeof(code);
+	code.time = monotonic_ns();
 	code.bytes = arena_memdup(&tally->facts.arena, bytes, size);
 	vec_push(&tally->facts.code, code);
 }
@@ -43,7 +48,8 @@ void tally_free(struct tally *tally)
 	hash_free(&tally->edges);
 	vec_free(&tally->not_taken);
 	hash_free(&tally->times);
-
+	hash_free(&tally->kept);
+	free(tally->forms);
 	hash_free(&tally->starts);
 	facts_free(&tally->facts);
 }

@@ -15,7 +15,6 @@
 #include <unistd.h>
 
 #define PATH_SIZE 96
-#define STAT_CPU_FIELD 39
 
 struct proc_text {
 	char text[8192];
@@ -49,46 +48,36 @@ static const char *field(const struct proc_text *file, const char *label)
 	return line ? line + strlen(label) : "";
 }
 
-char task_state(pid_t tid)
+struct task_stat task_stat(pid_t tid)
 {
-	struct proc_text stat;
+	struct task_stat stat = { 0 };
+	struct proc_text text;
 	const char *name_end;
 
-	read_text(&stat, tid, "stat");
-	name_end = strrchr(stat.text, ')');
-	return name_end && name_end[1] ? name_end[2] : 0;
+	read_text(&text, tid, "stat");
+	name_end = strrchr(text.text, ')');
+	if (name_end)
+		sscanf(name_end,
+		       ") %c %*d %*d %*d %*d %*d %*u %*u %*u %*u %*u %" SCNu64 " %" SCNu64,
+		       &stat.state, &stat.user_ticks, &stat.kernel_ticks);
+	return stat;
 }
 
-bool task_is_running(pid_t tid, int *cpu)
+char task_state(pid_t tid)
 {
-	struct proc_text stat;
-	const char *at;
-
-	read_text(&stat, tid, "stat");
-	at = strrchr(stat.text, ')');
-	if (!at || strncmp(at, ") R", 3) != 0)
-		return false;
-	for (int number = 2; at && number < STAT_CPU_FIELD; number++)
-		at = strchr(at + 1, ' ');
-	*cpu = at ? (int)strtol(at, NULL, 10) : -1;
-	return true;
+	return task_stat(tid).state;
 }
 
 u64 task_cpu_ns(pid_t tid)
 {
-	struct proc_text stat;
-	const char *at;
-	u64 user, system;
+	struct proc_text text;
+	struct task_stat stat;
 
-	read_text(&stat, tid, "schedstat");
-	if (stat.text[0])
-		return strtoull(stat.text, NULL, 10);
-	read_text(&stat, tid, "stat");
-	at = strrchr(stat.text, ')');
-	if (!at || sscanf(at, ") %*c %*d %*d %*d %*d %*d %*u %*u %*u %*u %*u %" SCNu64 " %" SCNu64,
-			  &user, &system) != 2)
-		return 0;
-	return (user + system) * (NSEC_PER_SEC / sysconf(_SC_CLK_TCK));
+	read_text(&text, tid, "schedstat");
+	if (text.text[0])
+		return strtoull(text.text, NULL, 10);
+	stat = task_stat(tid);
+	return (stat.user_ticks + stat.kernel_ticks) * (NSEC_PER_SEC / sysconf(_SC_CLK_TCK));
 }
 
 bool task_family(pid_t tid, struct task_family *family)

@@ -8,10 +8,15 @@
 
 /* What procfs says about a thread. */
 
+struct task_stat {
+	char state;
+	u64 user_ticks, kernel_ticks;
+};
+
+/* Zeroed if it is gone. */
+struct task_stat task_stat(pid_t tid);
 /* 'R', 'S', 'Z', ...; 0 if it is gone. */
 char task_state(pid_t tid);
-/* Or ready to, and if so on which @cpu. */
-bool task_is_running(pid_t tid, int *cpu);
 /* How long it has run, in user space and in the kernel. */
 u64 task_cpu_ns(pid_t tid);
 

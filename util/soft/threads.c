@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "util/base/clock.h"
-#include "util/soft/discover.h"
 #include "util/soft/task-status.h"
 
 #define MOST_PROGRAMS 16
@@ -29,7 +28,6 @@ static struct code *code_new(struct engine *engine, pid_t pid)
 		code->refusal = SKIP_NO_CACHE;
 	code->space.on_new_map = engine->sink ? write_map : NULL;
 	code->space.context = engine->sink;
-	code->own_reader.tally = engine->tally;
 	vec_push(&engine->codes, code);
 	return code;
 }
@@ -38,8 +36,7 @@ static void join(struct thread *thread, struct code *code)
 {
 	thread->code = code;
 	thread->finishing = NO_CALL;
-	thread->slot = NO_SLOT;
-
+	thread->was_vetted = false;
 	code->users++;
 	code->unwatched += thread->timer.fd < 0;
 }
@@ -57,9 +54,9 @@ static void part(struct engine *engine, struct thread *thread)
 	struct code *code = thread->code;
 	size_t index = 0;
 
-	if (thread->slot != NO_SLOT)
-		vec_push(&code->slots.free, thread->slot);
-
+	if (thread->workspace)
+		thread->workspace->holder = NULL;
+	thread->workspace = NULL;
 	code->unwatched -= thread->timer.fd < 0;
 	thread->code = NULL;
 	if (--code->users) {
@@ -71,15 +68,8 @@ static void part(struct engine *engine, struct thread *thread)
 	while (engine->codes.v[index] != code)
 		index++;
 	vec_remove(&engine->codes, index);
-	path_settle(&code->own_reader);
-	if (code->common) {
-		code->common->users--;
-		code->common->used_at = monotonic_ns();
-	} else {
-		cache_free(code->cache);
-	}
+	workspaces_close(&code->workspaces, engine->tally);
 	space_close(&code->space);
-	slots_close(&code->slots);
 	free(code);
 }
 
@@ -110,8 +100,8 @@ static struct thread *thread_new(struct engine *engine, pid_t pid, pid_t tid, st
 	thread->pid = pid;
 	thread->tid = tid;
 	thread->timer.fd = -1;
-	if (engine->timer_period_ns)
-		timer_open(&thread->timer, tid, engine->timer_period_ns);
+	if (engine->governor.timer_period_ns)
+		timer_open(&thread->timer, tid, engine->governor.timer_period_ns);
 	/* The head start gives a short-lived thread its chance. */
 	thread->credit_ns = random_unit(&engine->random) * governor_interval(&engine->governor);
 	join(thread, code ?: code_new(engine, pid));
@@ -138,10 +128,10 @@ static bool shares_cache(struct engine *engine, pid_t child, const struct code *
 	bool shares;
 	u8 byte;
 
-	if (!code->cache)
+	if (!code_is_equipped(code))
 		return false;
 	space_open(&space, child, &engine->tally->objects);
-	shares = space_read(&space, code->cache->code_address, &byte, 1);
+	shares = space_read(&space, code->workspaces.file.executable + GUARD_SIZE, &byte, 1);
 	space_close(&space);
 	return shares;
 }
@@ -240,7 +230,8 @@ void thread_add_time(struct engine *engine, struct thread *thread, u64 pc, doubl
 {
 	spot_t spot = space_spot(&thread->code->space, pc);
 
-	tally_time(engine->tally, spot, ns);
+	governor_note_sample(&engine->governor, tally_time(engine->tally, spot, ns) == 1);
+	thread->code->cpu_ns += ns;
 	thread->credit_ns += ns;
 	thread->unclaimed_ns += shares_add_time(&engine->shares, spot, ns);
 }
@@ -249,16 +240,22 @@ static bool take_sample(struct engine *engine, struct thread *thread, u64 pc)
 {
 	struct code *code = thread->code;
 
-	engine->program_ns += engine->timer_period_ns;
-	if (code->cache && cache_holds(code->cache, pc))
+	engine->program_ns += thread->timer.period_ns;
+	if (workspaces_hold(&code->workspaces, pc))
 		return false;
+	thread->may_be_in_workspace = false;
 	if (code->space.maps_outdated)
 		space_refresh(&code->space);
-	thread_add_time(engine, thread, pc, engine->timer_sample_ns);
-	thread->last_sample = pc;
-	if (code->cache)
-		discover_later(code_cache(code), pc);
+	thread_add_time(engine, thread, pc, thread->timer.period_ns * engine->useful_share);
 	return true;
+}
+
+static void note_renaming(struct engine *engine, pid_t tid)
+{
+	struct thread *thread = thread_find(engine, tid);
+
+	if (thread && !thread->code->space.ended)
+		thread_note_comm(engine, thread, false);
 }
 
 u32 thread_read_timer(struct engine *engine, struct thread *thread)
@@ -270,6 +267,8 @@ u32 thread_read_timer(struct engine *engine, struct thread *thread)
 	while (timer_next(&thread->timer, &news)) {
 		if (news.kind == TIMER_SAMPLE)
 			samples += take_sample(engine, thread, news.address);
+		else if (news.kind == TIMER_RENAMING)
+			note_renaming(engine, (pid_t)news.address);
 		else if (news.kind != TIMER_LOSS)
 			space_note_change(space, news.address, news.size,
 					  news.kind == TIMER_CODE_MAPPING);
@@ -279,12 +278,14 @@ u32 thread_read_timer(struct engine *engine, struct thread *thread)
 	return samples;
 }
 
-void thread_skip_time(struct thread *thread)
+void thread_skip_time(struct engine *engine, struct thread *thread)
 {
 	struct timer_news news;
 
-	while (timer_next(&thread->timer, &news))
-		;
+	while (timer_next(&thread->timer, &news)) {
+		if (news.kind == TIMER_RENAMING)
+			note_renaming(engine, (pid_t)news.address);
+	}
 	if (thread->timer.fd < 0)
 		thread->cpu_ns = thread->cpu_ns_at_stop = task_cpu_ns(thread->tid);
 }

@@ -20,7 +20,7 @@ void thread_add_time(struct engine *engine, struct thread *thread, u64 pc, doubl
 /* Takes in its timer's news, and gives how many samples there were. */
 u32 thread_read_timer(struct engine *engine, struct thread *thread);
 /* Forgets the time that it has had so far. */
-void thread_skip_time(struct thread *thread);
+void thread_skip_time(struct engine *engine, struct thread *thread);
 void thread_note_comm(struct engine *engine, struct thread *thread, bool exec);
 /* Has the strategy read its burst, which must be over, if there is one. */
 void thread_harvest(struct engine *engine, struct thread *thread);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/timer.h"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "util/base/clock.h"
@@ -24,12 +25,21 @@ bool timer_open(struct timer *timer, pid_t tid, u64 period_ns)
 
 	attr.exclude_kernel = 1;
 	attr.exclude_hv = 1;
+	attr.comm = 1;
 	attr.mmap = 1;
 	attr.mmap_data = 1;
-	*timer = (struct timer){ .fd = perf_event_open(&attr, tid, -1, -1) };
+	*timer = (struct timer){ .period_ns = period_ns,
+				 .fd = perf_event_open(&attr, tid, -1, -1) };
 	if (timer->fd >= 0 && ring_map(&timer->ring, timer->fd, RING_PAGES, &err) < 0)
 		timer_close(timer);
 	return timer->fd >= 0;
+}
+
+void timer_set_period(struct timer *timer, u64 period_ns)
+{
+	if (timer->fd >= 0 && timer->period_ns != period_ns &&
+	    !ioctl(timer->fd, PERF_EVENT_IOC_PERIOD, &period_ns))
+		timer->period_ns = period_ns;
 }
 
 void timer_close(struct timer *timer)
@@ -55,6 +65,9 @@ bool timer_next(struct timer *timer, struct timer_news *news)
 							     TIMER_DATA_MAPPING :
 							     TIMER_CODE_MAPPING,
 						     words[1], words[2] };
+		else if (record->type == PERF_RECORD_COMM &&
+			 !(record->misc & PERF_RECORD_MISC_COMM_EXEC))
+			*news = (struct timer_news){ TIMER_RENAMING, words[0] >> 32, 0 };
 		else if (record->type == PERF_RECORD_LOST)
 			*news = (struct timer_news){ TIMER_LOSS, 0, 0 };
 		else

@@ -6,11 +6,18 @@
 
 /* A thread's cpu-clock samples in user space, with news of the code that it maps. */
 struct timer {
+	u64 period_ns;
 	int fd; /* -1 if it has none */
 	struct ring ring;
 };
 
-enum timer_news_kind { TIMER_SAMPLE, TIMER_CODE_MAPPING, TIMER_DATA_MAPPING, TIMER_LOSS };
+enum timer_news_kind {
+	TIMER_SAMPLE,
+	TIMER_CODE_MAPPING,
+	TIMER_DATA_MAPPING,
+	TIMER_RENAMING, /* of the thread whose id is in @address */
+	TIMER_LOSS
+};
 
 struct timer_news {
 	enum timer_news_kind kind;
@@ -18,6 +25,8 @@ struct timer_news {
 };
 
 bool timer_open(struct timer *timer, pid_t tid, u64 period_ns);
+/* Its samples so far must have been read. */
+void timer_set_period(struct timer *timer, u64 period_ns);
 void timer_close(struct timer *timer);
 bool timer_next(struct timer *timer, struct timer_news *news);
 

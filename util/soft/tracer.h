@@ -32,8 +32,7 @@ struct stop {
 enum resume {
 	RESUME_FREELY,
 	RESUME_TO_SYSCALL,
-	RESUME_TO_HANDLER, /* stops, as if by SIGTRAP, before the signal handler's first instruction
-			    */
+	RESUME_TO_HANDLER, /* stops, as if by SIGTRAP, at the start of the signal handler */
 	RESUME_STOPPED, /* stays in its job-control stop */
 	RESUME_DETACHED,
 };

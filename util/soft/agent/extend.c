@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Code is translated as the program comes to it, so the cache holds little that never runs. */
+#include "util/soft/agent/extend.h"
+
+#include "util/soft/rseq.h"
+#include "util/soft/translate.h"
+
+/* How many conditional branches a run goes past. A long one spares jumps, and a short one time. */
+#define BRIEF_RUN 3
+#define LONG_RUN 12
+#define WRITE_AHEAD 384
+
+struct run {
+	const struct cache *cache;
+	const struct readable_span *span;
+	enum flavour flavour;
+	u32 branches_left;
+};
+
+static const struct readable_span *span_at(const struct cache *cache, u64 address)
+{
+	return span_around(cache_part(cache, cache->shape.spans), cache->slot->nr_spans, address);
+}
+
+static void prepare(const struct cache *cache, enum flavour flavour)
+{
+	struct cache_state *state = &cache->slot->state;
+	u64 *sieve = cache_part(cache, cache->shape.sieves + flavour * cache->shape.sieve_size);
+	u64 no_landing = cache->code_address;
+
+	if (!state->nr_blocks)
+		memset(cache_part(cache, cache->shape.index), 0,
+		       (cache->index_mask + 1) * sizeof(u32));
+	for (u32 i = 0, nr = cache->shape.sieve_size / sizeof(*sieve); i < nr; i++)
+		sieve[i] = no_landing;
+	state->has_sieve[flavour] = true;
+}
+
+/* For the block at hand, and for one more. */
+static bool has_room(const struct cache *cache)
+{
+	const struct cache_state *state = &cache->slot->state;
+	u32 most = MAX(state->used[STREAM_MAIN],
+		       MAX(state->used[STREAM_SIDE], state->used[STREAM_COLD]));
+
+	return state->nr_blocks + 2 < cache_capacity(cache) &&
+	       most + 2 * TRANSLATION_LONGEST < cache->shape.stream_size;
+}
+
+static struct block *open_block(const struct run *run, u64 pc, u8 flags)
+{
+	const struct cache_state *state = &run->cache->slot->state;
+	struct block *block = cache_block(run->cache, state->nr_blocks);
+
+	*block = (struct block){ .pc = pc, .flags = flags, .flavour = run->flavour };
+	for (int stream = 0; stream < NR_STREAMS; stream++) {
+		block->at[stream] = stream_start(run->cache, stream) + state->used[stream];
+		__builtin_prefetch(cache_code(run->cache) + block->at[stream] + WRITE_AHEAD);
+		__builtin_prefetch(cache_code(run->cache) + block->at[stream] + WRITE_AHEAD +
+				   CACHE_LINE);
+	}
+	__builtin_prefetch((u8 *)block + WRITE_AHEAD);
+	return block;
+}
+
+static void close_block(const struct cache *cache, struct block *block,
+			const struct x86_insn *insns, size_t nr_insns)
+{
+	struct cache_state *state = &cache->slot->state;
+	struct emitter e;
+
+	e.code = cache_code(cache);
+	e.base = cache->code_address;
+	translate_block(cache, &e, block, state->nr_blocks, insns, nr_insns);
+	for (int stream = 0; stream < NR_STREAMS; stream++)
+		state->used[stream] = e.at[stream] - stream_start(cache, stream);
+	__atomic_store_n(&state->nr_blocks, state->nr_blocks + 1, __ATOMIC_RELEASE);
+}
+
+static void add_to_index(const struct cache *cache, const struct block *block)
+{
+	u32 at = index_start(block->pc, block->flavour);
+
+	while (*cache_index_entry(cache, at))
+		at++;
+	__atomic_store_n(cache_index_entry(cache, at),
+			 index_tag(block->pc, block->flavour) | (cache_number_of(cache, block) + 1),
+			 __ATOMIC_RELEASE);
+}
+
+static void link_to(const struct cache *cache, const struct block *from, enum exit exit,
+		    const struct block *to)
+{
+	if (to && from->links[exit])
+		code_redirect(cache_code(cache), from->links[exit], to->at[STREAM_MAIN]);
+}
+
+/* The kernel knows a restartable sequence by its addresses, so a burst must end before one. */
+static bool announces_sequence(const struct cache *cache, u64 constant)
+{
+	const struct rseq_section *section = (const struct rseq_section *)(uintptr_t)constant;
+	const struct readable_span *code;
+
+	if (!rseq_may_lie_at(constant) || !span_at(cache, constant) || !rseq_looks_right(section))
+		return false;
+	code = span_at(cache, section->abort);
+	return code && code->kind != SPAN_DATA;
+}
+
+/* From a copy, as another thread may be changing it. */
+static size_t read_block(const struct run *run, struct block *block, struct x86_insn *insns)
+{
+	u8 *copy = cache_code(run->cache) + block->at[STREAM_COLD];
+	const u8 *source = (const u8 *)(uintptr_t)block->pc;
+	size_t size = MIN(run->span->end - block->pc, BLOCK_MOST_BYTES), nr;
+
+	if (size == BLOCK_MOST_BYTES) {
+		for (size_t at = 0; at < BLOCK_MOST_BYTES; at += 16)
+			memcpy(copy + at, source + at, 16);
+	} else {
+		memcpy(copy, source, size);
+	}
+	nr = block_scan(insns, copy, size, block->pc, run->span->kind == SPAN_WRITABLE_CODE);
+	for (size_t i = 0; i < nr; i++) {
+		if (insns[i].constant && announces_sequence(run->cache, insns[i].constant)) {
+			insns[i].kind = X86_UNMOVABLE;
+			nr = MAX(i, 1);
+		}
+	}
+	block_describe(block, insns, nr);
+	return nr;
+}
+
+/* Tells whether the run goes on, with the block that follows. */
+static bool add_block(struct run *run, u64 *pc, bool is_replacement)
+{
+	const struct cache *cache = run->cache;
+	struct block *block = open_block(run, *pc,
+					 run->span->kind == SPAN_FIXED_CODE ? 0 : BLOCK_CHECKED);
+	struct x86_insn insns[BLOCK_LONGEST + 1];
+	size_t nr = read_block(run, block, insns);
+	bool has_successor = block_falls_through(block) || block_calls(block), goes_on;
+	const struct block *successor;
+
+	if (block->jump) {
+		__builtin_prefetch((const void *)(uintptr_t)block_target(block));
+		__builtin_prefetch(
+			cache_index_entry(cache, index_start(block_target(block), run->flavour)));
+	}
+	*pc += block->size;
+	successor = has_successor ? cache_find(cache, *pc, run->flavour) : NULL;
+	run->branches_left -= block->kind == X86_JCC;
+	goes_on = has_successor && !successor && run->branches_left && *pc < run->span->end &&
+		  has_room(cache);
+	block->flags |= has_successor && !goes_on ? BLOCK_JUMPS_ON : 0;
+	close_block(cache, block, insns, nr);
+	if (!is_replacement)
+		add_to_index(cache, block);
+
+	link_to(cache, block, EXIT_ONWARD, successor);
+	if (block->links[EXIT_TAKEN])
+		link_to(cache, block, EXIT_TAKEN,
+			cache_find(cache, block_target(block), run->flavour));
+	return goes_on;
+}
+
+static struct block *add_run(struct run *run, u64 pc, bool is_replacement)
+{
+	struct block *first = cache_block(run->cache, run->cache->slot->state.nr_blocks);
+
+	while (add_block(run, &pc, is_replacement))
+		is_replacement = false;
+	return first;
+}
+
+/* Without a @block, that must be the next to be added. */
+static void add_relay(const struct run *run, u64 pc, const struct block *block)
+{
+	struct block *relay = open_block(run, pc, BLOCK_RELAY | (block ? BLOCK_JUMPS_ON : 0));
+
+	close_block(run->cache, relay, NULL, 0);
+	link_to(run->cache, relay, EXIT_ONWARD, block);
+}
+
+/* Every way in leads to the first translation, which now jumps to the newest. */
+static void replace(struct run *run, struct block *block)
+{
+	const struct block *fresh = add_run(run, block->pc, true);
+	struct emitter e = { .code = cache_code(run->cache), .here = block->at[STREAM_MAIN] };
+
+	emit_jump(&e, CC_ALWAYS, fresh->at[STREAM_MAIN]);
+	block->replacement = cache_number_of(run->cache, fresh) + 1;
+}
+
+enum leave_reason extend_cache(const struct cache *cache, u32 site, u64 pc, enum flavour flavour,
+			       u32 *entry)
+{
+	enum exit exit = site % BIT(EXIT_BITS);
+	struct run run = {
+		.cache = cache,
+		.span = span_at(cache, pc),
+		.flavour = flavour,
+		.branches_left = flavour == LOG && cache->shape.counts ? BRIEF_RUN : LONG_RUN,
+	};
+	struct block *block;
+
+	__builtin_prefetch((const void *)(uintptr_t)pc);
+	__builtin_prefetch((const u8 *)(uintptr_t)pc + CACHE_LINE);
+	if (!run.span || run.span->kind == SPAN_DATA)
+		return LEAVE_UNKNOWN_CODE;
+	if (!has_room(cache))
+		return LEAVE_CACHE_FULL;
+	if (!cache->slot->state.has_sieve[flavour])
+		prepare(cache, flavour);
+
+	block = cache_find(cache, pc, flavour);
+	if (exit == EXIT_INDIRECT)
+		add_relay(&run, pc, block);
+	if (!block)
+		block = add_run(&run, pc, false);
+	else if (exit == EXIT_STALE)
+		replace(&run, block);
+	if (exit < NR_LINKS)
+		link_to(cache, cache_block(cache, site >> EXIT_BITS), exit, block);
+	*entry = block->at[STREAM_MAIN];
+	return LEAVE_NOT_YET;
+}

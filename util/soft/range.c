@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/soft/range.h"
+
+#include "util/data/abi.h"
+#include "util/soft/block.h"
+
+static const u8 branch_types[] = {
+	[X86_JCC] = PERF_BR_COND,	  [X86_LOOP] = PERF_BR_COND,
+	[X86_JMP] = PERF_BR_UNCOND,	  [X86_CALL] = PERF_BR_CALL,
+	[X86_JMP_INDIRECT] = PERF_BR_IND, [X86_CALL_INDIRECT] = PERF_BR_IND_CALL,
+	[X86_RET] = PERF_BR_RET,	  [X86_UNMOVABLE] = PERF_BR_UNKNOWN,
+};
+
+/* The agent's copy is what ran, and outlives the process. A long range may begin before it. */
+static size_t read_code(const struct path_source *source, u64 pc, u8 *bytes)
+{
+	const struct block *block = cache_find(source->cache, pc, LOG);
+
+	if (block && block->replacement)
+		block = cache_block(source->cache, block->replacement - 1);
+	return block ? cache_source(source->cache, block, bytes) :
+		       space_read(source->space, pc, bytes, BLOCK_MOST_BYTES);
+}
+
+static void add_instructions(struct tally *tally, struct edge *edge, spot_t spot,
+			     const struct x86_insn *insns, size_t nr)
+{
+	u64 starts = 0;
+
+	for (const struct x86_insn *insn = insns; insn < insns + nr; insn++) {
+		struct x86_access access = { 0 };
+
+		if (tally->forms)
+			access = x86_access(tally->forms, insn);
+		edge->loads += access.loads;
+		edge->stores += access.stores;
+		starts |= BIT(insn->pc - insns->pc);
+	}
+	edge->instructions += nr;
+	tally_instructions(tally, spot, starts);
+}
+
+static void add_point(struct edge *edge, const struct block *block)
+{
+	if (!(block->flags & BLOCK_HAS_POINT))
+		return;
+	edge->points++;
+	for (u32 copy = 0; copy < block_copies(block); copy++)
+		edge->stripes |= 1 << block_stripe(block, copy);
+}
+
+bool range_describe(const struct path_source *source, u64 start, u64 end, struct edge *edge)
+{
+	struct tally *tally = source->tally;
+	u8 bytes[BLOCK_SCAN_REACH] = { 0 };
+
+	edge->first_not_taken = tally->not_taken.nr;
+	for (u64 pc = start; pc <= end;) {
+		struct x86_insn insns[BLOCK_LONGEST + 1];
+		size_t nr = block_scan(insns, bytes, read_code(source, pc, bytes), pc, false);
+		spot_t spot = edge->key.start + (pc - start);
+		struct block block = { 0 };
+
+		block_describe(&block, insns, nr);
+		add_instructions(tally, edge, spot, insns, nr);
+		add_point(edge, &block);
+		if (pc + block.last == end) {
+			edge->type = branch_types[block.kind];
+			edge->branch_size = block.size - block.last;
+			return true;
+		}
+		if (!block_falls_through(&block) && block.kind != X86_SYSCALL)
+			break;
+		if (block.kind == X86_JCC || block.kind == X86_LOOP) {
+			vec_push(&tally->not_taken, spot + block.last);
+			edge->nr_not_taken++;
+		}
+		pc += block.size;
+	}
+	tally->not_taken.nr = edge->first_not_taken;
+	return false;
+}

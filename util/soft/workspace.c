@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/soft/workspace.h"
+
+#include <sys/mman.h>
+
+#include "util/soft/agent-image.h"
+#include "util/soft/routines.h"
+
+#define PAGE 4096
+#define STREAM_BYTES_PER_BLOCK 32
+#define WIDE_SIEVE_FROM (16 * MIB) /* of a stream */
+
+static u32 place_part(u32 *end, u32 size, u32 alignment)
+{
+	u32 start = ALIGN_UP(*end, alignment);
+
+	*end = start + size;
+	return start - SLOT_START;
+}
+
+struct shape shape_for(u32 log_capacity, u32 stream_size, bool counts)
+{
+	struct shape shape = {
+		.log_capacity = log_capacity,
+		.max_blocks = stream_size / STREAM_BYTES_PER_BLOCK,
+		.stream_size = stream_size,
+		.sieve_size = stream_size >= WIDE_SIEVE_FROM ? WIDE_SIEVE_SIZE : NARROW_SIEVE_SIZE,
+		.size = SLOT_START + SLOT_LOG_START + (log_capacity + 1) * sizeof(u32),
+		.counts = counts,
+	};
+
+	shape.targets = place_part(&shape.size, (log_capacity + 1) * sizeof(u64), CACHE_LINE);
+	shape.sieves = place_part(&shape.size, (1 + counts) * shape.sieve_size, CACHE_LINE);
+	shape.spans = place_part(&shape.size, MAX_SPANS * sizeof(struct readable_span), CACHE_LINE);
+	shape.index = place_part(&shape.size, 2 * shape.max_blocks * sizeof(u32), CACHE_LINE);
+	shape.blocks = place_part(&shape.size, shape.max_blocks * sizeof(struct block), CACHE_LINE);
+	shape.code = place_part(&shape.size, ROUTINES_SIZE + NR_STREAMS * stream_size, PAGE);
+	return shape;
+}
+
+u64 shared_file_size(const struct workspace_plan *plan)
+{
+	return GUARD_SIZE + AGENT_ROOM + (u64)plan->nr_large * plan->large.size +
+	       (u64)plan->nr_small * plan->small.size;
+}
+
+bool workspaces_open(struct workspaces *all, const struct workspace_plan *plan,
+		     struct shared_file file)
+{
+	u8 *memory = mmap(NULL, shared_file_size(plan), PROT_READ | PROT_WRITE, MAP_SHARED, file.fd,
+			  0);
+
+	if (memory == MAP_FAILED)
+		return false;
+	memcpy(memory + GUARD_SIZE, agent_image, agent_image_size);
+	*all = (struct workspaces){ .plan = plan, .memory = memory, .file = file };
+	return true;
+}
+
+void workspaces_close(struct workspaces *all, struct tally *tally)
+{
+	vec_for_each(workspace, &all->used) {
+		pairs_settle(&(*workspace)->pairs, tally);
+		free(*workspace);
+	}
+	vec_free(&all->used);
+	if (all->memory)
+		munmap(all->memory, shared_file_size(all->plan));
+	all->memory = NULL;
+}
+
+/* From the end of the file, which is the nearest to a position-independent program. */
+static u64 slot_offset(const struct workspace_plan *plan, u32 index)
+{
+	u64 nr_large = MIN(index + 1, plan->nr_large), nr_small = index + 1 - nr_large;
+
+	return shared_file_size(plan) - nr_large * plan->large.size - nr_small * plan->small.size +
+	       SLOT_START;
+}
+
+struct workspace *workspaces_add(struct workspaces *all)
+{
+	const struct workspace_plan *plan = all->plan;
+	u64 offset = slot_offset(plan, all->used.nr);
+	struct workspace *workspace;
+	struct cache *cache;
+
+	if (all->used.nr == plan->nr_large + plan->nr_small)
+		return NULL;
+	workspace = xcalloc(1, sizeof(*workspace));
+	workspace->slot_address = all->file.writable + offset;
+	cache = &workspace->cache;
+	cache->slot = (struct slot *)(all->memory + offset);
+	cache->shape = all->used.nr < plan->nr_large ? plan->large : plan->small;
+	cache->code_address = all->file.executable + offset + cache->shape.code;
+	cache->routines = emit_routines(&(struct emitter){ .code = cache_code(cache) });
+	cache->slot->agent = all->file.executable + GUARD_SIZE;
+	vec_push(&all->used, workspace);
+	return workspace;
+}
+
+void workspace_flush(struct workspace *workspace, struct tally *tally, u32 blocks)
+{
+	struct cache *cache = &workspace->cache;
+	u32 capacity = 1;
+
+	while (capacity < MIN(blocks, cache->shape.max_blocks))
+		capacity *= 2;
+	pairs_settle(&workspace->pairs, tally);
+	workspace->blocks_seen = 0;
+	cache->index_mask = 2 * capacity - 1;
+	cache->slot->state = (struct cache_state){ 0 };
+	cache->slot->cache = *cache;
+	cache->slot->cache.slot = (struct slot *)(uintptr_t)workspace->slot_address;
+}
+
+void workspace_show(struct workspace *workspace, const struct space *space)
+{
+	struct cache *cache = &workspace->cache;
+	u32 nr = MIN(space->spans.nr, MAX_SPANS);
+
+	if (workspace->spans_version == space->spans_version || !nr)
+		return;
+	workspace->spans_version = space->spans_version;
+	memcpy(cache_part(cache, cache->shape.spans), space->spans.v, nr * sizeof(*space->spans.v));
+	cache->slot->nr_spans = nr;
+}
