@@ -81,4 +81,5 @@ def run(commands: Sequence[Command]) -> list[runs.Run]:
         playing = players
         while playing:
             playing = [player for player in playing if player.take_turn()]
-        return [player.finish() for player in players]
+        results = [player.finish() for player in players]
+    return results

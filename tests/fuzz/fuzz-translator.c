@@ -128,6 +128,7 @@ static void read_spoilt_workspace(const u8 *data, size_t size)
 	struct path path = { 0 };
 	u32 seen = 0, starts[NR_STREAMS];
 
+	require(nr);
 	memcpy(starts, cache_block(cache, data[1] % nr)->at, sizeof(starts));
 	for (size_t i = 2; i + 1 < size; i += 8)
 		((u8 *)cache_block(cache, data[1] % nr))[data[i] % sizeof(struct block)] =

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -176,9 +177,8 @@ static void state_timing(struct facts *facts, struct engine *engine)
 	facts->cycles_per_ns = pace_cycles_per_ns(&engine->pace);
 	/* The mean, as the governor may have changed it. */
 	if (engine->governor.timer_period_ns && engine->tally->timer_samples)
-		facts->timer_period_ns = engine->tally->user_ns / engine->useful_share /
-						 engine->tally->timer_samples +
-					 0.5;
+		facts->timer_period_ns = llround(engine->tally->user_ns / engine->useful_share /
+						 engine->tally->timer_samples);
 	else
 		facts->timer_period_ns = engine->governor.timer_period_ns;
 	facts->overhead = governor_overhead(&engine->governor);

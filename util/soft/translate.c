@@ -455,10 +455,10 @@ void translate_block(const struct cache *cache, struct emitter *e, struct block 
 	emit_exits(&job);
 
 	emit_to(e, STREAM_MAIN);
-	if (block->flags & BLOCK_RELAY)
-		emit_landing(&job, block->pc);
-	else
+	if (nr_insns)
 		emit_instructions(&job);
+	else
+		emit_landing(&job, block->pc);
 	emit_to(e, STREAM_MAIN);
 	stand_at(&job, block->pc + block->size);
 	if (block->flags & BLOCK_JUMPS_ON)
