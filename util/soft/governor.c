@@ -9,11 +9,12 @@
 
 #include "util/soft/timer.h"
 
-#define TIMER_SAMPLE_NS 12000 /* in a VM; less on bare metal */
 #define TIMER_SHARE 0.35
 #define SHORTEST_TIMER_PERIOD_NS 100e3
 #define LONGEST_TIMER_PERIOD_NS 10e6
 #define PERIOD_TOLERANCE 0.25
+#define LONGEST_STOP_NS 3e6
+#define LONGEST_CONTENDED_STOP_NS 400e3
 #define FIRST_BURST_NS 200e3
 #define SHORTEST_INTERVAL_NS 100e3
 #define LONGEST_INTERVAL_NS 1e9
@@ -49,17 +50,19 @@ static double wanted_period(const struct governor *governor)
 	double share = share_for(governor, MIN(governor->timer_news / MANY_NEW_SAMPLES, 1)) *
 		       TIMER_SHARE;
 
-	return CLAMP(TIMER_SAMPLE_NS / share, governor->shortest_period_ns,
+	return CLAMP(governor->timer_sample_ns / share, governor->shortest_period_ns,
 		     LONGEST_TIMER_PERIOD_NS);
 }
 
-void governor_start(struct governor *governor, double overhead, double extra, bool has_timer)
+void governor_start(struct governor *governor, double overhead, double extra,
+		    double timer_sample_ns)
 {
 	cpu_set_t cpus;
 
 	*governor = (struct governor){
 		.overhead = overhead,
 		.extra = extra,
+		.timer_sample_ns = timer_sample_ns,
 		.allowance_ns = MOST_SAVED_NS,
 		.burst_ns = FIRST_BURST_NS,
 		.load_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC),
@@ -67,7 +70,7 @@ void governor_start(struct governor *governor, double overhead, double extra, bo
 		.nr_cpus = sched_getaffinity(0, sizeof(cpus), &cpus) ? CPU_SETSIZE :
 								       CPU_COUNT(&cpus),
 	};
-	if (!has_timer)
+	if (!timer_sample_ns)
 		return;
 	governor->shortest_period_ns = timer_period(SHORTEST_TIMER_PERIOD_NS);
 	governor->timer_period_ns = llround(wanted_period(governor));
@@ -82,7 +85,8 @@ void governor_end(struct governor *governor)
 
 static double timer_overhead(const struct governor *governor)
 {
-	return governor->timer_period_ns ? (double)TIMER_SAMPLE_NS / governor->timer_period_ns : 0;
+	return governor->timer_period_ns ? governor->timer_sample_ns / governor->timer_period_ns :
+					   0;
 }
 
 static double urgency(const struct governor *governor)
@@ -147,6 +151,13 @@ void governor_account(struct governor *governor, double wall_ns, double program_
 	if (governor->timer_period_ns &&
 	    fabs(period / (double)governor->timer_period_ns - 1) > PERIOD_TOLERANCE)
 		governor->timer_period_ns = llround(period);
+}
+
+/* On a crowded machine, the rest of a long stop is the wait for a CPU that it has anyway. */
+double governor_stop_cost(const struct governor *governor, double ns)
+{
+	return MIN(ns,
+		   governor_is_contended(governor) ? LONGEST_CONTENDED_STOP_NS : LONGEST_STOP_NS);
 }
 
 void governor_charge(struct governor *governor, double ns)

@@ -4,9 +4,6 @@
 
 #include "util/base/types.h"
 
-/* Of a longer stop, the rest is the wait for a CPU, which a crowded machine has anyway. */
-#define LONGEST_STOP_NS 400e3
-
 /* Holds what recording costs the program to a share of the program's CPU time. */
 struct governor {
 	double overhead; /* that share */
@@ -21,6 +18,7 @@ struct governor {
 	double contention; /* from 0, while a CPU is free for the recorder, to 1 */
 	double work_ns; /* of the recorder, charged since the last account */
 	double program_ns, cost_ns;
+	double timer_sample_ns; /* what one costs */
 	u64 bursts;
 	u64 timer_period_ns, shortest_period_ns; /* 0 without a timer */
 	unsigned int nr_cpus; /* that we may use */
@@ -34,12 +32,15 @@ struct burst_account {
 	double work_ns; /* and reading it took the recorder so long */
 };
 
-/* @overhead and @extra are fractions. @has_timer: the kernel samples the time, so we need not. */
-void governor_start(struct governor *governor, double overhead, double extra, bool has_timer);
+/* @overhead and @extra are fractions. @timer_sample_ns is 0 if our stops must sample the time. */
+void governor_start(struct governor *governor, double overhead, double extra,
+		    double timer_sample_ns);
 void governor_end(struct governor *governor);
 /* In @wall_ns since the last call, the program has used @program_ns of CPU time, and the recorder
  * @own_ns. */
 void governor_account(struct governor *governor, double wall_ns, double program_ns, double own_ns);
+/* How much of a stop of @ns is our doing. */
+double governor_stop_cost(const struct governor *governor, double ns);
 /* The program has been held up, other than by a burst. */
 void governor_charge(struct governor *governor, double ns);
 /* The program has been held up where fewer bursts would not help, as by its own signals. */
@@ -56,7 +57,7 @@ double governor_budget(const struct governor *governor);
 double governor_interval(const struct governor *governor);
 /* From 1 to MOST_STRETCH: a long burst gives its branches for less. */
 double governor_stretch(const struct governor *governor);
-#define MOST_STRETCH 3
+#define MOST_STRETCH 8
 bool governor_allows_burst(const struct governor *governor);
 /* For one more process. Without, the bursts go to those that have paid for theirs. */
 bool governor_allows_cache(const struct governor *governor);

@@ -72,7 +72,7 @@ static struct burst_account read_burst(struct engine *engine, struct thread *thr
 	account = (struct burst_account){
 		.branches = engine->path.hops.nr,
 		.new_branches = new_branches(&engine->path),
-		.held_ns = MIN(stop_ns, LONGEST_STOP_NS) +
+		.held_ns = governor_stop_cost(&engine->governor, stop_ns) +
 			   CLAMP(burst_ns - rate.useful_ns, 0, LONGEST_UNPREEMPTED_NS),
 	};
 	if (rate.native_ns)

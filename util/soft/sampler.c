@@ -34,7 +34,8 @@ static bool is_delayed(const struct engine *engine)
 
 static double stop_cost(const struct engine *engine)
 {
-	return STOP_NS + MIN((double)(monotonic_ns() - engine->stopped_at), LONGEST_STOP_NS);
+	return STOP_NS +
+	       governor_stop_cost(&engine->governor, (double)(monotonic_ns() - engine->stopped_at));
 }
 
 /* Tells whether the thread has run since we last looked. */

@@ -29,7 +29,7 @@ struct recording {
 	struct tally tally;
 	struct sink *sink;
 	struct stacks *stacks;
-	bool has_timer;
+	double timer_sample_ns;
 	bool began;
 };
 
@@ -107,7 +107,7 @@ static struct engine sampler_for(struct recording *recording, double overhead, d
 	struct engine engine = engine_for(recording, &sampling_strategy,
 					  workspaces_to_sample(longest_burst));
 
-	governor_start(&engine.governor, overhead, extra, recording->has_timer);
+	governor_start(&engine.governor, overhead, extra, recording->timer_sample_ns);
 	return engine;
 }
 
@@ -116,7 +116,7 @@ static struct engine counter_for(struct recording *recording)
 	struct engine engine = engine_for(recording, &exact_strategy, workspaces_to_count());
 
 	engine.window_every = EXACT_FIRST_WINDOW_AFTER;
-	governor_start(&engine.governor, 1, 0, false);
+	governor_start(&engine.governor, 1, 0, 0);
 	return engine;
 }
 
@@ -269,21 +269,13 @@ static int finish(struct recording *recording, struct error *err)
 	return sink_finish(recording->sink, recording->result, recording->notes, err) ?: ret;
 }
 
-static bool timers_work(void)
-{
-	struct timer timer;
-	bool works = timer_open(&timer, 0, NSEC_PER_SEC);
-
-	timer_close(&timer);
-	return works;
-}
-
 int soft_record(const struct record_request *request, struct record_result *result,
 		struct notes *notes, struct error *err)
 {
-	struct recording recording = {
-		.request = request, .result = result, .notes = notes, .has_timer = timers_work()
-	};
+	struct recording recording = { .request = request,
+				       .result = result,
+				       .notes = notes,
+				       .timer_sample_ns = timer_sample_cost_ns() };
 	int ret = -1;
 
 	if (soft_events_plan(&recording.events, request, err) < 0 ||

@@ -9,7 +9,7 @@
 #include "util/base/file.h"
 #include "util/data/writer.h"
 
-#define MOST_STACKS_PER_STRETCH 512
+#define MOST_STACKS_PER_STRETCH 4096
 #define FEWEST_STACKS 100.0 /* however short the run */
 #define MOST_CYCLES UINT16_MAX
 

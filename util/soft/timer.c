@@ -1,16 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/timer.h"
 
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "util/base/clock.h"
+#include "util/base/compare.h"
 #include "util/data/abi.h"
 #include "util/record/proc.h"
 
 #define RING_PAGES 4
 #define SHORTEST_GAP_NS 1000
 #define CALIBRATION_NS (20 * NSEC_PER_MSEC)
+#define COSTING_PERIOD_NS 100000
+#define COSTING_PERIODS 15
+#define CHEAPEST_SAMPLE_NS 3000 /* the gap does not show what it does to the caches */
 
 bool timer_open(struct timer *timer, pid_t tid, u64 period_ns)
 {
@@ -83,6 +88,33 @@ u64 timer_period(u64 wanted_ns)
 
 	return most_per_second > 0 ? MAX(wanted_ns, NSEC_PER_SEC * 5 / 4 / most_per_second) :
 				     wanted_ns;
+}
+
+static u32 longest_gap_within(u64 ns)
+{
+	u64 before = monotonic_ns(), end = before + ns, longest = 0;
+
+	while (before < end) {
+		u64 now = monotonic_ns();
+
+		longest = MAX(longest, now - before);
+		before = now;
+	}
+	return MIN(longest, ns);
+}
+
+double timer_sample_cost_ns(void)
+{
+	u32 gaps[COSTING_PERIODS];
+	struct timer timer;
+
+	if (!timer_open(&timer, 0, COSTING_PERIOD_NS))
+		return 0;
+	for (int i = 0; i < COSTING_PERIODS; i++)
+		gaps[i] = longest_gap_within(COSTING_PERIOD_NS);
+	timer_close(&timer);
+	qsort(gaps, COSTING_PERIODS, sizeof(*gaps), compare_u32);
+	return MAX(gaps[COSTING_PERIODS / 2], CHEAPEST_SAMPLE_NS);
 }
 
 double timer_useful_share(u64 period_ns)

@@ -32,6 +32,8 @@ bool timer_next(struct timer *timer, struct timer_news *news);
 
 /* The shortest period that the kernel will not throttle, or @wanted_ns if that is longer. */
 u64 timer_period(u64 wanted_ns);
+/* What a sample costs its thread on this machine, or 0 if there are no timers. Takes some 2 ms. */
+double timer_sample_cost_ns(void);
 /* What share of a busy thread's time the interrupts leave to it. Takes some 20 ms. */
 double timer_useful_share(u64 period_ns);
 
