@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "util/soft/timer.h"
-
+/* The program also has to fetch again what we have pushed out of the CPU's caches. */
+#define AFTERMATH 1.25
 #define TIMER_SHARE 0.35
 #define SHORTEST_TIMER_PERIOD_NS 100e3
 #define LONGEST_TIMER_PERIOD_NS 10e6
@@ -23,10 +23,10 @@
 #define MOST_FOR_ROUTINE 0.5
 #define FREE_BURSTS 10
 /* With a margin, what LBR gives at perf's default rate: 4,000 stacks of 32 a second. */
-#define WANTED_BRANCHES_PER_NS (145e3 / 1e9)
+#define WANTED_BRANCHES_PER_NS (138e3 / 1e9)
 #define URGENT_BRANCHES 20e3
 #define MOST_BRANCHES_OWED 200e3
-#define MOST_KERNEL_SHARE 0.5
+#define MOST_CPU_PER_SAMPLED 1.7
 #define MUCH_NEWS 0.01 /* of a burst's branches */
 #define MANY_NEW_SAMPLES 0.4
 #define RECENT_NS 100e6
@@ -62,7 +62,7 @@ void governor_start(struct governor *governor, double overhead, double extra,
 	*governor = (struct governor){
 		.overhead = overhead,
 		.extra = extra,
-		.timer_sample_ns = timer_sample_ns,
+		.timer_sample_ns = timer_sample_ns * AFTERMATH,
 		.allowance_ns = MOST_SAVED_NS,
 		.burst_ns = FIRST_BURST_NS,
 		.load_fd = open("/proc/loadavg", O_RDONLY | O_CLOEXEC),
@@ -133,7 +133,7 @@ static void owe(struct governor *governor, double branches)
 
 void governor_account(struct governor *governor, double wall_ns, double program_ns, double own_ns)
 {
-	double cpu_ns = program_ns * (1 + governor->kernel_share), routine_ns, earned_ns, period;
+	double cpu_ns = governor_cpu_ns(governor, program_ns), routine_ns, earned_ns, period;
 
 	judge_contention(governor, wall_ns, program_ns);
 	governor->program_ns += cpu_ns;
@@ -173,14 +173,15 @@ void governor_note(struct governor *governor, double ns)
 
 void governor_charge_burst(struct governor *governor, const struct burst_account *burst)
 {
-	double ns = burst->held_ns + burst->work_ns * governor->contention;
+	double held_ns = burst->held_ns * AFTERMATH;
+	double ns = held_ns + burst->work_ns * governor->contention;
 
 	governor->bursts++;
 	owe(governor, -burst->branches);
 	blend(&governor->burst_news,
 	      MIN(burst->new_branches / (MUCH_NEWS * burst->branches + 1), 1), RECENT);
 	blend(&governor->burst_ns, MIN(ns, 4 * governor->burst_ns), RECENT);
-	governor_charge(governor, burst->held_ns);
+	governor_charge(governor, held_ns);
 	governor->allowance_ns -= burst->work_ns * governor->contention;
 	governor->work_ns += burst->work_ns;
 }
@@ -190,10 +191,16 @@ void governor_note_sample(struct governor *governor, bool is_new)
 	blend(&governor->timer_news, is_new, RECENT_SAMPLE);
 }
 
-void governor_note_times(struct governor *governor, double user, double kernel)
+void governor_note_times(struct governor *governor, struct timer_times times)
 {
-	if (user)
-		blend(&governor->kernel_share, MIN(kernel / user, MOST_KERNEL_SHARE), RECENT);
+	governor->all_ns += (double)times.all_ns;
+	governor->sampled_ns += (double)times.sampled_ns;
+}
+
+double governor_cpu_ns(const struct governor *governor, double sampled_ns)
+{
+	return sampled_ns *
+	       CLAMP(governor->all_ns / (governor->sampled_ns + 1), 1, MOST_CPU_PER_SAMPLED);
 }
 
 double governor_interval(const struct governor *governor)

@@ -2,7 +2,7 @@
 #ifndef BRPERF_SOFT_GOVERNOR_H
 #define BRPERF_SOFT_GOVERNOR_H
 
-#include "util/base/types.h"
+#include "util/soft/timer.h"
 
 /* Holds what recording costs the program to a share of the program's CPU time. */
 struct governor {
@@ -12,7 +12,7 @@ struct governor {
 	double burst_ns; /* what a burst has cost of late */
 	double burst_news, timer_news; /* from 0 to 1: how much of what they see of late is new */
 	double branches_owed; /* of those that LBR would have given */
-	double kernel_share; /* the program's time in the kernel, for each unit of user time */
+	double all_ns, sampled_ns; /* the sums of struct timer_times */
 	double busy_cpus; /* with the program, of late */
 	double crowding; /* the share of the time that the machine has had no CPU to spare */
 	double contention; /* from 0, while a CPU is free for the recorder, to 1 */
@@ -48,9 +48,10 @@ void governor_note(struct governor *governor, double ns);
 void governor_charge_burst(struct governor *governor, const struct burst_account *burst);
 /* @is_new: it is the first at its instruction. */
 void governor_note_sample(struct governor *governor, bool is_new);
-/* A thread that is about to have a burst has had these times so far. */
-void governor_note_times(struct governor *governor, double user, double kernel);
+void governor_note_times(struct governor *governor, struct timer_times times);
 
+/* The CPU time that goes with so much in timer samples. */
+double governor_cpu_ns(const struct governor *governor, double sampled_ns);
 /* The share of the program's time that bursts may cost now. */
 double governor_budget(const struct governor *governor);
 /* How much CPU time a thread should have between its bursts. */

@@ -130,6 +130,7 @@ static enum skip start_burst(struct engine *engine, struct thread *thread,
 	if (call_is_unsettled(registers))
 		return SKIP_IN_KERNEL;
 	catch_up(engine, thread);
+	governor_note_times(&engine->governor, timer_take_times(&thread->timer));
 	skip = prepare(engine, thread, registers);
 	if (skip)
 		return skip;
@@ -207,7 +208,6 @@ static double time_before_cache(const struct engine *engine)
 static void visit(struct engine *engine, struct thread *thread, double interval_ns)
 {
 	struct code *code = thread->code;
-	struct task_stat stat;
 
 	if (!is_due(engine, thread, interval_ns) || thread->bursting || thread->interrupted ||
 	    thread->job_stopped || !governor_allows_burst(&engine->governor))
@@ -231,12 +231,8 @@ static void visit(struct engine *engine, struct thread *thread, double interval_
 	if (engine->stacks)
 		space_outline(&code->space);
 	/* A sleeping thread is never woken. */
-	stat = task_stat(thread->tid);
-	if (stat.state != 'R')
+	if (task_state(thread->tid) != 'R')
 		return;
-	if (thread->timer.fd >= 0)
-		governor_note_times(&engine->governor, (double)stat.user_ticks,
-				    (double)stat.kernel_ticks);
 	thread->interrupted_at = pace_ticks();
 	thread_interrupt(thread);
 	if (!governor_is_contended(&engine->governor))

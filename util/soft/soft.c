@@ -14,10 +14,11 @@
 #include "util/soft/threads.h"
 
 #define DEFAULT_OVERHEAD 2.0
-#define DEFAULT_EXTRA_OVERHEAD 5.0
+#define DEFAULT_EXTRA_OVERHEAD 4.5
 #define DEFAULT_BURST 8000
 #define SHORTEST_LOG 4096 /* the slot also holds the iovec of a writev that is being finished */
-#define EXACT_TIMING_OVERHEAD 0.35
+#define EXACT_TIMER_OVERHEAD 1.0 /* enough for its shortest period */
+#define EXACT_STOPS_OVERHEAD 0.35
 #define EXACT_FIRST_WINDOW_AFTER 64
 
 struct recording {
@@ -215,7 +216,9 @@ static int run_replayed(struct recording *recording, struct engine *engine, stru
 static int record_twice(struct recording *recording, struct replay *replay, int nowhere,
 			struct error *err)
 {
-	struct engine timed = sampler_for(recording, EXACT_TIMING_OVERHEAD, 0);
+	struct engine timed = sampler_for(
+		recording, recording->timer_sample_ns ? EXACT_TIMER_OVERHEAD : EXACT_STOPS_OVERHEAD,
+		0);
 	struct engine counted;
 
 	timed.sink = NULL;

@@ -48,7 +48,13 @@ static const char *field(const struct proc_text *file, const char *label)
 	return line ? line + strlen(label) : "";
 }
 
-struct task_stat task_stat(pid_t tid)
+struct task_stat {
+	char state;
+	u64 user_ticks, kernel_ticks;
+};
+
+/* Zeroed if it is gone. */
+static struct task_stat task_stat(pid_t tid)
 {
 	struct task_stat stat = { 0 };
 	struct proc_text text;

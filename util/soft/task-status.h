@@ -8,13 +8,6 @@
 
 /* What procfs says about a thread. */
 
-struct task_stat {
-	char state;
-	u64 user_ticks, kernel_ticks;
-};
-
-/* Zeroed if it is gone. */
-struct task_stat task_stat(pid_t tid);
 /* 'R', 'S', 'Z', ...; 0 if it is gone. */
 char task_state(pid_t tid);
 /* How long it has run, in user space and in the kernel. */

@@ -216,6 +216,7 @@ void thread_exec(struct engine *engine, struct thread *thread)
 void thread_remove(struct engine *engine, struct thread *thread, bool exited)
 {
 	take_last_news(engine, thread);
+	governor_note_times(&engine->governor, timer_take_times(&thread->timer));
 	if (exited && engine->sink)
 		sink_exit(engine->sink, now_in(thread->pid, thread->tid), thread->pid, thread->pid);
 	engine->shares.orphaned_ns += thread->unclaimed_ns;

@@ -77,9 +77,23 @@ bool timer_next(struct timer *timer, struct timer_news *news)
 			*news = (struct timer_news){ TIMER_LOSS, 0, 0 };
 		else
 			continue;
+		timer->sampled_ns += news->kind == TIMER_SAMPLE ? timer->period_ns : 0;
 		return true;
 	}
 	return false;
+}
+
+struct timer_times timer_take_times(struct timer *timer)
+{
+	struct timer_times times = { 0 };
+	u64 count;
+
+	if (timer->fd >= 0 && read(timer->fd, &count, sizeof(count)) == sizeof(count)) {
+		times = (struct timer_times){ count - timer->taken_ns, timer->sampled_ns };
+		timer->taken_ns = count;
+		timer->sampled_ns = 0;
+	}
+	return times;
 }
 
 u64 timer_period(u64 wanted_ns)

@@ -7,6 +7,7 @@
 /* A thread's cpu-clock samples in user space, with news of the code that it maps. */
 struct timer {
 	u64 period_ns;
+	u64 sampled_ns, taken_ns; /* since timer_take_times(), and the count at that moment */
 	int fd; /* -1 if it has none */
 	struct ring ring;
 };
@@ -29,6 +30,13 @@ bool timer_open(struct timer *timer, pid_t tid, u64 period_ns);
 void timer_set_period(struct timer *timer, u64 period_ns);
 void timer_close(struct timer *timer);
 bool timer_next(struct timer *timer, struct timer_news *news);
+
+struct timer_times {
+	u64 all_ns, sampled_ns; /* the rest was in the kernel, or after a thread's last sample */
+};
+
+/* The CPU time since the last call. It interrupts a thread that is running. */
+struct timer_times timer_take_times(struct timer *timer);
 
 /* The shortest period that the kernel will not throttle, or @wanted_ns if that is longer. */
 u64 timer_period(u64 wanted_ns);
