@@ -3,6 +3,8 @@
 
 #define LINE_SIZE 64
 #define MOST_LOOP_EDGES 100
+#define MOST_VISITS_MISSED 30
+#define MOST_PACE_RATIO 1.4
 
 double shares_add_time(struct shares *shares, spot_t spot, double ns)
 {
@@ -16,9 +18,29 @@ double shares_add_time(struct shares *shares, spot_t spot, double ns)
 
 struct claim {
 	bool is_loop;
+	bool moves_on; /* from one loop to another */
 	bool is_apart; /* all of its time has been kept for it */
 	double ns, hop_ns;
 };
+
+/* An edge comes up late, and then so often that chance cannot have kept it away. */
+static bool moves_on(const struct path *path)
+{
+	vec_for_each(step, &path->steps) {
+		if (step->visits > MOST_VISITS_MISSED &&
+		    (double)step->visits * step->first_visit >
+			    MOST_VISITS_MISSED * (double)(path->hops.nr - step->first_visit))
+			return true;
+	}
+	return false;
+}
+
+/* Its time would be spread over the other loop's branches. */
+static bool is_in_passing(const struct code_line *line, const struct claim *claim)
+{
+	return claim->moves_on && line->hop_ns &&
+	       MAX(claim->hop_ns / line->hop_ns, line->hop_ns / claim->hop_ns) > MOST_PACE_RATIO;
+}
 
 static void claim_edge(struct shares *shares, struct edge *edge, struct claim *claim)
 {
@@ -30,8 +52,11 @@ static void claim_edge(struct shares *shares, struct edge *edge, struct claim *c
 		struct code_line *line = hash_get(&shares->lines, key);
 
 		claim->is_apart &= !line->is_shared;
+		if (is_in_passing(line, claim))
+			continue;
 		claim->ns += line->kept_ns;
 		line->kept_ns = 0;
+		line->last_claim = shares->claims;
 		line->hop_ns = (float)claim->hop_ns;
 		line->is_shared |= !claim->is_loop;
 	}
@@ -53,14 +78,43 @@ double shares_claim(struct shares *shares, const struct path *path, const struct
 			       .is_apart = completeness >= 1 };
 	size_t known_lines = shares->lines.nr;
 
+	claim.moves_on = claim.is_loop && moves_on(path);
+	shares->claims++;
 	vec_for_each(step, &path->steps) {
 		if (step->edge && completeness >= 1)
 			claim_edge(shares, step->edge, &claim);
 	}
-	if (claim.is_loop && claim.is_apart && shares->lines.nr == known_lines)
-		return claim.ns;
-	return claim.ns + take(thread_ns, completeness) +
-	       take(&shares->orphaned_ns, completeness / 2);
+	if (!claim.is_loop || !claim.is_apart || shares->lines.nr != known_lines)
+		claim.ns += take(thread_ns, completeness) +
+			    take(&shares->orphaned_ns, completeness / 2);
+	vec_for_each(step, &path->steps) {
+		if (step->edge)
+			step->edge->claimed_ns += (float)claim.ns;
+	}
+	return claim.ns;
+}
+
+void shares_settle(const struct shares *shares, struct tally *tally)
+{
+	HASH(struct {
+		u64 key;
+		double ns;
+	}) left = { 0 };
+
+	vec_for_each(line, &shares->lines) {
+		if (line->kept_ns)
+			hash_get(&left, line->last_claim)->ns += line->kept_ns;
+	}
+	vec_for_each(edge, &tally->edges) {
+		const struct code_line *line = edge->is_shared || !edge->claimed_ns ?
+						       NULL :
+						       hash_find(&shares->lines,
+								 edge->key.start / LINE_SIZE);
+
+		if (line && !line->is_shared)
+			edge->count *= 1 + hash_get(&left, line->last_claim)->ns / edge->claimed_ns;
+	}
+	hash_free(&left);
 }
 
 double shares_loop_hop_ns(const struct shares *shares, spot_t spot)
