@@ -55,7 +55,7 @@ last line gives the number of samples, and any lost records or throttling.
 
 *-F*, *--freq* _hz_|*max*
 	Samples a second. The default is 4000 on hardware, where the kernel's limit
-	applies, and 6000 in software.
+	applies, and 4300 in software.
 
 *-c*, *--count* _n_
 	A sample every _n_ events, in place of a frequency.
@@ -127,12 +127,12 @@ last line gives the number of samples, and any lost records or throttling.
 	twice*, natively for time and translated for counts.
 
 *--overhead* _percent_
-	Software engine: the slowdown to stay within. The default is 4, or up to 7
-	while bursts bring few branches.
+	Software engine: the slowdown to stay within. The default is 2, or up to
+	6.5 while bursts bring new code or few branches.
 
 *--burst* _branches_
 	Software engine: the length of a burst, from 2 to 100000. By default
-	8000, and less in slow loops.
+	8000, less in slow loops, and more while bursts are few.
 
 *-o*, *--output* _file_
 	The default is _perf.data_, with mode 0600; an existing file is kept as
