@@ -23,8 +23,12 @@ static int cannot_write(const struct output *output, struct error *err)
 static int move_old(const struct output *output, bool back)
 {
 	char *old = xasprintf("%s.old", output->path);
-	int ret = back ? rename(old, output->path) : rename(output->path, old);
+	int ret;
 
+	/* ext4 would write the file out at once, if it took the place of another. */
+	if (!back)
+		unlink(old);
+	ret = back ? rename(old, output->path) : rename(output->path, old);
 	free(old);
 	return ret;
 }
@@ -236,7 +240,7 @@ int output_replace(struct output *output, struct output *twin, struct error *err
 {
 	int old_fd = output->fd;
 
-	/* ext4 would write the file out at once, if it simply took the place of another. */
+	/* As in move_old(), a plain rename is slow. */
 	if (!renameat2(AT_FDCWD, twin->path, AT_FDCWD, output->path, RENAME_EXCHANGE))
 		unlink(twin->path);
 	else if (rename(twin->path, output->path) < 0)
