@@ -88,7 +88,7 @@ def _java(seconds: float) -> Command:
 
 
 def _make(seconds: float) -> Command:
-    """Builds a copy of this project: all of it from a size of 20, else its first objects."""
+    """Builds a copy of this project: all of it from a size of 10, else its first objects."""
     tree = CACHE / "tree"
     if not tree.exists():
         for folder in ("util", "ui", "scripts"):
@@ -97,7 +97,7 @@ def _make(seconds: float) -> Command:
             shutil.copy(file, tree)
     objects = [f"build/obj/{source.relative_to(tree).with_suffix('.o')}"
                for source in sorted(tree.glob("util/*/*.c"))]
-    targets = "brperf" if seconds >= 20 else " ".join(objects[:max(2, round(seconds * 7))])
+    targets = "brperf" if seconds >= 10 else " ".join(objects[:max(2, round(seconds * 7))])
     # In a folder of its own, of which the output shows nothing, as two may run at once.
     return ["sh", "-ec", 'work=$(mktemp -d); trap \'rm -r "$work"\' EXIT; cd "$work"; '
             f"ln -s {shlex.quote(str(tree))}/* .; unset MAKEFLAGS MFLAGS; {tool('make')} -s -j2 V=1 "

@@ -3,7 +3,7 @@
 
 Each is recorded N times in a row at the default rate and N times at a stress rate, with bursts of
 several lengths, and every recording must hold stacks. The full run is -n 20; make builds the whole
-project from -s 20 on. The status is 1 if any run fails.
+project from -s 10 on. The status is 1 if any run fails.
 """
 
 import sys
