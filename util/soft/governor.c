@@ -23,10 +23,11 @@
 #define MOST_FOR_ROUTINE 0.5
 #define FREE_BURSTS 10
 /* With a margin, what LBR gives at perf's default rate: 4,000 stacks of 32 a second. */
-#define WANTED_BRANCHES_PER_NS (138e3 / 1e9)
+#define WANTED_BRANCHES_PER_NS (142e3 / 1e9)
 #define URGENT_BRANCHES 20e3
 #define MOST_BRANCHES_OWED 200e3
 #define MOST_CPU_PER_SAMPLED 1.7
+#define EXTRA_FOR_NEWS 0.7 /* cold code also costs the most beyond what we can see */
 #define MUCH_NEWS 0.01 /* of a burst's branches */
 #define MANY_NEW_SAMPLES 0.4
 #define RECENT_NS 100e6
@@ -42,7 +43,8 @@ static void blend(double *mean, double value, double weight)
 /* A program with much code needs more of both bursts and timer samples, if a CPU is free. */
 static double share_for(const struct governor *governor, double news)
 {
-	return governor->overhead + governor->extra * news * (1 - governor->contention);
+	return governor->overhead +
+	       governor->extra * EXTRA_FOR_NEWS * news * (1 - governor->contention);
 }
 
 static double wanted_period(const struct governor *governor)

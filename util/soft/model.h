@@ -7,7 +7,7 @@
 
 /*
  * Gives each hop, its edge and the path the predictor's verdicts. The first path->warm_up hops only
- * warm it up.
+ * warm it up. Late in a long path, edges that it has seen are given theirs by lot.
  */
 void model_mispredicts(struct predictor *predictor, const struct tally *tally, struct path *path);
 

@@ -13,8 +13,8 @@
 #include "util/soft/summary.h"
 #include "util/soft/threads.h"
 
-#define DEFAULT_OVERHEAD 2.0
-#define DEFAULT_EXTRA_OVERHEAD 4.5
+#define DEFAULT_OVERHEAD 1.5
+#define DEFAULT_EXTRA_OVERHEAD 5.0
 #define DEFAULT_BURST 8000
 #define SHORTEST_LOG 4096 /* the slot also holds the iovec of a writev that is being finished */
 #define EXACT_TIMER_OVERHEAD 1.0 /* enough for its shortest period */
