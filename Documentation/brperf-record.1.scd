@@ -55,7 +55,7 @@ last line gives the number of samples, and any lost records or throttling.
 
 *-F*, *--freq* _hz_|*max*
 	Samples a second. The default is 4000 on hardware, where the kernel's limit
-	applies, and 4300 in software.
+	applies, and 4500 in software.
 
 *-c*, *--count* _n_
 	A sample every _n_ events, in place of a frequency.
@@ -127,7 +127,7 @@ last line gives the number of samples, and any lost records or throttling.
 	twice*, natively for time and translated for counts.
 
 *--overhead* _percent_
-	Software engine: the slowdown to stay within. The default is 2, or up to
+	Software engine: the slowdown to stay within. The default is 1.5, or up to
 	6.5 while bursts bring new code or few branches.
 
 *--burst* _branches_

@@ -6,7 +6,7 @@
 
 #include "util/base/text.h"
 
-/* Twice perf's, since the stacks of one burst tell less than as many that lie far apart. */
+/* Above perf's 4,000, since time in the kernel and short bursts bring fewer. */
 #define DEFAULT_STACKS_PER_SECOND 4500
 #define WIDEST_COUNTER 16
 #define L1D_ACCESS(operation) ((operation) << 8)
