@@ -66,3 +66,8 @@ assert_between() {
 	awk -v v="$1" -v low="$2" -v high="$3" 'BEGIN { exit !(v != "" && v + 0 >= low && v + 0 <= high) }' ||
 		fail "'$1' is not between $2 and $3"
 }
+
+# For the rest of this test, with all that it starts.
+stay_on_one_cpu() {
+	taskset -pc "$(awk -F'[-,\t]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)" "$BASHPID"
+}

@@ -173,7 +173,7 @@ has_samples() {
 @test "when the output cannot grow, the command finishes and what was written opens" {
 	need_timer
 	# The record that names the program could else be in another CPU's buffer, past the cut.
-	taskset -pc "$(awk -F'[-,\t]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)" "$BASHPID"
+	stay_on_one_cpu
 	run -1 bash -c 'ulimit -f 16; exec "$@"' - "$BRPERF" record -e cpu-clock -F 10000 sh -c "$SPIN 300; touch done"
 	assert_contains "$output" "File too large"
 	[[ -e "done" ]]

@@ -113,7 +113,7 @@ counted_by_hand() {
 @test "--exact equals a count by hand" { counted_by_hand plain; }
 
 @test "--exact equals it on one CPU, where the recorder answers nothing without a stop" {
-	taskset -pc "$(awk -F'[-,\t]' '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)" "$BASHPID"
+	stay_on_one_cpu
 	counted_by_hand plain
 }
 
