@@ -69,7 +69,7 @@ stacks_are_true() {
 }
 
 @test "a signal is not a branch, and no address is the kernel's or the recorder's" {
-	"${RECORD[@]}" "${STRESS[@]}" -- "$BATS_FILE_TMPDIR/counted" interrupted
+	HAZARD_MS=600 "${RECORD[@]}" "${STRESS[@]}" -- "$BATS_FILE_TMPDIR/counted" pestered
 	brperf script -F brstacksym | tr -s ' ' '\n' | grep . >entries
 	grep -q '^counted+' entries
 	run ! grep -E '(^|/)(\[unknown\]|on_signal\+0x0)/' <(grep -E '(^|/)counted\+' entries)

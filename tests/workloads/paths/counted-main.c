@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Usage: counted WAY. Calls counted(N) exactly 8 times, in one of several ways. */
+/*
+ * Usage: counted WAY. Calls counted(N) exactly 8 times, in one of several ways; when "pestered" by
+ * signals, for HAZARD_MS.
+ */
 #include "../hazards/hazard.h"
 
 #define N 1000000
@@ -60,6 +63,10 @@ int main(int argc, char **argv)
 	} else if (!strcmp(way, "handler")) {
 		for (int i = 0; i < CALLS; i++)
 			CHECK(!raise(SIGUSR1));
+	} else if (!strcmp(way, "pestered")) {
+		tick_every(ITIMER_REAL, 700);
+		while (time_left())
+			counted(N);
 	} else if (strcmp(way, "none") != 0) {
 		if (!strcmp(way, "interrupted"))
 			tick_every(ITIMER_REAL, 300);
