@@ -98,9 +98,10 @@ def memory_part(args: argparse.Namespace, data: Path, targets: runs.Targets) -> 
 
     short = shlex.join(catalog.command("gzip", 0.1))
     again = f"SECONDS=0; while ((SECONDS < {args.long})); do {short} >/dev/null; done"
-    for what, command in (("one process", catalog.command("python3", args.long)),
-                          ("many processes", ["bash", "-c", again])):
-        sizes = watch_memory(runs.recording(data, command, args.record), "VmRSS")
+    endless = shlex.join(catalog.command("python3", 10 * args.long))
+    cut_short = f"timeout --foreground {args.long} {endless}; (($? == 124))"
+    for what, script in (("one process", cut_short), ("many processes", again)):
+        sizes = watch_memory(runs.recording(data, ["bash", "-c", script], args.record), "VmRSS")
         early, late = growth(sizes)
         targets.at_most(f"growth with {what} ({early:.1f} MB early, {late:.1f} late, {max(sizes):.1f} at most), MB",
                         late - early, GROWTH_ALLOWED, ".1f")
