@@ -9,6 +9,7 @@
 
 #define PERCENT_WIDTH 8
 #define NUMBER_WIDTH 12
+#define ROUND_TALLIES 32
 
 struct figure {
 	u64 samples, period;
@@ -16,7 +17,9 @@ struct figure {
 
 /* The tallies that agree in every sort key. */
 struct group {
-	const struct tally *hottest; /* stands for them all */
+	struct tally_key
+		hottest; /* stands for them all; a copy, since rows are read out of order */
+	u64 hottest_period;
 	const struct symbol *symbols[2]; /* where a key needs them: by its at_source */
 	struct figure figures[]; /* for each event */
 };
@@ -27,10 +30,13 @@ struct tally_data {
 	u64 *totals; /* of the periods, for each event */
 };
 
-/* Equal for the tallies that one key puts in one row. */
-struct key_value {
-	const void *object;
-	u64 number;
+/* What puts a tally in its row. */
+struct group_key {
+	struct {
+		u64 addresses[2]; /* by at_source, where there is no symbol */
+		u64 values[MAX_SORT_KEYS]; /* those past the order's last key are left out */
+	} hashed;
+	const struct symbol *symbols[2];
 };
 
 struct text_of_place {
@@ -41,13 +47,13 @@ struct text_of_place {
 struct grouper {
 	const struct tally_request *request;
 	struct table *table;
-	struct hash groups; /* a key_value for each key, and then a pointer to the group */
+	struct hash groups; /* the hashed part of a group_key, and then a pointer to the group */
 	HASH(struct text_of_place) labels, lines;
 	struct strings strings;
 	/* Of the latest tally. The next one is often at the same places. */
 	const struct tally_key *latest;
-	const struct symbol *symbols[2];
-	struct key_value values[MAX_SORT_KEYS];
+	struct group_key latest_key;
+	size_t key_size, entry_size; /* in @groups */
 };
 
 /* Binaries and lines that read the same are the same, as in perf. */
@@ -69,29 +75,29 @@ static const char *text_of(struct grouper *grouper, const struct sort_key *key,
 	return known->text;
 }
 
-static struct key_value value_of(struct grouper *grouper, const struct sort_key *key,
-				 const struct tally_key *tally)
+static u64 value_of(struct grouper *grouper, const struct sort_key *key,
+		    const struct tally_key *tally)
 {
 	struct place place = sort_key_place(key, tally);
 	const struct symbol *symbol;
 
 	switch (key->subject) {
 	case KEY_COMM:
-		return (struct key_value){ tally->comm, 0 };
+		return (uintptr_t)tally->comm;
 	case KEY_THREAD:
-		return (struct key_value){ NULL, tally->thread ? tally->thread->tid : NO_PID };
+		return tally->thread ? tally->thread->tid : NO_PID;
 	case KEY_CPU:
-		return (struct key_value){ NULL, tally->cpu };
+		return tally->cpu;
 	case KEY_SYMBOL:
-		symbol = grouper->symbols[key->at_source] = place_symbol(place);
-		return symbol ? (struct key_value){ symbol, 0 } :
-				(struct key_value){ place.binary, place.address };
+		symbol = grouper->latest_key.symbols[key->at_source] = place_symbol(place);
+		grouper->latest_key.hashed.addresses[key->at_source] = symbol ? 0 : place.address;
+		return symbol ? (uintptr_t)symbol : (uintptr_t)place.binary;
 	case KEY_MISPREDICT:
-		return (struct key_value){ NULL, tally->prediction };
+		return tally->prediction;
 	case KEY_CYCLES:
-		return (struct key_value){ NULL, tally->cycles };
+		return tally->cycles;
 	default:
-		return (struct key_value){ text_of(grouper, key, tally), 0 };
+		return (uintptr_t)text_of(grouper, key, tally);
 	}
 }
 
@@ -129,27 +135,32 @@ static bool has_same_value(const struct sort_key *key, const struct tally_key *l
 	       (key->subject == KEY_SYMBOL && sort_key_place(key, latest).address == place.address);
 }
 
-static struct group *group_of(struct grouper *grouper, const struct tally *tally)
+static const struct group_key *key_of(struct grouper *grouper, const struct tally *tally)
 {
 	const struct sort_order *order = grouper->request->order;
-	struct key_value *values = grouper->values;
-	size_t key_size = order->nr * sizeof(*values);
-	struct group **group;
 
 	for (size_t i = 0; i < order->nr; i++) {
 		if (!has_same_value(order->keys[i], grouper->latest, &tally->key))
-			values[i] = value_of(grouper, order->keys[i], &tally->key);
+			grouper->latest_key.hashed.values[i] = value_of(grouper, order->keys[i],
+									&tally->key);
 	}
 	grouper->latest = &tally->key;
-	group = (void *)((char *)hash_get_raw(&grouper->groups, values, key_size,
-					      key_size + sizeof(void *)) +
-			 key_size);
+	return &grouper->latest_key;
+}
+
+static struct group *group_of(struct grouper *grouper, const struct tally *tally,
+			      const struct group_key *key)
+{
+	char *entry = hash_get_raw(&grouper->groups, &key->hashed, grouper->key_size,
+				   grouper->entry_size);
+	struct group **group = (void *)(entry + grouper->key_size);
+
 	if (!*group) {
 		*group = arena_alloc(&grouper->table->arena,
 				     sizeof(**group) +
 					     grouper->request->nr_events * sizeof(struct figure));
-		(*group)->hottest = tally;
-		memcpy((*group)->symbols, grouper->symbols, sizeof(grouper->symbols));
+		(*group)->hottest = tally->key;
+		memcpy((*group)->symbols, key->symbols, sizeof(key->symbols));
 		vec_push(&grouper->table->rows, { .item = *group });
 	}
 	return *group;
@@ -157,11 +168,12 @@ static struct group *group_of(struct grouper *grouper, const struct tally *tally
 
 static void prefer_if_hotter(struct group *group, const struct tally *tally)
 {
-	const struct tally *hottest = group->hottest;
-
-	if (tally->period > hottest->period ||
-	    (tally->period == hottest->period && tally_order(&tally->key, &hottest->key) < 0))
-		group->hottest = tally;
+	if (tally->period > group->hottest_period ||
+	    (tally->period == group->hottest_period &&
+	     tally_order(&tally->key, &group->hottest) < 0)) {
+		group->hottest = tally->key;
+		group->hottest_period = tally->period;
+	}
 }
 
 /* Tallies, and the neighbouring events of the request that they may count for. */
@@ -206,7 +218,8 @@ static bool is_unresolved(const struct tally *tally, bool branches)
 	return !place_symbol(tally->key.to) || (branches && !place_symbol(tally->key.from));
 }
 
-static void add_tally(struct grouper *grouper, const struct batch *batch, const struct tally *tally)
+static void add_tally(struct grouper *grouper, const struct batch *batch, const struct tally *tally,
+		      const struct group_key *key)
 {
 	const struct tally_request *request = grouper->request;
 	struct tally_data *data = grouper->table->data;
@@ -222,12 +235,30 @@ static void add_tally(struct grouper *grouper, const struct batch *batch, const 
 			data->totals[i] += tally->period;
 		if (tally->filtered_out)
 			continue;
-		group = group ?: group_of(grouper, tally);
+		group = group ?: group_of(grouper, tally, key);
 		group->figures[i].samples += tally->samples;
 		group->figures[i].period += tally->period;
 	}
 	if (group)
 		prefer_if_hotter(group, tally);
+}
+
+/* A stage at a time, so that the lookups' waits for memory overlap. */
+static void add_round(struct grouper *grouper, const struct batch *batch, size_t first)
+{
+	const struct tally *tallies = batch->tallies + first;
+	size_t nr = MIN(batch->nr - first, ROUND_TALLIES);
+	struct group_key keys[ROUND_TALLIES];
+
+	for (size_t i = 0; i < nr; i++) {
+		/* One that is filtered out needs no key, and so no symbols. */
+		keys[i] = tallies[i].filtered_out ? grouper->latest_key :
+						    *key_of(grouper, &tallies[i]);
+		hash_prefetch_raw(&grouper->groups, &keys[i].hashed, grouper->key_size,
+				  grouper->entry_size, false);
+	}
+	for (size_t i = 0; i < nr; i++)
+		add_tally(grouper, batch, &tallies[i], &keys[i]);
 }
 
 static void add_batch(struct grouper *grouper, const struct batch *batch)
@@ -238,13 +269,19 @@ static void add_batch(struct grouper *grouper, const struct batch *batch)
 		if (order->keys[i]->subject == KEY_LINE)
 			prefetch_lines(batch, order->keys[i]);
 	}
-	for (size_t i = 0; i < batch->nr; i++)
-		add_tally(grouper, batch, &batch->tallies[i]);
+	hash_reserve_raw(&grouper->groups, batch->nr, grouper->key_size, grouper->entry_size);
+	for (size_t first = 0; first < batch->nr; first += ROUND_TALLIES)
+		add_round(grouper, batch, first);
 }
 
 static void group_tallies(struct table *table, const struct tally_request *request)
 {
-	struct grouper grouper = { .request = request, .table = table };
+	size_t key_size = offsetof(struct group_key, hashed.values) +
+			  request->order->nr * sizeof(u64);
+	struct grouper grouper = { .request = request,
+				   .table = table,
+				   .key_size = key_size,
+				   .entry_size = key_size + sizeof(struct group *) };
 	struct tally_data *data = table->data;
 
 	for (size_t i = 0; i < request->nr_events && !request->options->relative; i++) {
@@ -278,22 +315,22 @@ static u64 key_of_row(const void *row, void *context)
 
 static int compare_rows(const void *left, const void *right, void *context)
 {
-	const struct group *a = ((const struct row *)left)->item;
-	const struct group *b = ((const struct row *)right)->item;
+	const struct row *first = left, *second = right;
+	const struct group *a = first->item, *b = second->item;
 	const struct tally_data *data = context;
 
 	for (size_t i = 0; i < data->nr_events; i++) {
 		if (a->figures[i].period != b->figures[i].period)
 			return COMPARE(b->figures[i].period, a->figures[i].period);
 	}
-	return tally_order(&a->hottest->key, &b->hottest->key);
+	return COMPARE(first->rank, second->rank);
 }
 
 /* A row leads to the code that its first key of symbols or lines names, or else to a binary. */
 static void locate_row(struct row *row, const struct sort_order *order)
 {
 	const struct group *group = row->item;
-	const struct tally_key *tally = &group->hottest->key;
+	const struct tally_key *tally = &group->hottest;
 
 	row->thread = tally->thread;
 	row->start = NO_START;
@@ -321,7 +358,7 @@ static double overhead_of(const struct tally_data *data, const struct row *row, 
 
 static struct place source_of_row(const void *row)
 {
-	return ((const struct group *)((const struct row *)row)->item)->hottest->key.from;
+	return ((const struct group *)((const struct row *)row)->item)->hottest.from;
 }
 
 static int compare_tallies_of_rows(const void *left, const void *right)
@@ -329,7 +366,25 @@ static int compare_tallies_of_rows(const void *left, const void *right)
 	const struct group *a = ((const struct row *)left)->item;
 	const struct group *b = ((const struct row *)right)->item;
 
-	return tally_order(&a->hottest->key, &b->hottest->key);
+	return tally_order(&a->hottest, &b->hottest);
+}
+
+static void rank_rows(struct table *table)
+{
+	vec_for_each(row, &table->rows)
+		row->rank = row - table->rows.v;
+}
+
+/* By place is the tallies' order too, unless they differ in command, thread or CPU. */
+static void sort_rows_by_tally(struct table *table)
+{
+	vec_sort_by_place(&table->rows, source_of_row, compare_tallies_of_rows);
+	for (size_t i = 1; i < table->rows.nr; i++) {
+		if (compare_tallies_of_rows(&table->rows.v[i - 1], &table->rows.v[i]) > 0) {
+			vec_sort(&table->rows, compare_tallies_of_rows);
+			return;
+		}
+	}
 }
 
 static void order_rows(struct table *table)
@@ -340,11 +395,11 @@ static void order_rows(struct table *table)
 		row->percent = overhead_of(data, row, 0);
 		locate_row(row, &data->order);
 	}
-	/* While the rows lie near their data, this is cheap, and it leaves most ties in order. */
-	vec_sort_by_place(&table->rows, source_of_row, compare_tallies_of_rows);
+	/* Ties are settled first, while the rows still lie near their data. */
+	sort_rows_by_tally(table);
+	rank_rows(table);
 	vec_sort_by_key(&table->rows, key_of_row, compare_rows, data);
-	vec_for_each(row, &table->rows)
-		row->rank = row - table->rows.v;
+	rank_rows(table);
 }
 
 enum figure_kind { FIGURE_OVERHEAD, FIGURE_SAMPLES, FIGURE_PERIOD };
@@ -386,13 +441,13 @@ static void print_key(const struct cell *cell, struct out *out)
 	const struct group *group = cell->row->item;
 	const struct sort_key *key = data->order.keys[cell->column->arg];
 
-	sort_key_print(key, &group->hottest->key, group->symbols[key->at_source],
-		       cell->table->verbose, out);
+	sort_key_print(key, &group->hottest, group->symbols[key->at_source], cell->table->verbose,
+		       out);
 }
 
 static double cycles_value(const struct cell *cell)
 {
-	return ((const struct group *)cell->row->item)->hottest->key.cycles;
+	return ((const struct group *)cell->row->item)->hottest.cycles;
 }
 
 static void add_figure_column(struct table *table, const char *title, enum figure_kind kind)

@@ -9,6 +9,7 @@
 #define GAP 2
 #define PAGE_ROWS 512
 #define PREFETCH_ROWS 4
+#define PREFETCH_LINES 3
 
 struct extent {
 	u32 bytes, columns;
@@ -28,6 +29,12 @@ struct layout {
 	size_t *widths;
 };
 
+static void prefetch_item(const struct row *row)
+{
+	for (size_t line = 0; line < PREFETCH_LINES; line++)
+		__builtin_prefetch((const char *)row->item + line * CACHE_LINE);
+}
+
 static void fill_page(void *context, size_t index, unsigned int worker)
 {
 	struct layout *layout = context;
@@ -39,7 +46,7 @@ static void fill_page(void *context, size_t index, unsigned int worker)
 	for (size_t row = index * PAGE_ROWS; row < MIN((index + 1) * PAGE_ROWS, table->rows.nr);
 	     row++) {
 		if (row + PREFETCH_ROWS < table->rows.nr)
-			__builtin_prefetch(table->rows.v[row + PREFETCH_ROWS].item);
+			prefetch_item(&table->rows.v[row + PREFETCH_ROWS]);
 		for (size_t i = 0; i < table->columns.nr; i++) {
 			size_t begin = page.text.len, len;
 

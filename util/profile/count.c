@@ -7,6 +7,7 @@
  */
 #define PIECE_SIZE 32
 #define ROUND_PIECES 8
+#define MERGE_AHEAD 32
 
 /*
  * With two counters, a step fills one cache line. It counts to MAX_PASSES, so that two or three
@@ -428,6 +429,19 @@ static void merge_steps(struct raw_steps *steps, const struct raw_steps *more, s
 	out_bytes(&steps->full, more->full.buf, more->full.len);
 }
 
+static void merge_branches(struct raw_counts *counts, const struct raw_counts *more)
+{
+	const struct raw_branch *branches = more->branches.v;
+
+	for (size_t i = 0, nr = more->branches.nr; i < nr; i++) {
+		if (i + MERGE_AHEAD < nr) {
+			hash_prefetch_slot(&counts->branches, &branches[i + MERGE_AHEAD].key);
+			hash_prefetch_entry(&counts->branches, &branches[i + MERGE_AHEAD / 2].key);
+		}
+		hash_get(&counts->branches, branches[i].key)->count += branches[i].count;
+	}
+}
+
 void raw_counts_merge(struct raw_counts *counts, struct raw_counts *more)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(more->steps); i++)
@@ -440,8 +454,7 @@ void raw_counts_merge(struct raw_counts *counts, struct raw_counts *more)
 	}
 	vec_for_each(detail, &more->details)
 		hash_get(&counts->details, detail->key)->count += detail->count;
-	vec_for_each(branch, &more->branches)
-		hash_get(&counts->branches, branch->key)->count += branch->count;
+	merge_branches(counts, more);
 	raw_counts_free(more);
 }
 

@@ -4,6 +4,8 @@
 #include "util/base/sort.h"
 #include "util/profile/recordings.h"
 
+#define ROUND_BRANCHES 32
+
 struct spot {
 	const struct map *map;
 	u64 address; /* at run time */
@@ -123,9 +125,20 @@ static enum prediction prediction_of(const struct branch_entry *entry)
 	return entry->predicted ? PREDICTION_RIGHT : PREDICTION_UNKNOWN;
 }
 
-static void fold_branch(struct resolver *resolver, const struct raw_branch *branch)
+static const struct context_key *context_of(const struct resolver *resolver,
+					    const struct raw_branch *branch)
 {
-	const struct context_key *context = &resolver->contexts.v[branch->key.reserved].key;
+	return &resolver->contexts.v[branch->key.reserved].key;
+}
+
+static tally_table *table_for(struct resolver *resolver, const struct raw_branch *branch)
+{
+	return &resolver_sums(resolver, context_of(resolver, branch)->event)->branch_tallies;
+}
+
+static struct tally tally_of(const struct resolver *resolver, const struct raw_branch *branch)
+{
+	const struct context_key *context = context_of(resolver, branch);
 	struct spot from = locate(resolver, context->space, branch->key.from);
 	struct spot to = locate(resolver, context->space, branch->key.to);
 	struct tally tally = {
@@ -140,7 +153,22 @@ static void fold_branch(struct resolver *resolver, const struct raw_branch *bran
 	tally.key.cycles = branch->key.cycles;
 	tally.key.prediction = prediction_of(&branch->key);
 	tally.key.members = context->members;
-	tallies_add(&resolver_sums(resolver, context->event)->branch_tallies, &tally);
+	return tally;
+}
+
+/* A stage at a time, so that the lookups' waits for memory overlap. */
+static void fold_round(struct resolver *resolver, const struct raw_branch *branches, size_t nr)
+{
+	struct tally tallies[ROUND_BRANCHES];
+
+	for (size_t i = 0; i < nr; i++) {
+		tallies[i] = tally_of(resolver, &branches[i]);
+		hash_prefetch_slot(table_for(resolver, &branches[i]), &tallies[i].key);
+	}
+	for (size_t i = 0; i < nr; i++)
+		hash_prefetch_entry(table_for(resolver, &branches[i]), &tallies[i].key);
+	for (size_t i = 0; i < nr; i++)
+		tallies_add(table_for(resolver, &branches[i]), &tallies[i]);
 }
 
 static u64 source_of(const void *branch, void *context)
@@ -152,17 +180,15 @@ static u64 source_of(const void *branch, void *context)
  * spoils the table for lookups. */
 static void fold_branches(struct resolver *resolver, struct raw_counts *counts)
 {
-	const struct context *context;
+	size_t nr = counts->branches.nr;
 
-	if (!counts->branches.nr)
+	if (!nr)
 		return;
 	/* Most recordings have one group, and so one table. */
-	context = &resolver->contexts.v[counts->branches.v->key.reserved];
-	hash_reserve(&resolver_sums(resolver, context->key.event)->branch_tallies,
-		     counts->branches.nr);
+	hash_reserve(table_for(resolver, counts->branches.v), nr);
 	vec_sort_by_key(&counts->branches, .key = source_of);
-	vec_for_each(branch, &counts->branches)
-		fold_branch(resolver, branch);
+	for (size_t i = 0; i < nr; i += ROUND_BRANCHES)
+		fold_round(resolver, &counts->branches.v[i], MIN(nr - i, ROUND_BRANCHES));
 }
 
 static void fold_hit(struct resolver *resolver, const struct raw_hit *raw)
