@@ -393,20 +393,50 @@ static const struct raw_step *step_at(const struct raw_steps *steps, size_t size
 }
 
 void raw_counts_visit_steps(const struct raw_counts *counts,
-			    void (*visit)(void *context, const struct step_sums *step),
+			    void (*visit)(void *context, const struct step_sums *steps, size_t nr),
 			    void *context)
 {
+	struct step_sums sums[VISITED_STEPS];
+	size_t nr = 0;
+
 	for (size_t nr_counters = 0; nr_counters < ARRAY_SIZE(counts->steps); nr_counters++) {
 		const struct raw_steps *steps = &counts->steps[nr_counters];
 		size_t size = raw_step_size(nr_counters);
 
 		for (size_t i = 0; i < steps->table.nr + steps->full.len / size; i++) {
-			struct step_sums sums = unpack_step(step_at(steps, size, i), nr_counters);
-
-			if (sums.from && sums.stats.count)
-				visit(context, &sums);
+			sums[nr] = unpack_step(step_at(steps, size, i), nr_counters);
+			nr += sums[nr].from && sums[nr].stats.count;
+			if (nr == VISITED_STEPS) {
+				visit(context, sums, nr);
+				nr = 0;
+			}
 		}
 	}
+	if (nr)
+		visit(context, sums, nr);
+}
+
+size_t raw_counts_nr_steps(const struct raw_counts *counts)
+{
+	size_t nr = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(counts->steps); i++)
+		nr += counts->steps[i].table.nr;
+	return nr;
+}
+
+/* For a merge that has come to entry @at of @more. */
+static ALWAYS_INLINE void prefetch_merged(struct sized_hash table, const struct hash *more,
+					  size_t at)
+{
+	const char *entry = (const char *)more->entries + at * table.entry_size;
+
+	if (at + MERGE_AHEAD >= more->nr)
+		return;
+	hash_prefetch_raw(table.hash, entry + MERGE_AHEAD * table.entry_size, table.key_size,
+			  table.entry_size, false);
+	hash_prefetch_raw(table.hash, entry + MERGE_AHEAD / 2 * table.entry_size, table.key_size,
+			  table.entry_size, true);
 }
 
 static void merge_steps(struct raw_steps *steps, const struct raw_steps *more, size_t nr_counters)
@@ -417,6 +447,8 @@ static void merge_steps(struct raw_steps *steps, const struct raw_steps *more, s
 		const struct raw_step *step = step_at(more, size, i);
 		struct raw_step *sum = hash_get_raw(&steps->table, step, sizeof(step->key), size);
 
+		prefetch_merged((struct sized_hash){ &steps->table, sizeof(step->key), size },
+				&more->table, i);
 		if (passes_of(sum) + passes_of(step) >= MAX_PASSES)
 			set_aside(steps, sum, size);
 		sum->least_inverted = MAX(sum->least_inverted, step->least_inverted);
@@ -427,19 +459,6 @@ static void merge_steps(struct raw_steps *steps, const struct raw_steps *more, s
 			sum->counters[j] += step->counters[j];
 	}
 	out_bytes(&steps->full, more->full.buf, more->full.len);
-}
-
-static void merge_branches(struct raw_counts *counts, const struct raw_counts *more)
-{
-	const struct raw_branch *branches = more->branches.v;
-
-	for (size_t i = 0, nr = more->branches.nr; i < nr; i++) {
-		if (i + MERGE_AHEAD < nr) {
-			hash_prefetch_slot(&counts->branches, &branches[i + MERGE_AHEAD].key);
-			hash_prefetch_entry(&counts->branches, &branches[i + MERGE_AHEAD / 2].key);
-		}
-		hash_get(&counts->branches, branches[i].key)->count += branches[i].count;
-	}
 }
 
 void raw_counts_merge(struct raw_counts *counts, struct raw_counts *more)
@@ -454,7 +473,11 @@ void raw_counts_merge(struct raw_counts *counts, struct raw_counts *more)
 	}
 	vec_for_each(detail, &more->details)
 		hash_get(&counts->details, detail->key)->count += detail->count;
-	merge_branches(counts, more);
+	vec_for_each(branch, &more->branches) {
+		prefetch_merged(SIZED(&counts->branches), &more->branches.raw,
+				branch - more->branches.v);
+		hash_get(&counts->branches, branch->key)->count += branch->count;
+	}
 	raw_counts_free(more);
 }
 

@@ -101,10 +101,14 @@ static inline const struct branch_entry *entry_before(const struct branch_entry 
 
 void count_batch(struct raw_counts *counts, const struct profile_config *config,
 		 const struct count_queue *batch);
-/* Shows each step to @visit. One key may come several times. */
+
+#define VISITED_STEPS 32
+
+/* Shows all steps to @visit, up to VISITED_STEPS at a time. One key may come several times. */
 void raw_counts_visit_steps(const struct raw_counts *counts,
-			    void (*visit)(void *context, const struct step_sums *step),
+			    void (*visit)(void *context, const struct step_sums *steps, size_t nr),
 			    void *context);
+size_t raw_counts_nr_steps(const struct raw_counts *counts);
 /* Empties @more. */
 void raw_counts_merge(struct raw_counts *counts, struct raw_counts *more);
 void raw_counts_free(struct raw_counts *counts);

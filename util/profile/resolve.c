@@ -63,32 +63,70 @@ static struct range_key range_to(const struct resolver *resolver, const struct s
 	return range;
 }
 
-static void fold_step(void *data, const struct step_sums *step)
-{
-	struct resolver *resolver = data;
-	const struct context_key *context = &resolver->contexts.v[step->context].key;
-	struct sums *sums = resolver_sums(resolver, context->event);
-	struct spot from = locate(resolver, context->space, step->from), to;
-	const struct range range = {
-		.key = range_to(resolver, context->space, step->start, &from),
-		.stats = step->stats,
-		.filtered_out = is_filtered_out(resolver, &from),
-	};
+struct resolved_step_sums {
+	struct sums *sums;
+	struct range range;
+	struct edge edge; /* none if its count is 0 */
+};
 
-	sums_add_range(sums, &range);
-	if (step->start && range.key.start == NO_START)
-		sums->head.implausible += step->stats.count;
+static void resolve_step(struct resolver *resolver, const struct step_sums *step,
+			 struct resolved_step_sums *resolved)
+{
+	const struct context_key *context = &resolver->contexts.v[step->context].key;
+	struct spot from = locate(resolver, context->space, step->from), to;
+
+	*resolved = (struct resolved_step_sums){
+		.sums = resolver_sums(resolver, context->event),
+		.range.key = range_to(resolver, context->space, step->start, &from),
+		.range.stats = step->stats,
+		.range.filtered_out = is_filtered_out(resolver, &from),
+	};
+	if (step->start && resolved->range.key.start == NO_START)
+		resolved->sums->head.implausible += step->stats.count;
 	if (!step->to || resolver->profile->config.without_edges)
 		return;
 	to = locate(resolver, context->space, step->to);
-	sums_add_edge(sums,
-		      &(struct edge){
-			      .key = { from.place, to.place },
-			      .count = step->stats.count,
-			      .mispredicts = step->stats.mispredicts,
-			      .type = step->type,
-			      .filtered_out = range.filtered_out && is_filtered_out(resolver, &to),
-		      });
+	resolved->edge = (struct edge){
+		.key = { from.place, to.place },
+		.count = step->stats.count,
+		.mispredicts = step->stats.mispredicts,
+		.type = step->type,
+		.filtered_out = resolved->range.filtered_out && is_filtered_out(resolver, &to),
+	};
+}
+
+/* A stage at a time, so that the lookups' waits for memory overlap. */
+static void fold_steps(void *resolver, const struct step_sums *steps, size_t nr)
+{
+	struct resolved_step_sums round[VISITED_STEPS], *step;
+
+	for (step = round; step < round + nr; step++) {
+		resolve_step(resolver, &steps[step - round], step);
+		hash_prefetch_slot(&step->sums->ranges, &step->range.key);
+		hash_prefetch_slot(&step->sums->edges, &step->edge.key);
+	}
+	for (step = round; step < round + nr; step++) {
+		hash_prefetch_entry(&step->sums->ranges, &step->range.key);
+		hash_prefetch_entry(&step->sums->edges, &step->edge.key);
+	}
+	for (step = round; step < round + nr; step++) {
+		sums_add_range(step->sums, &step->range);
+		if (step->edge.count)
+			sums_add_edge(step->sums, &step->edge);
+	}
+}
+
+/* Most recordings have one event with stacks. Its tables are spared growing by steps. */
+static void reserve_for_steps(struct resolver *resolver, size_t nr)
+{
+	vec_for_each(sums, &resolver->sums) {
+		if (!*sums || !(*sums)->head.stacks)
+			continue;
+		hash_reserve(&(*sums)->ranges, nr);
+		if (!resolver->profile->config.without_edges)
+			hash_reserve(&(*sums)->edges, nr);
+		return;
+	}
 }
 
 static void fold_detail(struct resolver *resolver, const struct raw_detail *detail)
@@ -156,7 +194,7 @@ static struct tally tally_of(const struct resolver *resolver, const struct raw_b
 	return tally;
 }
 
-/* A stage at a time, so that the lookups' waits for memory overlap. */
+/* In stages, as fold_steps(). */
 static void fold_round(struct resolver *resolver, const struct raw_branch *branches, size_t nr)
 {
 	struct tally tallies[ROUND_BRANCHES];
@@ -213,7 +251,8 @@ static void fold_hit(struct resolver *resolver, const struct raw_hit *raw)
 
 void resolver_fold(struct resolver *resolver, struct raw_counts *counts)
 {
-	raw_counts_visit_steps(counts, fold_step, resolver);
+	reserve_for_steps(resolver, raw_counts_nr_steps(counts));
+	raw_counts_visit_steps(counts, fold_steps, resolver);
 	vec_for_each(detail, &counts->details)
 		fold_detail(resolver, detail);
 	fold_branches(resolver, counts);
