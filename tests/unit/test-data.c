@@ -299,14 +299,27 @@ static void the_old_file_is_kept_and_comes_back(void **state)
 }
 
 /* Writes a sample as many times as its ip says, counting up in its entry's cycles. */
-static enum writer_verdict repeat(void *context, const struct record *record,
-				  struct perf_event_header *bytes)
+static int repeat(void *header, const struct perf_event_header *bytes, struct writer *to,
+		  struct error *err)
 {
-	struct branch_entry *entry = (struct branch_entry *)record->sample.branches;
+	read_value_vec reads = { 0 };
+	struct branch_entry entry;
+	struct record record;
 
-	if (!record->sample.ip)
-		return WRITER_DROP;
-	return ++entry->cycles < record->sample.ip ? WRITER_KEEP_AND_REPEAT : WRITER_KEEP;
+	assert_int_equal(record_decode(&record, bytes, header, &reads), 0);
+	entry = *record.sample.branches;
+	record.sample.branches = &entry;
+	while (entry.cycles++ < record.sample.ip)
+		writer_add(to, &record);
+	vec_free(&reads);
+	return 0;
+}
+
+static int give_up(void *context, const struct perf_event_header *bytes, struct writer *to,
+		   struct error *err)
+{
+	writer_add_raw(to, bytes);
+	return -1;
 }
 
 static void rewriting_and_late_facts_work_in_every_format(void **state)
@@ -327,7 +340,8 @@ static void rewriting_and_late_facts_work_in_every_format(void **state)
 
 		for (u64 time = 1; time <= 3000; time++)
 			add_sample(writer, 1, time, time % 3, 0);
-		assert_int_equal(writer_rewrite(writer, repeat, NULL, NULL), 0);
+		assert_int_equal(writer_rewrite(writer, give_up, NULL, NULL), -1);
+		assert_int_equal(writer_rewrite(writer, repeat, &header, NULL), 0);
 		assert_int_equal(writer_totals(writer).samples, 3000);
 		header_set_feature(&header, FACTS_FEATURE_BIT, encoded.buf, encoded.len);
 		reader = finish_and_read(writer, &header, scratch->path);

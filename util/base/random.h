@@ -29,4 +29,10 @@ static inline double random_unit(struct random *random)
 	return (double)(random_u64(random) >> 11) * 0x1p-53;
 }
 
+/* Up or down, by lot, so that sums hold. @value is not negative. */
+static inline u64 random_round(struct random *random, double value)
+{
+	return (s64)(value + random_unit(random));
+}
+
 #endif

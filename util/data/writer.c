@@ -201,51 +201,42 @@ void writer_finish_round(struct writer *writer)
 		writer_add(writer, &(struct record){ .type = PERF_RECORD_FINISHED_ROUND });
 }
 
-static void pass(struct writer *to, struct perf_event_header *bytes, writer_rewrite_fn *fn,
-		 void *context, read_value_vec *reads)
+static int keep(void *context, const struct perf_event_header *bytes, struct writer *to,
+		struct error *err)
 {
-	enum writer_verdict verdict;
-	struct record record;
-
-	do {
-		verdict = fn && !record_decode(&record, bytes, to->header, reads) ?
-				  fn(context, &record, bytes) :
-				  WRITER_KEEP;
-		if (verdict != WRITER_DROP)
-			writer_add_raw(to, bytes);
-	} while (verdict == WRITER_KEEP_AND_REPEAT);
+	writer_add_raw(to, bytes);
+	return 0;
 }
 
-/* Adds the records that lie in @fd from @offset on to @to, by way of @fn if there is one. */
+/* Adds the records that lie in @fd from @offset on to @to, by way of @fn. */
 static int replay(struct writer *to, int fd, u64 offset, writer_rewrite_fn *fn, void *context,
 		  struct error *err)
 {
 	size_t capacity = FLUSH_SIZE, filled = 0;
 	u8 *buf = xmalloc(capacity);
-	read_value_vec reads = { 0 };
 	ssize_t got;
+	int ret = 0;
 
-	while ((got = pread(fd, buf + filled, capacity - filled, (off_t)offset)) > 0) {
+	while (!ret && (got = pread(fd, buf + filled, capacity - filled, (off_t)offset)) > 0) {
 		size_t at = 0;
 
 		offset += got;
 		filled += got;
-		while (filled - at >= sizeof(struct perf_event_header)) {
+		while (!ret && filled - at >= sizeof(struct perf_event_header)) {
 			struct perf_event_header *bytes = (void *)(buf + at);
 
 			if (!bytes->size || bytes->size > filled - at)
 				break;
 			at += bytes->size;
-			pass(to, bytes, fn, context, &reads);
+			ret = fn(context, bytes, to, err);
 		}
 		filled -= at;
 		memmove(buf, buf + at, filled);
 	}
 	if (got < 0)
-		error_format_errno(err, "cannot read the records back");
+		ret = error_errno(err, "cannot read the records back");
 	free(buf);
-	vec_free(&reads);
-	return got < 0 ? -1 : writer_flush(to, err);
+	return ret ?: writer_flush(to, err);
 }
 
 static int rewrite_into(struct writer *writer, struct writer *twin, writer_rewrite_fn *fn,
@@ -305,7 +296,7 @@ static int drain_spool(struct writer *writer, struct error *err)
 		return -1;
 	writer->spool = -1;
 	writer->totals = (struct writer_totals){ 0 };
-	ret = replay(writer, spool, 0, NULL, NULL, err);
+	ret = replay(writer, spool, 0, keep, NULL, err);
 	close(spool);
 	return ret;
 }

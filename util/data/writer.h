@@ -58,18 +58,9 @@ void writer_finish_round(struct writer *writer);
 /* Hands what was added to the kernel, where it survives us. It also happens every 256 KiB. */
 int writer_flush(struct writer *writer, struct error *err);
 
-enum writer_verdict {
-	WRITER_DROP,
-	WRITER_KEEP,
-	WRITER_KEEP_AND_REPEAT, /* write it, and ask again about it as it now is */
-};
-
-/*
- * @record is decoded from @bytes, which may be changed in place, also by casting the const off
- * record->sample.branches or .counters; the size must stay.
- */
-typedef enum writer_verdict writer_rewrite_fn(void *context, const struct record *record,
-					      struct perf_event_header *bytes);
+/* Adds to @to whatever is to take the place of the record @bytes. */
+typedef int writer_rewrite_fn(void *context, const struct perf_event_header *bytes,
+			      struct writer *to, struct error *err);
 /* Passes each record so far, in order, through @fn. On failure they stay as they were. */
 int writer_rewrite(struct writer *writer, writer_rewrite_fn *fn, void *context, struct error *err);
 

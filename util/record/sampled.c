@@ -146,7 +146,7 @@ static bool is_kernel_address(u64 address)
 	return (s64)address < 0;
 }
 
-static void add_address(struct sampled *sampled, u32 pid, u64 address)
+void sampled_add_address(struct sampled *sampled, u32 pid, u64 address)
 {
 	struct page page = { { is_kernel_address(address) ? NO_PID : pid, address >> PAGE_BITS } };
 
@@ -157,13 +157,13 @@ static void add_address(struct sampled *sampled, u32 pid, u64 address)
 
 void sampled_add_sample(struct sampled *sampled, const struct sample *sample)
 {
-	add_address(sampled, sample->pid, sample->ip);
+	sampled_add_address(sampled, sample->pid, sample->ip);
 	for (u32 i = 0; i < sample->nr_callchain; i++)
 		if (sample->callchain[i] < PERF_CONTEXT_MAX)
-			add_address(sampled, sample->pid, sample->callchain[i]);
+			sampled_add_address(sampled, sample->pid, sample->callchain[i]);
 	for (u32 i = 0; i < sample->nr_branches; i++) {
-		add_address(sampled, sample->pid, sample->branches[i].to);
-		add_address(sampled, sample->pid, sample->branches[i].from);
+		sampled_add_address(sampled, sample->pid, sample->branches[i].to);
+		sampled_add_address(sampled, sample->pid, sample->branches[i].from);
 	}
 }
 

@@ -16,6 +16,7 @@ void sampled_free(struct sampled *sampled);
 /* Opens the file at once, while its container exists and before it can be rebuilt. */
 void sampled_add_map(struct sampled *sampled, const struct record_mmap *map);
 void sampled_add_fork(struct sampled *sampled, u32 pid, u32 parent);
+void sampled_add_address(struct sampled *sampled, u32 pid, u64 address);
 void sampled_add_sample(struct sampled *sampled, const struct sample *sample);
 
 /* Puts their build-ids into @header, and if @cache, the binaries into the build-id cache. */

@@ -142,10 +142,10 @@ void sink_record(struct sink *sink, const struct perf_event_header *bytes)
 	}
 }
 
-void sink_sample(struct sink *sink, const struct sample *sample)
+void sink_note_address(struct sink *sink, u32 pid, u64 address)
 {
-	writer_sample(sink->writer, sample);
-	note_sample(sink, sample);
+	if (!sink->request->no_buildid)
+		sampled_add_address(sink->sampled, pid, address);
 }
 
 void sink_lost(struct sink *sink, u32 type, u64 count)

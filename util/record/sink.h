@@ -7,7 +7,6 @@
 
 struct perf_event_attr;
 struct perf_event_header;
-struct sample;
 struct writer;
 
 /* Where both engines put their records: the file, and all that its header needs. */
@@ -51,8 +50,8 @@ int sink_flush(struct sink *sink);
  * MMAP2 and FORK records to know which binaries have samples.
  */
 void sink_record(struct sink *sink, const struct perf_event_header *bytes);
-/* The same for a sample that is not encoded yet. A NULL event stands for the first. */
-void sink_sample(struct sink *sink, const struct sample *sample);
+/* For a sample that goes straight to the writer: the binary at @address needs its build-id. */
+void sink_note_address(struct sink *sink, u32 pid, u64 address);
 /* PERF_RECORD_LOST or _LOST_SAMPLES, as of the newest sample. */
 void sink_lost(struct sink *sink, u32 type, u64 count);
 /* No later record will be older than those before the previous round. */
@@ -82,7 +81,6 @@ struct sink_counts {
 
 const struct sink_counts *sink_counts(const struct sink *sink);
 
-/* For writer_rewrite(). */
 struct writer *sink_writer(struct sink *sink);
 /* One more header feature, such as FACTS_FEATURE_BIT. @data is copied. */
 void sink_add_feature(struct sink *sink, unsigned int bit, const void *data, size_t size);

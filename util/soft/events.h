@@ -22,6 +22,11 @@ struct soft_events {
 	bool all_types, saves_type, has_cycles, has_flags;
 };
 
+static inline bool soft_events_pass(const struct soft_events *events, const struct edge *edge)
+{
+	return events->types >> edge->type & 1;
+}
+
 int soft_events_plan(struct soft_events *events, const struct record_request *request,
 		     struct error *err);
 struct sink *soft_events_open_sink(const struct soft_events *events,

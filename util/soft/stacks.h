@@ -7,9 +7,9 @@
 #include "util/soft/path.h"
 
 /*
- * Cuts stacks from stretches of path, so that each stands for the same number of branches. They
- * go to the file at once, in case we are killed. What is known only at the end, the cycles and the
- * final share of each, is put right in a last pass.
+ * Cuts stacks from stretches of path, so that each stands for the same number of branches. Their
+ * cycles and the final share of each are known only at the end, so they wait as drafts for a last
+ * pass. Some also go to the file at once, in case we are killed.
  */
 struct stacks;
 

@@ -13,7 +13,8 @@ enum counter {
 	COUNTER_INSTRUCTIONS,
 	COUNTER_LOADS,
 	COUNTER_STORES,
-	COUNTER_CYCLES
+	COUNTER_CYCLES,
+	NR_COUNTERS
 };
 
 /* A range, and where its last instruction branched to. */
@@ -34,6 +35,23 @@ struct edge {
 	u8 branch_size;
 	bool is_shared; /* see shares.h */
 };
+
+/* In one execution. Misses vary from one to the next, and instructions stand in for cycles. */
+static inline u32 edge_count_of(const struct edge *edge, enum counter counter)
+{
+	switch (counter) {
+	case COUNTER_BRANCHES:
+		return edge->nr_not_taken + 1;
+	case COUNTER_MISSES:
+		return 0;
+	case COUNTER_LOADS:
+		return edge->loads;
+	case COUNTER_STORES:
+		return edge->stores;
+	default:
+		return edge->instructions;
+	}
+}
 
 struct time_spent {
 	spot_t key;
