@@ -14,15 +14,15 @@
 
 /* From one cut to the next. A cut is where a range starts, or just after where one ends. */
 struct segment {
-	spot_t start;
-	spot_t first, last; /* its instructions */
 	double executions, entered; /* in all, and by a branch */
-	double ns, samples; /* once the skid is undone */
-	double arrival_ns,
-		arrival_samples; /* at its first instruction: spent on what came before */
-	double cycles, cycles_before;
-	s64 bursts, ranges;
+	double cycles_before;
+	float ns, samples; /* once the skid is undone */
+	float arrival_ns, arrival_samples; /* at its first instruction: spent on what came before */
+	float cycles;
+	u32 first, last; /* its instructions, from its start */
 	u32 instructions;
+	s32 ranges;
+	u32 bursts; /* its differences wrap around */
 };
 
 /* An edge's three cuts. */
@@ -32,18 +32,19 @@ struct segments {
 	struct segment *v;
 	size_t nr, cap;
 	u32 *of_cut; /* the segment that starts at each cut of each edge */
-	u64_vec starts; /* again, as they are quicker to search */
+	u64_vec starts;
 };
 
-struct numbered_cut {
-	spot_t spot;
-	u64 number;
+/* The cuts in 64 bytes of code. There are far fewer of these to sort than cuts. */
+struct cut_line {
+	u64 key;
+	u64 mask;
+	u32 first_segment;
 };
 
-static u64 spot_of_cut(const void *cut, void *context)
-{
-	return ((const struct numbered_cut *)cut)->spot;
-}
+struct cut_lines {
+	HASH(struct cut_line) table;
+};
 
 /* The segment that @spot is in, or NULL. */
 static struct segment *segment_at(const struct segments *segments, spot_t spot)
@@ -59,43 +60,79 @@ static struct segment *segment_of(const struct tally *tally, const struct segmen
 	return &segments->v[segments->of_cut[(edge - tally->edges.v) * NR_CUTS + cut]];
 }
 
-static void cut(const struct tally *tally, struct segments *segments)
+static spot_t start_of(const struct segments *segments, const struct segment *segment)
 {
-	VEC(struct numbered_cut) cuts = { 0 };
-
-	vec_reserve(&cuts, tally->edges.nr * NR_CUTS);
-	vec_for_each(edge, &tally->edges) {
-		vec_push(&cuts, { edge->key.start, cuts.nr });
-		vec_push(&cuts, { edge->key.end + 1, cuts.nr });
-		vec_push(&cuts, { edge->key.target, cuts.nr });
-	}
-	vec_sort_by_key(&cuts, .key = spot_of_cut);
-	segments->of_cut = xcalloc(cuts.nr, sizeof(*segments->of_cut));
-	vec_for_each(cut, &cuts) {
-		if (!segments->starts.nr || *vec_last(&segments->starts) != cut->spot)
-			vec_push(&segments->starts, cut->spot);
-		segments->of_cut[cut->number] = segments->starts.nr - 1;
-	}
-	vec_free(&cuts);
-	vec_extend(segments, segments->starts.nr);
-	vec_for_each(segment, segments)
-		segment->start = segments->starts.v[segment - segments->v];
+	return segments->starts.v[segment - segments->v];
 }
 
-static void find_instructions(const struct tally *tally, struct segment *segment)
+/* Gives the number of its line, above its place there. */
+static u32 mark_cut(struct cut_lines *lines, spot_t spot)
 {
-	for (spot_t spot = segment->start; spot < segment[1].start;
-	     spot = ALIGN_DOWN(spot, 64) + 64) {
+	struct cut_line *line = hash_get(&lines->table, spot / 64);
+
+	line->mask |= BIT(spot % 64);
+	return (line - lines->table.v) * 64 + spot % 64;
+}
+
+static u64 key_of_line(const void *number, void *context)
+{
+	return ((struct cut_lines *)context)->table.v[*(const u32 *)number].key;
+}
+
+static void list_starts(struct cut_lines *lines, u64_vec *starts)
+{
+	u32_vec order = { 0 };
+
+	vec_for_each(line, &lines->table)
+		vec_push(&order, order.nr);
+	vec_sort_by_key(&order, .key = key_of_line, .context = lines);
+	vec_for_each(number, &order) {
+		struct cut_line *line = &lines->table.v[*number];
+
+		line->first_segment = starts->nr;
+		for (u64 mask = line->mask; mask; mask &= mask - 1)
+			vec_push(starts, line->key * 64 + __builtin_ctzll(mask));
+	}
+	vec_free(&order);
+}
+
+static void cut(const struct tally *tally, struct segments *segments)
+{
+	u32 *cuts = xcalloc(tally->edges.nr * NR_CUTS, sizeof(*cuts));
+	struct cut_lines lines = { 0 };
+
+	segments->of_cut = cuts;
+	vec_for_each(edge, &tally->edges) {
+		cuts[CUT_START] = mark_cut(&lines, edge->key.start);
+		cuts[CUT_AFTER] = mark_cut(&lines, edge->key.end + 1);
+		cuts[CUT_TARGET] = mark_cut(&lines, edge->key.target);
+		cuts += NR_CUTS;
+	}
+	list_starts(&lines, &segments->starts);
+	for (u32 *cut = segments->of_cut; cut < cuts; cut++) {
+		const struct cut_line *line = &lines.table.v[*cut / 64];
+
+		*cut = line->first_segment +
+		       __builtin_popcountll(line->mask & (BIT(*cut % 64) - 1));
+	}
+	hash_free(&lines.table);
+	vec_extend(segments, segments->starts.nr);
+}
+
+static void find_instructions(const struct tally *tally, struct segment *segment, spot_t start,
+			      spot_t end)
+{
+	for (spot_t spot = start; spot < end; spot = ALIGN_DOWN(spot, 64) + 64) {
 		const struct instruction_starts *starts = hash_find(&tally->starts, spot / 64);
 		u64 mask = starts ? starts->mask >> spot % 64 : 0;
 
-		if (segment[1].start - spot < 64)
-			mask &= BIT(segment[1].start - spot) - 1;
+		if (end - spot < 64)
+			mask &= BIT(end - spot) - 1;
 		if (!mask)
 			continue;
 		if (!segment->instructions)
-			segment->first = spot + __builtin_ctzll(mask);
-		segment->last = spot + 63 - __builtin_clzll(mask);
+			segment->first = spot - start + __builtin_ctzll(mask);
+		segment->last = spot - start + 63 - __builtin_clzll(mask);
 		segment->instructions += __builtin_popcountll(mask);
 	}
 }
@@ -122,7 +159,8 @@ static void count_executions(const struct tally *tally, struct segments *segment
 			segment->ranges += segment[-1].ranges;
 		}
 		if (segment->ranges)
-			find_instructions(tally, segment);
+			find_instructions(tally, segment, start_of(segments, segment),
+					  start_of(segments, segment + 1));
 		else
 			segment->executions = 0;
 	}
@@ -139,7 +177,7 @@ static void attribute_time(const struct tally *tally, struct segments *segments)
 
 		if (!segment || !segment->instructions)
 			continue;
-		if (time->key <= segment->first) {
+		if (time->key <= start_of(segments, segment) + segment->first) {
 			segment->arrival_ns += time->ns;
 			segment->arrival_samples += time->samples;
 		} else {
@@ -211,18 +249,21 @@ static void divide(const struct tally *tally, struct segments *segments)
 
 static void state_blocks(struct tally *tally, const struct segments *segments)
 {
+	vec_reserve(&tally->facts.blocks, segments->nr);
 	vec_for_each(segment, segments) {
+		spot_t start = start_of(segments, segment);
+
 		if (!segment->instructions)
 			continue;
 		*vec_add(&tally->facts.blocks) = (struct fact_block){
-			.object = spot_object(segment->first),
+			.object = spot_object(start),
 			.instructions = segment->instructions,
-			.start = spot_offset(segment->first),
-			.end = spot_offset(segment->last),
-			.timer_samples = lround(segment->samples),
+			.start = spot_offset(start + segment->first),
+			.end = spot_offset(start + segment->last),
+			.timer_samples = lroundf(segment->samples),
 			.bursts = MIN((u64)segment->bursts, tally->facts.bursts),
 			.executions = MAX(segment->executions, 0),
-			.cycles = MAX(segment->cycles, 0),
+			.cycles = MAX(segment->cycles, 0.0f),
 		};
 	}
 }
