@@ -25,7 +25,7 @@
 /* With a margin, what LBR gives at perf's default rate: 4,000 stacks of 32 a second. */
 #define WANTED_BRANCHES_PER_NS (142e3 / 1e9)
 #define URGENT_BRANCHES 20e3
-#define MOST_BRANCHES_OWED 200e3
+#define MOST_BRANCHES_OWED 200e3 /* either way */
 #define MOST_CPU_PER_SAMPLED 1.7
 #define EXTRA_FOR_NEWS 0.7 /* cold code also costs the most beyond what we can see */
 #define MUCH_NEWS 0.01 /* of a burst's branches */
@@ -129,7 +129,7 @@ static void judge_contention(struct governor *governor, double wall_ns, double p
 
 static void owe(struct governor *governor, double branches)
 {
-	governor->branches_owed = CLAMP(governor->branches_owed + branches, -URGENT_BRANCHES,
+	governor->branches_owed = CLAMP(governor->branches_owed + branches, -MOST_BRANCHES_OWED,
 					MOST_BRANCHES_OWED);
 }
 

@@ -6,9 +6,11 @@
 
 #define WARM_UP_HOPS 100
 /* Predicting is the dearest part of reading a burst, and more of the same teaches it little. */
-#define HOPS_ALWAYS_PREDICTED 8192
-#define WINDOW 2048
+#define WINDOW 2048 /* a burst's first is always predicted */
+#define EARLY_HOPS 8192
+#define WELL_MODELLED 4096 /* executions that spare an edge the rest of those */
 #define MOST_UNKNOWN_SHARE 0.1
+#define LOOK_EVERY 11
 
 static bool mispredicts_branch(struct predictor *predictor, const struct edge *edge)
 {
@@ -56,41 +58,67 @@ static void draw(struct random *random, struct hop *hop, const struct edge *edge
 
 static bool is_familiar(const struct path *path, size_t first, size_t end)
 {
+	u32 enough = first < EARLY_HOPS ? WELL_MODELLED : 1;
 	size_t unknown = 0;
 
-	for (size_t i = first; i < end; i++) {
+	for (size_t i = first; i < end; i += LOOK_EVERY) {
 		const struct edge *edge = hop_step(path, &path->hops.v[i])->edge;
 
-		unknown += edge && !edge->modelled;
+		unknown += edge && edge->modelled < enough;
 	}
-	return unknown <= (end - first) * MOST_UNKNOWN_SHARE;
+	return unknown * LOOK_EVERY <= (end - first) * MOST_UNKNOWN_SHARE;
+}
+
+static u32 draw_window(struct random random, struct path *path, size_t first, size_t end)
+{
+	u32 misses = 0;
+
+	for (struct hop *hop = path->hops.v + first; hop < path->hops.v + end; hop++) {
+		const struct edge *edge = hop_step(path, hop)->edge;
+
+		if (edge)
+			draw(&random, hop, edge);
+		misses += hop->misses;
+	}
+	return misses;
+}
+
+static u32 predict_window(struct predictor *predictor, const struct tally *tally, struct path *path,
+			  size_t first, size_t end, size_t warm_from)
+{
+	u32 misses = 0;
+
+	for (size_t i = first; i < end; i++) {
+		struct hop *hop = &path->hops.v[i];
+		struct edge *edge = hop_step(path, hop)->edge;
+
+		if (edge)
+			predict(predictor, tally, hop, edge, i >= warm_from);
+		misses += hop->misses;
+	}
+	return misses;
 }
 
 void model_mispredicts(struct predictor *predictor, const struct tally *tally, struct path *path)
 {
-	struct random random = { tally->facts.bursts };
+	struct random seeds = { tally->facts.bursts };
 	size_t warm_from = path->warm_up = MIN(WARM_UP_HOPS, path->hops.nr / 8);
-	bool draws = false;
 
 	path->misses = 0;
 	predictor_restart(predictor);
-	for (size_t i = 0; i < path->hops.nr; i++) {
-		struct hop *hop = &path->hops.v[i];
-		struct edge *edge = hop_step(path, hop)->edge;
+	for (size_t first = 0, predicted = 0; first < path->hops.nr; first += WINDOW) {
+		size_t end = MIN(first + WINDOW, path->hops.nr);
 
-		if (i >= HOPS_ALWAYS_PREDICTED && !(i % WINDOW)) {
-			bool drew = draws;
-
-			draws = is_familiar(path, i, MIN(i + WINDOW, path->hops.nr));
-			if (drew && !draws) {
-				predictor_restart(predictor);
-				warm_from = i + WARM_UP_HOPS;
-			}
+		if (first && is_familiar(path, first, end)) {
+			path->misses += draw_window((struct random){ random_u64(&seeds) }, path,
+						    first, end);
+			continue;
 		}
-		if (edge && draws)
-			draw(&random, hop, edge);
-		else if (edge)
-			predict(predictor, tally, hop, edge, i >= warm_from);
-		path->misses += hop->misses;
+		if (predicted != first) {
+			predictor_restart(predictor);
+			warm_from = first + WARM_UP_HOPS;
+		}
+		path->misses += predict_window(predictor, tally, path, first, end, warm_from);
+		predicted = end;
 	}
 }

@@ -230,6 +230,11 @@ static int replace_early_samples(void *context, const struct perf_event_header *
 	return ferror(pass->drafts) ? error_errno(err, "cannot read a temporary file") : 0;
 }
 
+void stacks_note_cpu_time(struct stacks *stacks, double ns)
+{
+	stacks->ns = MAX(stacks->ns, ns);
+}
+
 int stacks_finish(struct stacks *stacks, struct error *err)
 {
 	struct last_pass pass = { .maker = maker_for(stacks, true), .draft = &stacks->draft };

@@ -26,6 +26,8 @@ struct stretch {
 
 /* After model_mispredicts(). Unless the counts are exact, adds it to the tally. */
 void stacks_add(struct stacks *stacks, const struct stretch *stretch);
+/* Of the whole run. No stretch stands for the end of it. */
+void stacks_note_cpu_time(struct stacks *stacks, double ns);
 /* After estimate_cycles(). */
 int stacks_finish(struct stacks *stacks, struct error *err);
 
