@@ -19,6 +19,7 @@
 #define FILE_ADDRESS 0x300010000000
 #define CHOOSE_COUNT 1
 #define CHOOSE_WRITABLE 2
+#define CHOOSE_CENSUS 0x80
 
 /* Low, within a rel32 of the cache, and beyond. ASan leaves these free. */
 static const u64 page_addresses[] = { 0x10000000, 0x300000000000, 0x340000000000 };
@@ -51,7 +52,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	}
 	require(!space_open(&space, getpid(), &objects));
 	space_refresh(&space);
-	plan = (struct workspace_plan){ .large = shape_for(LOG_CAPACITY, MIB, true),
+	plan = (struct workspace_plan){ .large = shape_for(LOG_CAPACITY, MIB, CENSUS),
 					.nr_large = 1 };
 	require(!ftruncate(file.fd, shared_file_size(&plan)));
 	require(workspaces_open(&workspaces, &plan, file));
@@ -102,19 +103,27 @@ static void check_block(u32 number, bool every_offset)
 	require(!memcmp(source, (void *)(uintptr_t)block->pc, cache_source(cache, block, source)));
 }
 
+static void extend(enum exit exit, u64 pc, enum flavour flavour)
+{
+	u32 entry;
+
+	cache->slot->pc = pc;
+	cache->slot->range = (struct range_so_far){ .start = pc };
+	require(!extend_cache(cache, exit, flavour, &entry));
+}
+
 static void translate(struct span code, u8 choice, enum flavour flavour, enum span_kind kind)
 {
 	struct readable_span *span = cache_part(cache, cache->shape.spans);
-	u32 entry;
 
+	cache->shape.second = flavour == COUNT ? COUNT : CENSUS;
 	workspace_flush(workspace, NULL, MOST_BLOCKS);
 	*span = (struct readable_span){ code.start, code.end, kind };
 	cache->slot->nr_spans = 1;
-	require(!extend_cache(cache, EXIT_INDIRECT, code.start + choice % (code.end - code.start),
-			      flavour, &entry));
-	require(!extend_cache(cache, EXIT_INDIRECT, code.start, flavour, &entry));
+	extend(EXIT_INDIRECT, code.start + choice % (code.end - code.start), flavour);
+	extend(EXIT_INDIRECT, code.start, flavour);
 	if (kind != SPAN_FIXED_CODE)
-		require(!extend_cache(cache, EXIT_STALE, code.start, flavour, &entry));
+		extend(EXIT_STALE, code.start, flavour);
 	for (u32 i = 0; i < cache_nr_blocks(cache); i++)
 		check_block(i, kind == SPAN_FIXED_CODE && i == choice % cache_nr_blocks(cache));
 }
@@ -125,6 +134,7 @@ static void read_spoilt_workspace(const u8 *data, size_t size)
 	u32 *log = cache_part(cache, SLOT_LOG_START), nr = cache_nr_blocks(cache);
 	struct tally tally = { 0 };
 	struct path_source source = { &tally, &space, cache };
+	struct census census = { 0 };
 	struct path path = { 0 };
 	u32 seen = 0, starts[NR_STREAMS];
 
@@ -140,6 +150,10 @@ static void read_spoilt_workspace(const u8 *data, size_t size)
 		rewound_from(starts[stream] + data[0] % 8);
 	path_read(&source, burst_log(cache, &burst), &path);
 	path_keep_code(&source, &seen);
+	census_can_resume(cache, cache->slot->range.start, cache->slot->pc);
+	census_locate(&census, &source);
+	census_leave(&census, cache, cache->slot->range);
+	census_settle(&census, cache, &tally);
 	path_free(&path);
 	tally_free(&tally);
 }
@@ -156,9 +170,13 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	code.start = code.end - (size - 2);
 	memcpy((void *)(uintptr_t)code.start, data + 2, size - 2);
 
-	translate(code, data[1], flavour, SPAN_FIXED_CODE);
-	translate(code, data[1], flavour,
-		  data[0] & CHOOSE_WRITABLE ? SPAN_WRITABLE_CODE : SPAN_CHANGING_CODE);
+	if (data[0] & CHOOSE_CENSUS) {
+		translate(code, data[1], CENSUS, SPAN_FIXED_CODE);
+	} else {
+		translate(code, data[1], flavour, SPAN_FIXED_CODE);
+		translate(code, data[1], flavour,
+			  data[0] & CHOOSE_WRITABLE ? SPAN_WRITABLE_CODE : SPAN_CHANGING_CODE);
+	}
 	read_spoilt_workspace(data, size);
 	return 0;
 }

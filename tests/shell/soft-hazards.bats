@@ -5,6 +5,10 @@
 load common
 load lib/soft
 
+setup_file() {
+	build_workload "$BATS_FILE_TMPDIR/warm-up" warm-up.c
+}
+
 # passes [RECORD_OPTION...] -- COMMAND...
 passes() {
 	run --separate-stderr "${RECORD[@]}" "$@"
@@ -18,9 +22,10 @@ passes_natively() {
 }
 
 # survives SYMBOL COMMAND...: with bursts so short that entering and leaving dominate, with bursts
-# so long that much of the run is in one, and wholly translated. SYMBOL, unless -, gets stacks.
+# so long that much of the run is in one, and wholly translated, both logging and counting in place.
+# SYMBOL, unless -, gets stacks.
 survives() {
-	local symbol=$1 burst entries=0 log=$PWD/outcomes
+	local symbol=$1 burst starter entries=0 log=$PWD/outcomes
 	shift
 	passes_natively "$@"
 	for burst in 100 100000; do
@@ -33,9 +38,11 @@ survives() {
 		assert_stacks_in "$symbol"
 	fi
 
-	: >"$log"
-	HAZARD_LOG=$log HAZARD_MS=20 passes --exact -- "$@"
-	[[ $(<"$log") == $'ok\nok' ]] || fail "a run of --exact failed: $(<"$log") $stderr"
+	for starter in env "$BATS_FILE_TMPDIR/warm-up"; do
+		: >"$log"
+		HAZARD_LOG=$log HAZARD_MS=20 passes --exact -- "$starter" "$@"
+		[[ $(<"$log") == $'ok\nok' ]] || fail "a run of --exact $starter failed: $(<"$log") $stderr"
+	done
 }
 
 # hazard NAME [SYMBOL]
@@ -112,6 +119,10 @@ refused() {
 	HAZARD_MS=1000 passes "${STRESS[@]}" -- ./dlclose
 	assert_equal "$(blocks range "SELECT DISTINCT dso FROM blocks WHERE symbol = 'plugin_sum' ORDER BY 1")" \
 		$'step-3.so\nstep-5.so'
+	# Two rounds each, of 1,000 calls.
+	HAZARD_MS=0 passes --exact -- "$BATS_FILE_TMPDIR/warm-up" ./dlclose
+	assert_equal "$(blocks basic "SELECT max(count) FROM blocks WHERE symbol = 'plugin_sum' GROUP BY dso")" \
+		$'4000000\n4000000'
 }
 
 confined() {

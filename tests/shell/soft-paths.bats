@@ -19,6 +19,7 @@ setup_file() {
 	need_software_engine
 	cd "$BATS_FILE_TMPDIR" || return
 	build_workload step paths/step.c
+	build_workload warm-up warm-up.c
 	stepped optimised machine.c -O2
 	stepped unoptimised machine.c -O0
 	stepped corners corners.S
@@ -84,16 +85,32 @@ stacks_are_true() {
 	done
 }
 
-@test "the stacks of --exact are true as well" {
-	"${RECORD[@]}" --exact "${COUNTERS[@]}" -j any,save_type,counter -- "$BATS_FILE_TMPDIR/optimised" 100000
+@test "--exact does so too where it counts in place" {
+	for workload in optimised unoptimised corners calling; do
+		"${RECORD[@]}" --exact "${COUNTERS[@]}" -j any,counter -- \
+			"$BATS_FILE_TMPDIR"/{warm-up,"$workload"} "$STEPPED_ROUNDS"
+		brperf export --format csv --blocks range --dsos "$workload" | true_path ranges "$workload"
+	done
+}
+
+@test "the stacks of --exact are true as well, and their periods add up to the run" {
+	local periods
+	"${RECORD[@]}" --exact "${COUNTERS[@]}" -j any,save_type,counter -- "$BATS_FILE_TMPDIR/optimised" 1000000
 	brperf script -F brstack | true_path stacks optimised any perf.data
+	periods=$(brperf script -F event,period | awk '/branch-instructions/ { sum += $1 } END { print sum }')
+	assert_between "$(blocks range "SELECT $periods / sum(counter_branch_instructions) FROM blocks")" 0.85 1.15
 }
 
 # The table in counted.S, for 8 calls with n = 1000000.
 counted_by_hand() {
+	counted_after env "$1"
+	counted_after "$BATS_FILE_TMPDIR/warm-up" "$1"
+}
+
+counted_after() {
 	"${RECORD[@]}" --exact -j any,counter \
 		-e '{branch-instructions,instructions,L1-dcache-loads,L1-dcache-stores}:S' \
-		-- "$BATS_FILE_TMPDIR/counted" "$1"
+		-- "$1" "$BATS_FILE_TMPDIR/counted" "$2"
 	blocks basic "SELECT count, instructions FROM blocks WHERE symbol = 'counted' ORDER BY start" >got
 	diff - got <<-END
 		8 2

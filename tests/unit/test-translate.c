@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
  * Generated programs run natively and translated, in this process. The trap flag gives the native
- * state before each instruction. A translated run must end in the same state, log the same
+ * state before each instruction. A translated run must end in the same state, log or count the same
  * branches, and at each of its own instructions rewind to a state that the native run had.
  */
 #include "tests/unit/unit.h"
@@ -23,11 +23,13 @@
 #define ARITHMETIC_FLAGS (FLAGS_IN_AH | FLAG_OVERFLOW)
 #define FLAG_CARRY 1
 #define MEAN_STEPS_IN_AGENT 8
+#define MEAN_STEPS_TO_EVICTION 150
 
 struct state {
 	struct registers registers;
 	u64 memory; /* a hash of the data and the live stack */
 	u32 branches; /* taken so far */
+	u64 range_start;
 };
 
 /* The signal handler has no other way to its work. */
@@ -37,11 +39,12 @@ static struct run {
 	struct workspace *workspace;
 	struct cache *cache;
 	struct slot *slot;
+	struct path_source source;
 	struct random random;
 	struct burst_plan plan;
 	VEC(struct state) native;
 	size_t reached;
-	bool translated;
+	bool translated, evicts;
 	const char *failure;
 	sigjmp_buf done;
 } run;
@@ -58,6 +61,14 @@ static struct registers registers_of(const greg_t *context)
 	for (int reg = 0; reg < X86_NR_REGISTERS; reg++)
 		registers.gpr[reg] = context[context_index[reg]];
 	return registers;
+}
+
+static void set_context(greg_t *context, const struct registers *registers)
+{
+	for (int reg = 0; reg < X86_NR_REGISTERS; reg++)
+		context[context_index[reg]] = (greg_t)registers->gpr[reg];
+	context[REG_RIP] = (greg_t)registers->pc;
+	context[REG_EFL] = (greg_t)registers->flags;
 }
 
 /* The programs read back what they put in the red zone, so harm to that shows in a register. */
@@ -91,13 +102,16 @@ static bool same_state(const struct state *native, const struct registers *regis
 static void note_native(const struct registers *registers)
 {
 	struct state state = { .registers = *registers,
-			       .memory = hash_memory(registers->gpr[RSP]) };
+			       .memory = hash_memory(registers->gpr[RSP]),
+			       .range_start = registers->pc };
 
 	if (run.native.nr) {
 		const struct state *before = vec_last(&run.native);
 		u64 pc = before->registers.pc;
 
 		state.branches = before->branches + (registers->pc != pc + insn_at(pc).size);
+		if (state.branches == before->branches)
+			state.range_start = before->range_start;
 	}
 	vec_push(&run.native, state);
 }
@@ -105,18 +119,48 @@ static void note_native(const struct registers *registers)
 static void check_translated(struct registers registers)
 {
 	struct slot *slot = run.slot, saved = *slot;
+	struct range_so_far range;
 	u32 logged;
 
 	if (workspaces_hold(&run.workspaces, registers.pc))
 		burst_rewind(run.cache, &registers);
 	logged = burst_log(run.cache, &run.plan).nr;
+	range = slot->range;
 	*slot = saved;
 
 	if (!same_state(&run.native.v[run.reached], &registers) &&
 	    (++run.reached == run.native.nr || !same_state(&run.native.v[run.reached], &registers)))
 		run.failure = "a state that the native run did not have";
-	else if (logged != MIN(run.native.v[run.reached].branches, run.plan.budgets[PHASE_LOG]))
+	else if (run.plan.flavour == CENSUS && range.start != run.native.v[run.reached].range_start)
+		run.failure = "a range that disagrees with the state";
+	else if (run.plan.flavour == LOG &&
+		 logged != MIN(run.native.v[run.reached].branches, run.plan.budgets[PHASE_LOG]))
 		run.failure = "a log that disagrees with the state";
+}
+
+static bool harvest_census(void)
+{
+	struct workspace *workspace = run.workspace;
+
+	census_locate(&workspace->census, &run.source);
+	pairs_count_singly(&workspace->pairs, &run.source, burst_log(run.cache, &run.plan));
+	return census_leave(&workspace->census, run.cache, run.slot->range);
+}
+
+/* As the recorder does, when the thread has left and now and then for a signal. */
+static void put_back_in_census(greg_t *context)
+{
+	struct registers registers = registers_of(context);
+	bool is_inside = workspaces_hold(&run.workspaces, registers.pc);
+
+	if (is_inside && (!run.evicts || run.slot->state.is_changing ||
+			  random_below(&run.random, MEAN_STEPS_TO_EVICTION)))
+		return;
+	if (is_inside)
+		burst_rewind(run.cache, &registers);
+	harvest_census();
+	burst_enter(run.cache, &run.plan, run.slot->range.start, &registers);
+	set_context(context, &registers);
 }
 
 /* All of its instructions rewind alike. Its way out sets the trap flag again. */
@@ -129,7 +173,8 @@ static void hurry_through_agent(greg_t *context)
 
 static void on_step(int signal, siginfo_t *info, void *context)
 {
-	struct registers registers = registers_of(((ucontext_t *)context)->uc_mcontext.gregs);
+	greg_t *gregs = ((ucontext_t *)context)->uc_mcontext.gregs;
+	struct registers registers = registers_of(gregs);
 
 	if (signal != SIGTRAP)
 		run.failure = "a fault";
@@ -137,10 +182,12 @@ static void on_step(int signal, siginfo_t *info, void *context)
 		check_translated(registers);
 	else
 		note_native(&registers);
-	if (run.translated)
-		hurry_through_agent(((ucontext_t *)context)->uc_mcontext.gregs);
 	if (run.failure || registers.pc == (uintptr_t)run.code.end)
 		siglongjmp(run.done, 1);
+	if (run.translated && run.plan.flavour == CENSUS)
+		put_back_in_census(gregs);
+	if (run.translated)
+		hurry_through_agent(gregs);
 }
 
 /* Returning from a signal is the one way to set every register. */
@@ -152,16 +199,13 @@ static void on_start(int signal, siginfo_t *info, void *context)
 	random_code_reset(&run.code, registers.gpr);
 	registers.flags = (gregs[REG_EFL] & ~ARITHMETIC_FLAGS) | FLAG_TRAP;
 	if (run.translated) {
-		burst_enter(run.cache, &run.plan, &registers);
+		burst_enter(run.cache, &run.plan, registers.pc, &registers);
 		run.slot->may_ask = run.plan.patience;
 		syscall(SYS_arch_prctl, ARCH_SET_GS, run.workspace->slot_address);
 	} else {
 		note_native(&registers);
 	}
-	for (int reg = 0; reg < X86_NR_REGISTERS; reg++)
-		gregs[context_index[reg]] = (greg_t)registers.gpr[reg];
-	gregs[REG_RIP] = (greg_t)registers.pc;
-	gregs[REG_EFL] = (greg_t)registers.flags;
+	set_context(gregs, &registers);
 }
 
 static void execute(bool translated)
@@ -251,19 +295,71 @@ static void check_bursts(u64 seed)
 	assert_int_equal(run.slot->phase, PHASE_COUNT);
 }
 
-static void check_program(u64 seed, u64 code_address, u64 cache_address, bool checked)
+static void run_census(u32 log_entries, bool evicts)
+{
+	run.evicts = evicts;
+	assert_int_equal(run_translated((struct burst_plan){ .flavour = CENSUS,
+							     .budgets = { log_entries } }),
+			 LEAVE_UNMOVABLE);
+	harvest_census();
+}
+
+/* As if each had run for the rest of its period, without taking its branch or going on. */
+static void use_up_triggers(void)
+{
+	for (u32 number = 0; number < cache_nr_blocks(run.cache); number++) {
+		s64 *counter = cache_counter(run.cache, number);
+
+		if (!block_is_trigger(cache_block(run.cache, number)))
+			continue;
+		run.workspace->census.blocks.v[number].stays += *counter;
+		*counter = 0;
+	}
+}
+
+static void check_census(u64 seed)
+{
+	const struct space *space = run.source.space;
+	struct tally *tally = run.source.tally;
+	const int runs = 4;
+
+	run_census(LOG_CAPACITY, seed % 2);
+	run_census(1 + seed % 3, false);
+	use_up_triggers();
+	run_census(LOG_CAPACITY, false);
+	run_census(LOG_CAPACITY, true);
+	workspace_flush(run.workspace, tally, LOG_CAPACITY);
+
+	for (const struct state *state = run.native.v + 1; state <= vec_last(&run.native);
+	     state++) {
+		struct edge_key key = { space_spot(space, state[-1].range_start),
+					space_spot(space, state[-1].registers.pc),
+					space_spot(space, state->registers.pc) };
+		struct edge *edge = hash_find(&tally->edges, key);
+
+		if (state->branches == state[-1].branches)
+			continue;
+		assert_non_null(edge);
+		edge->count -= runs;
+	}
+	vec_for_each(edge, &tally->edges)
+		assert_int_equal((s64)edge->count, 0);
+}
+
+static void check_program(u64 seed, u64 code_address, u64 cache_address, bool checked,
+			  enum flavour second)
 {
 	/* The two sizes have different sieves. */
 	const struct workspace_plan plan = {
-		.large = shape_for(LOG_CAPACITY, seed % 2 ? MIB : 16 * MIB, true), .nr_large = 1
+		.large = shape_for(LOG_CAPACITY, seed % 2 ? MIB : 16 * MIB, second), .nr_large = 1
 	};
-	struct objects objects = { 0 };
+	struct tally tally = { 0 };
 	struct space space;
 
 	random_code_make(&run.code, seed, code_address);
 	run.native.nr = 0;
 	execute(false);
-	assert_return_code(space_open(&space, getpid(), &objects), 0);
+	assert_return_code(space_open(&space, getpid(), &tally.objects), 0);
 	space_refresh(&space);
 	space_region(&space, (uintptr_t)run.code.start)->may_change = checked;
 	space_region(&space, (uintptr_t)run.code.start)->relied_on = !checked;
@@ -271,12 +367,13 @@ static void check_program(u64 seed, u64 code_address, u64 cache_address, bool ch
 	map_workspace(&plan, cache_address);
 	workspace_flush(run.workspace, NULL, LOG_CAPACITY);
 	workspace_show(run.workspace, &space);
+	run.source = (struct path_source){ &tally, &space, run.cache };
 
-	check_bursts(seed);
+	(second == CENSUS ? check_census : check_bursts)(seed);
 
 	unmap_workspace();
 	space_close(&space);
-	objects_free(&objects);
+	tally_free(&tally);
 	vec_free(&run.native);
 	random_code_free(&run.code);
 }
@@ -287,9 +384,13 @@ static void check_programs(u64 code_address, u64 cache_address, bool checked)
 	stack_t ours = { .ss_sp = signal_stack, .ss_size = sizeof(signal_stack) }, before;
 
 	sigaltstack(&ours, &before);
-	for (u64 seed = 1; seed <= PROGRAMS; seed++)
-		check_program(hash_mix(code_address + checked, cache_address + seed), code_address,
-			      cache_address, checked);
+	for (u64 i = 1; i <= PROGRAMS; i++) {
+		u64 seed = hash_mix(code_address + checked, cache_address + i);
+
+		check_program(seed, code_address, cache_address, checked, COUNT);
+		if (!checked)
+			check_program(seed, code_address, cache_address, false, CENSUS);
+	}
 	sigaltstack(&before, NULL);
 }
 

@@ -34,6 +34,28 @@ static inline bool block_falls_through(const struct block *block)
 	return block->kind <= X86_LOOP;
 }
 
+static inline bool block_is_indirect(const struct block *block)
+{
+	return block->kind >= X86_JMP_INDIRECT && block->kind <= X86_RET;
+}
+
+/* In a census. The log tells of an indirect branch, but not the block before it. */
+static inline bool block_is_counted(const struct block *block)
+{
+	if (block->flavour != CENSUS || block->kind == X86_PLAIN || block_only_leaves(block))
+		return false;
+	return !block_is_indirect(block) || block_calls(block) || block->previous ||
+	       (block->flags & BLOCK_HAS_POINT);
+}
+
+/* It leaves the census once in TRIGGER_PERIOD times. */
+static inline bool block_is_trigger(const struct block *block)
+{
+	return block->flavour == CENSUS && !block->previous && (block->flags & BLOCK_HAS_POINT);
+}
+
+#define TRIGGER_PERIOD (1u << 21)
+
 /* How often the counting flavour repeats it. */
 u32 block_copies(const struct block *block);
 /* The one that a copy counts in. */

@@ -5,13 +5,14 @@
 #include "util/soft/routines.h"
 #include "util/soft/translate.h"
 
-void burst_enter(const struct cache *cache, const struct burst_plan *plan,
+void burst_enter(const struct cache *cache, const struct burst_plan *plan, u64 range_start,
 		 struct registers *registers)
 {
 	struct slot *slot = cache->slot;
 
 	memset(slot, 0, offsetof(struct slot, agent));
 	slot->pc = registers->pc;
+	slot->range.start = range_start;
 	slot->site = EXIT_AT_PC;
 	slot->left = plan->budgets[PHASE_LOG];
 	slot->plan = *plan;
@@ -24,7 +25,8 @@ void burst_renew_log(struct slot *slot, const struct burst_plan *plan)
 	__atomic_store_n(&slot->asks, false, __ATOMIC_RELEASE);
 }
 
-static void emit_block_again(const struct cache *cache, struct emitter *dry)
+/* Gives its number. */
+static u32 emit_block_again(const struct cache *cache, struct emitter *dry)
 {
 	enum stream stream = (dry->probe - ROUTINES_SIZE) / cache->shape.stream_size;
 	const struct {
@@ -37,9 +39,9 @@ static void emit_block_again(const struct cache *cache, struct emitter *dry)
 	struct block block;
 
 	if (number >= blocks.nr)
-		return;
+		return 0;
 	block = blocks.v[number];
-	block.flavour = block.flavour == COUNT && cache->shape.counts ? COUNT : LOG;
+	block.flavour = block.flavour == cache->shape.second ? block.flavour : LOG;
 	if (!(block.flags & BLOCK_RELAY)) {
 		nr = block_scan(insns, bytes, cache_source(cache, &block, bytes), block.pc, false);
 		if (block.kind == X86_UNMOVABLE)
@@ -47,12 +49,15 @@ static void emit_block_again(const struct cache *cache, struct emitter *dry)
 		block_describe(&block, insns, nr);
 	}
 	translate_block(cache, dry, &block, number, insns, nr);
+	return number;
 }
 
 /* False if no instruction of ours starts at @pc. */
-static bool find_place(const struct cache *cache, u64 pc, struct place *place)
+static bool find_place(const struct cache *cache, u64 pc, struct place *place,
+		       struct range_so_far *range)
 {
 	struct emitter dry = { .base = cache->code_address, .probe = pc - cache->code_address };
+	u32 number = 0;
 
 	if (pc - cache->code_address >= stream_start(cache, NR_STREAMS)) {
 		*place = place_in_agent;
@@ -61,8 +66,9 @@ static bool find_place(const struct cache *cache, u64 pc, struct place *place)
 	if (dry.probe < ROUTINES_SIZE)
 		emit_routines(&dry);
 	else
-		emit_block_again(cache, &dry);
+		number = emit_block_again(cache, &dry);
 	*place = dry.probed;
+	*range = cache_range(cache, number, dry.probed_progress, place->pc);
 	return dry.probe_hit;
 }
 
@@ -80,6 +86,21 @@ static u64 original_pc(const struct cache *cache, const struct place *place,
 		return cache_site_pc(cache, EXIT_FULL_LOG);
 	default:
 		return place->pc;
+	}
+}
+
+static struct range_so_far original_range(const struct cache *cache, const struct place *place,
+					  struct range_so_far in_block, u64 pc)
+{
+	switch (place->pc_source) {
+	case PC_KNOWN:
+		return in_block;
+	case PC_AT_SITE:
+		return cache_site_range(cache, cache->slot->site);
+	case PC_AT_FULL_LOG:
+		return cache_site_range(cache, EXIT_FULL_LOG);
+	default:
+		return (struct range_so_far){ .start = pc };
 	}
 }
 
@@ -104,11 +125,13 @@ bool burst_rewind(const struct cache *cache, struct registers *registers)
 {
 	struct slot *slot = cache->slot;
 	s64 rax = (s64)registers->gpr[RAX];
+	struct range_so_far range = { 0 };
 	struct place place;
 
-	if (!find_place(cache, registers->pc, &place))
+	if (!find_place(cache, registers->pc, &place, &range))
 		return false;
 	registers->pc = original_pc(cache, &place, registers);
+	slot->range = original_range(cache, &place, range, registers->pc);
 	registers->flags = original_flags(slot, &place, registers);
 	for (int reg = 0; reg < X86_NR_REGISTERS; reg++) {
 		if (place.saved & 1 << reg)

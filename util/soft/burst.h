@@ -7,13 +7,17 @@
 
 /* Moves a thread into translated code and back. */
 
-/* Changes @registers so that the thread runs a burst from where it is; but not its gs. */
-void burst_enter(const struct cache *cache, const struct burst_plan *plan,
+/*
+ * Changes @registers so that the thread runs a burst from where it is; but not its gs. Only a
+ * census needs to know the @range_start.
+ */
+void burst_enter(const struct cache *cache, const struct burst_plan *plan, u64 range_start,
 		 struct registers *registers);
 
 /*
  * Changes the @registers of a thread that has stopped in the cache or the agent to those that it
- * would have had natively, and ends the burst. Tells whether a fault at that place would be ours.
+ * would have had natively, and ends the burst, with slot.range as it then is. Tells whether a fault
+ * at that place would be ours.
  */
 bool burst_rewind(const struct cache *cache, struct registers *registers);
 

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-struct block *cache_find(const struct cache *cache, u64 pc, enum flavour flavour)
+static ALWAYS_INLINE struct block *find(const struct cache *cache, u64 pc, enum flavour flavour,
+					const struct range_so_far *range)
 {
 	u32 start = index_start(pc, flavour), tag = index_tag(pc, flavour);
 
@@ -13,11 +14,34 @@ struct block *cache_find(const struct cache *cache, u64 pc, enum flavour flavour
 
 		if (!entry)
 			break;
-		if (!((entry ^ tag) >> INDEX_NUMBER_BITS) && block->pc == pc &&
-		    block->flavour == flavour)
+		if ((entry ^ tag) >> INDEX_NUMBER_BITS || block->pc != pc ||
+		    block->flavour != flavour)
+			continue;
+		if (!range ||
+		    (pc - block->before == range->start && block->previous == range->counted))
 			return block;
 	}
 	return NULL;
+}
+
+struct block *cache_find(const struct cache *cache, u64 pc, enum flavour flavour)
+{
+	return find(cache, pc, flavour, NULL);
+}
+
+struct block *cache_find_entry(const struct cache *cache, u64 pc, enum flavour flavour,
+			       struct range_so_far range)
+{
+	return flavour == CENSUS ? find(cache, pc, CENSUS, &range) : cache_find(cache, pc, flavour);
+}
+
+const struct block *cache_find_source(const struct cache *cache, u64 pc)
+{
+	const struct block *block = cache_find(cache, pc, LOG);
+
+	if (block)
+		return block->replacement ? cache_block(cache, block->replacement - 1) : block;
+	return cache->shape.second == CENSUS ? cache_find(cache, pc, CENSUS) : NULL;
 }
 
 size_t cache_source(const struct cache *cache, const struct block *block,
@@ -29,6 +53,11 @@ size_t cache_source(const struct cache *cache, const struct block *block,
 		return 0;
 	memcpy(bytes, cache_code(cache) + at, BLOCK_MOST_BYTES);
 	return MIN(size, BLOCK_MOST_BYTES);
+}
+
+static u32 block_at_full_log(const struct cache *cache)
+{
+	return *(u32 *)cache_part(cache, SLOT_LOG_START);
 }
 
 u64 cache_site_pc(const struct cache *cache, u32 site)
@@ -46,11 +75,38 @@ u64 cache_site_pc(const struct cache *cache, u32 site)
 	case EXIT_UNMOVABLE:
 		return block->pc;
 	case EXIT_FULL_LOG:
-		block = cache_block(cache, *(u32 *)cache_part(cache, SLOT_LOG_START));
+		block = cache_block(cache, block_at_full_log(cache));
 		return block->pc + block->last;
 	default:
 		return cache->slot->pc;
 	}
+}
+
+struct range_so_far cache_range(const struct cache *cache, u32 number, enum progress progress,
+				u64 pc)
+{
+	const struct block *block =
+		cache_block(cache, progress == COUNTED_BY_CALLER ? cache->slot->caller : number);
+
+	if (progress == BRANCHED || block->flavour != CENSUS)
+		return (struct range_so_far){ .start = pc };
+	return (struct range_so_far){
+		.start = block->pc - block->before,
+		.counted = progress != NOT_COUNTED && block_is_counted(block) ?
+				   cache_number_of(cache, block) + 1 :
+				   block->previous,
+	};
+}
+
+struct range_so_far cache_site_range(const struct cache *cache, u32 site)
+{
+	enum exit exit = site % BIT(EXIT_BITS);
+	u32 number = exit == EXIT_FULL_LOG ? block_at_full_log(cache) : site >> EXIT_BITS;
+
+	if (exit == EXIT_AT_PC)
+		return cache->slot->range;
+	return cache_range(cache, number, progress_at_exit(cache_block(cache, number), exit),
+			   cache_site_pc(cache, site));
 }
 
 const struct readable_span *span_around(const struct readable_span *spans, size_t nr, u64 address)

@@ -2,7 +2,7 @@
 #ifndef BRPERF_SOFT_CACHE_H
 #define BRPERF_SOFT_CACHE_H
 
-#include "util/soft/layout.h"
+#include "util/soft/block.h"
 
 /*
  * Looking into translated code, for the agent and for the recorder. The program can write to all of
@@ -24,6 +24,11 @@ static inline u32 stream_start(const struct cache *cache, enum stream stream)
 	return ROUTINES_SIZE + stream * cache->shape.stream_size;
 }
 
+static inline u32 sieve_offset(const struct cache *cache, enum flavour flavour)
+{
+	return cache->shape.sieves + sieve_of(flavour) * cache->shape.sieve_size;
+}
+
 static inline u32 cache_nr_blocks(const struct cache *cache)
 {
 	u32 nr = __atomic_load_n(&cache->slot->state.nr_blocks, __ATOMIC_ACQUIRE);
@@ -40,6 +45,22 @@ static inline struct block *cache_block(const struct cache *cache, u32 number)
 static inline u32 cache_number_of(const struct cache *cache, const struct block *block)
 {
 	return block - cache_block(cache, 0);
+}
+
+static inline s64 *cache_counter(const struct cache *cache, u32 number)
+{
+	return (s64 *)cache_part(cache, cache->shape.counters) +
+	       (number & (cache->shape.max_blocks - 1));
+}
+
+/* A trigger begins anywhere in its period, so that every execution has the same chance. */
+static inline s64 cache_first_count(const struct cache *cache, u32 number)
+{
+	u64 lot = (number + cache->seed) * 0x9e3779b97f4a7c15;
+
+	if (!block_is_trigger(cache_block(cache, number)))
+		return 0;
+	return (lot ^ lot >> 32) * 0x9e3779b97f4a7c15 / (UINT64_MAX / TRIGGER_PERIOD + 1);
 }
 
 /*
@@ -69,13 +90,40 @@ static inline u32 cache_capacity(const struct cache *cache)
 	return cache->index_mask / 2;
 }
 
-/* The block by which @pc is entered, or NULL. */
+/* The first block that was made for @pc, or NULL. */
 struct block *cache_find(const struct cache *cache, u64 pc, enum flavour flavour);
+/* The block by which @pc is entered, or NULL. A census has one for each @range. */
+struct block *cache_find_entry(const struct cache *cache, u64 pc, enum flavour flavour,
+			       struct range_so_far range);
+/* One that has the newest copy of the code at @pc, or NULL. */
+const struct block *cache_find_source(const struct cache *cache, u64 pc);
 /* Copies what a block was translated from, and gives its size. */
 size_t cache_source(const struct cache *cache, const struct block *block,
 		    u8 bytes[BLOCK_MOST_BYTES]);
 /* Where the program is, when it has left translated code at @site. */
 u64 cache_site_pc(const struct cache *cache, u32 site);
+
+/* How far a block has got with its range. */
+enum progress {
+	NOT_COUNTED,
+	COUNTED,
+	COUNTED_BY_CALLER, /* in a call that several blocks share */
+	BRANCHED, /* so a new range begins */
+};
+
+static inline enum progress progress_at_exit(const struct block *block, enum exit exit)
+{
+	bool branched = exit == EXIT_TAKEN || exit == EXIT_INDIRECT ||
+			(exit == EXIT_ONWARD && block_calls(block));
+
+	return branched ? BRANCHED : COUNTED;
+}
+
+/* In or after block @number, at @pc. */
+struct range_so_far cache_range(const struct cache *cache, u32 number, enum progress progress,
+				u64 pc);
+/* The range that goes with cache_site_pc(). */
+struct range_so_far cache_site_range(const struct cache *cache, u32 site);
 /* NULL if @address is in none of the @nr sorted @spans. */
 const struct readable_span *span_around(const struct readable_span *spans, size_t nr, u64 address);
 

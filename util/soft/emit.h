@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "util/soft/layout.h"
+#include "util/soft/cache.h"
 
 /*
  * A small assembler that also knows, at every instruction it writes, how to get back the program's
@@ -32,9 +32,11 @@ struct emitter {
 	u32 at[NR_STREAMS]; /* in the others */
 	enum stream stream;
 	struct place place;
+	enum progress progress;
 	u32 probe; /* a dry run looks for the place of the instruction here */
 	bool probe_hit;
 	struct place probed;
+	enum progress probed_progress;
 };
 
 enum condition { CC_NE = 5, CC_S = 8, CC_ALWAYS = 16 };
@@ -74,6 +76,7 @@ static ALWAYS_INLINE void emit(struct emitter *e, const void *bytes, size_t size
 {
 	if (is_dry(e) && e->here == e->probe) {
 		e->probed = e->place;
+		e->probed_progress = e->progress;
 		e->probe_hit = true;
 	}
 	emit_more(e, bytes, size);

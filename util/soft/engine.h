@@ -89,6 +89,8 @@ struct thread {
 	s64 call;
 	u32 log_read; /* entries */
 	u64 log_read_at;
+	u64 must_log; /* taken branches, before it tries the census again */
+	bool owes_window; /* to a trigger */
 	enum skip strayed_for;
 	u64 strayed_at; /* where it went back to native code that is no system call; or 0 */
 	VEC(struct broken_range) broken;

@@ -157,8 +157,7 @@ static u32 blocks_to_expect(const struct cache *cache, u32 most_blocks)
 	return MIN(blocks, most_blocks) + 2 * BLOCKS_FOR_A_BURST;
 }
 
-void entry_start(struct engine *engine, struct thread *thread, struct registers *registers,
-		 u32 most_blocks)
+void entry_tidy_workspace(struct engine *engine, struct thread *thread, u32 most_blocks)
 {
 	struct workspace *workspace = thread->workspace;
 	struct code *code = thread->code;
@@ -168,13 +167,19 @@ void entry_start(struct engine *engine, struct thread *thread, struct registers 
 				blocks_to_expect(&workspace->cache, most_blocks));
 	workspace->generation = code->generation;
 	workspace_show(workspace, &code->space);
-	burst_enter(&workspace->cache, &thread->plan, registers);
+}
+
+void entry_start(struct thread *thread, struct registers *registers)
+{
+	struct workspace *workspace = thread->workspace;
+
+	burst_enter(&workspace->cache, &thread->plan, thread->range_start, registers);
 	registers->gs_base = workspace->slot_address;
 	registers->syscall = -1;
 	tracer_set(thread->tid, registers);
 	thread->may_be_in_workspace = true;
 	thread->bursting = true;
-	code->bursting++;
+	thread->code->bursting++;
 }
 
 struct path_source thread_path_source(struct engine *engine, struct thread *thread)

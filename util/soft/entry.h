@@ -23,9 +23,10 @@ bool entry_renew_cache(struct engine *engine, struct code *code);
 
 /* Whether the agent may translate what is at @pc. */
 bool entry_knows_code(struct code *code, u64 pc);
-/* Starts a burst by thread->plan, with no more than @most_blocks kept. The caller resumes it. */
-void entry_start(struct engine *engine, struct thread *thread, struct registers *registers,
-		 u32 most_blocks);
+/* Flushes the thread's workspace if it must, or has more than @most_blocks. */
+void entry_tidy_workspace(struct engine *engine, struct thread *thread, u32 most_blocks);
+/* Then this starts a burst by thread->plan. The caller resumes the thread. */
+void entry_start(struct thread *thread, struct registers *registers);
 
 static inline struct slot *thread_slot(const struct thread *thread)
 {

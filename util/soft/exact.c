@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * The counting run of --exact: every thread stays in the logging flavour. It leaves for each system
- * call, which runs at its own address, and is put back at the stop that follows. While a CPU
- * is free, the recorder reads the log behind the thread, and renews it without a stop.
+ * The counting run of --exact: every thread stays in translated code. It leaves for each system
+ * call, which runs at its own address, and is put back at the stop that follows. It logs at the
+ * start of the run, in code that may change, and for a window after each trigger; otherwise it is
+ * in the census. While a CPU is free, the recorder reads the log behind the thread.
  */
 #include <sys/mman.h>
 
@@ -18,6 +19,8 @@
 #define WINDOW 2048 /* branches in a row that go to the predictor and the stacks */
 #define WINDOW_EVERY 1000000
 #define SHORTEST_WINDOW 512
+#define CENSUS_FROM_WINDOW_EVERY (WINDOW_EVERY / 2) /* after some 16 million taken branches */
+#define LOG_AFTER_CHANGING_CODE 8000000
 #define PATIENCE_NS NSEC_PER_MSEC
 #define ABSENCE_NS (30 * PATIENCE_NS)
 #define NEXT_STOP_WITHIN_NS 100000
@@ -25,20 +28,36 @@
 #define READ_EVERY_NS 15000
 #define LONGEST_READ 8192
 
+static void read_window(struct engine *engine, const struct path_source *source,
+			struct branch_log window)
+{
+	path_read(source, window, &engine->path);
+	model_mispredicts(engine->predictor, engine->tally, &engine->path);
+}
+
+static void add_window(struct engine *engine, const struct thread *thread, double branches)
+{
+	stacks_add(engine->stacks, &(struct stretch){ .pid = thread->pid,
+						      .tid = thread->tid,
+						      .path = &engine->path,
+						      .branches = branches });
+}
+
 static void sample_windows(struct engine *engine, struct thread *thread,
 			   const struct path_source *source, struct branch_log log)
 {
+	if (thread->owes_window && log.nr > 1) {
+		read_window(engine, source, branch_log_part(log, 0, WINDOW + 1));
+		add_window(engine, thread, census_weight(&engine->path));
+		thread->owes_window = false;
+	}
 	engine->unsampled += log.nr;
 	while (engine->unsampled >= engine->window_every && log.nr > 1) {
 		u32 size = MIN(CLAMP(engine->window_every, SHORTEST_WINDOW, WINDOW) + 1, log.nr);
 		u32 first = random_below(&engine->random, log.nr - size + 1);
-		struct stretch stretch = { .pid = thread->pid, .tid = thread->tid };
 
-		path_read(source, branch_log_part(log, first, size), &engine->path);
-		model_mispredicts(engine->predictor, engine->tally, &engine->path);
-		stretch.path = &engine->path;
-		stretch.branches = (double)engine->window_every;
-		stacks_add(engine->stacks, &stretch);
+		read_window(engine, source, branch_log_part(log, first, size));
+		add_window(engine, thread, (double)engine->window_every);
 		engine->unsampled -= engine->window_every;
 		/* Dense at first, so that a short run has stacks too. */
 		engine->window_every = MIN(engine->window_every + engine->window_every / 32 + 1,
@@ -55,18 +74,46 @@ static struct branch_log unread_log(const struct thread *thread)
 static void read_log(struct engine *engine, struct thread *thread, struct branch_log log)
 {
 	struct path_source source = thread_path_source(engine, thread);
+	struct workspace *workspace = thread->workspace;
 
-	thread->range_start = pairs_count(&thread->workspace->pairs, &source, log,
-					  thread->range_start);
 	thread->log_read += log.nr;
+	if (thread->plan.flavour == CENSUS) {
+		census_locate(&workspace->census, &source);
+		pairs_count_singly(&workspace->pairs, &source, log);
+		return;
+	}
+	thread->range_start = pairs_count(&workspace->pairs, &source, log, thread->range_start);
+	thread->must_log -= MIN(thread->must_log, log.nr);
 	sample_windows(engine, thread, &source, log);
+}
+
+static void leave_census(struct thread *thread)
+{
+	struct workspace *workspace = thread->workspace;
+	const struct slot *slot = thread_slot(thread);
+	struct range_so_far range = slot->range;
+
+	/* It was killed where it ran. */
+	if (burst_outcome(slot) == LEAVE_NOT_YET)
+		return;
+	thread->range_start = range.start;
+	thread->owes_window = census_leave(&workspace->census, &workspace->cache, range);
+	if (burst_outcome(slot) == LEAVE_CHANGING_CODE)
+		thread->must_log = LOG_AFTER_CHANGING_CODE;
 }
 
 static void harvest(struct engine *engine, struct thread *thread)
 {
 	read_log(engine, thread, unread_log(thread));
+	if (thread->plan.flavour == CENSUS)
+		leave_census(thread);
 	if (thread_slot(thread)->asks && burst_outcome(thread_slot(thread)) == LEAVE_BUDGET)
 		engine->absent_until = monotonic_ns() + ABSENCE_NS;
+}
+
+static bool logs_throughout(const struct engine *engine, const struct thread *thread)
+{
+	return thread->must_log || engine->window_every < CENSUS_FROM_WINDOW_EVERY;
 }
 
 static void attend_thread(struct engine *engine, struct thread *thread, u64 now)
@@ -99,11 +146,13 @@ static bool attend(struct engine *engine)
 	attends = MAX(running, 1) < engine->governor.nr_cpus && now >= engine->absent_until;
 	vec_for_each(known, &engine->threads) {
 		struct thread *thread = known->thread;
+		/* Otherwise its full log is the time for a new plan. */
+		bool may_ask = attends && logs_throughout(engine, thread);
 
 		if (!thread->bursting)
 			continue;
-		if (thread_slot(thread)->may_ask != attends)
-			thread_slot(thread)->may_ask = attends;
+		if (thread_slot(thread)->may_ask != may_ask)
+			thread_slot(thread)->may_ask = may_ask;
 		if (attends || burst_asks(thread_slot(thread)))
 			attend_thread(engine, thread, now);
 	}
@@ -126,6 +175,24 @@ static void stray(struct engine *engine, struct thread *thread, u64 pc, enum ski
 	thread_resume(engine, thread, signal);
 }
 
+static struct burst_plan plan_from(struct engine *engine, const struct thread *thread, u64 pc)
+{
+	const struct cache *cache = &thread->workspace->cache;
+	struct burst_plan plan = {
+		.budgets[PHASE_LOG] = cache->shape.log_capacity,
+		.patience = PATIENCE_NS * pace_ticks_per_ns(&engine->pace),
+		.rings = true,
+	};
+
+	if (logs_throughout(engine, thread))
+		return plan;
+	if (thread->owes_window || !census_can_resume(cache, thread->range_start, pc))
+		plan.budgets[PHASE_LOG] = WINDOW + 1;
+	else
+		plan.flavour = CENSUS;
+	return plan;
+}
+
 /* Resumes the thread in translated code if it can. */
 static void go_on(struct engine *engine, struct thread *thread, struct registers *registers,
 		  int signal)
@@ -143,13 +210,10 @@ static void go_on(struct engine *engine, struct thread *thread, struct registers
 		return;
 	}
 	thread->strayed_at = 0;
-	thread->plan = (struct burst_plan){
-		.budgets[PHASE_LOG] = thread->workspace->cache.shape.log_capacity,
-		.patience = PATIENCE_NS * pace_ticks_per_ns(&engine->pace),
-		.rings = true,
-	};
+	entry_tidy_workspace(engine, thread, UINT32_MAX);
+	thread->plan = plan_from(engine, thread, registers->pc);
 	thread->log_read = 0;
-	entry_start(engine, thread, registers, UINT32_MAX);
+	entry_start(thread, registers);
 	thread_resume(engine, thread, signal);
 }
 

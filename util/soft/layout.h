@@ -9,7 +9,7 @@
  * holds the agent, which is our code that runs there, and then the workspaces. A thread has one of
  * those to itself during a burst:
  *
- *   stack, slot, log, its targets, sieves, spans, index, blocks, routines, streams
+ *   stack, slot, log, its targets, sieves, spans, index, blocks, counters, routines, streams
  */
 
 #define MIB (1u << 20)
@@ -20,12 +20,19 @@
 #define AGENT_STACK_SIZE (64u << 10)
 #define ROUTINES_SIZE 4096u
 
-/* A block can be translated in two ways. */
+/* The ways to translate a block. A workspace has the first, and one of the others. */
 enum flavour {
 	LOG, /* writes down every taken branch */
 	COUNT, /* near native speed; only counts how far it gets */
-	NR_FLAVOURS,
+	CENSUS, /* counts each range in place, and logs only indirect branches; see census.h */
 };
+
+#define NR_SIEVES 2
+
+static inline u32 sieve_of(enum flavour flavour)
+{
+	return flavour != LOG;
+}
 
 /* What seldom runs is kept apart from what always does. */
 enum stream { STREAM_MAIN, STREAM_SIDE, STREAM_COLD, NR_STREAMS };
@@ -34,7 +41,7 @@ enum stream { STREAM_MAIN, STREAM_SIDE, STREAM_COLD, NR_STREAMS };
 enum exit {
 	EXIT_TAKEN,
 	EXIT_ONWARD, /* to what follows the block */
-	EXIT_POINT, /* a stripe is used up */
+	EXIT_POINT, /* a stripe, or the counter of a trigger, is used up */
 	EXIT_STALE, /* the block's source has changed */
 	EXIT_UNMOVABLE, /* or a system call */
 	EXIT_FULL_LOG, /* at the branch of the block in log entry 0 */
@@ -50,6 +57,7 @@ enum exit {
 #define BLOCK_JUMPS_ON 0x02 /* the block after it in the streams is not its successor */
 #define BLOCK_HAS_POINT 0x04
 #define BLOCK_RELAY 0x08 /* it has no instructions, only a landing */
+#define BLOCK_JOINS_CALL 0x10 /* in a census, it leaves its call to an older block at its pc */
 
 #define BLOCK_LONGEST 64 /* no instruction starts this far into a block */
 #define BLOCK_MOST_BYTES (BLOCK_LONGEST + 16)
@@ -60,10 +68,15 @@ struct block {
 	s32 jump; /* how far the target of a direct branch is from its end */
 	u32 at[NR_STREAMS]; /* in the cold one, a copy of its source comes first */
 	u32 links[NR_LINKS]; /* where the rel32 of each is */
-	u32 replacement; /* 1 + the block that it now leads to, as its source has changed */
+	union {
+		u32 replacement; /* 1 + the block that it now leads to, as its source has changed */
+		u32 previous; /* in a census: 1 + the last counted block before it in its range */
+	};
+	u32 before; /* in a census: the bytes of its range that come before it */
 	u8 flags, flavour;
 	u8 size, last;
-	u8 point; /* the counting flavour counts here, where flags are dead */
+	u8 point; /* the counting flavours count here, where flags are dead */
+	u8 joint; /* in a census: where others join its call, from its start in the main stream */
 	u8 kind; /* enum x86_kind, of the last instruction */
 };
 
@@ -71,6 +84,12 @@ static inline u64 block_target(const struct block *block)
 {
 	return block->pc + block->size + block->jump;
 }
+
+/* How far a thread is in a range of the census. */
+struct range_so_far {
+	u64 start;
+	u32 counted; /* 1 + the last block that has counted it */
+};
 
 /* What the agent may read of the program. */
 enum span_kind {
@@ -92,9 +111,10 @@ struct shape {
 	u32 log_capacity, max_blocks, stream_size;
 	u32 sieve_size; /* of each flavour's; see translate.c */
 	u32 targets; /* a u64 for each log entry, written by indirect branches only */
+	u32 counters; /* in a census, an s64 for each block, which counts down */
 	u32 sieves, spans, index, blocks, code;
 	u32 size; /* of all, from the start of the stack */
-	bool counts; /* else there is only the logging flavour, and its log is read meanwhile */
+	enum flavour second; /* beside CENSUS, a log is read while it is written */
 };
 
 #define NARROW_SIEVE_SIZE (1u << 16)
@@ -113,6 +133,7 @@ struct cache {
 	struct slot *slot;
 	u64 code_address; /* where the program runs it */
 	u32 index_mask;
+	u32 seed; /* for where the counters of triggers begin */
 	struct shape shape;
 	struct routines routines;
 };
@@ -121,7 +142,7 @@ struct cache {
 struct cache_state {
 	u32 nr_blocks;
 	u32 used[NR_STREAMS];
-	bool has_sieve[NR_FLAVOURS];
+	bool has_sieve[NR_SIEVES];
 	bool is_changing; /* so it is torn if the thread is taken out now */
 };
 
@@ -132,6 +153,7 @@ enum leave_reason {
 	LEAVE_SYSCALL,
 	LEAVE_UNMOVABLE,
 	LEAVE_CACHE_FULL,
+	LEAVE_CHANGING_CODE, /* which a census does not take */
 	LEAVE_EVICTED, /* by the recorder */
 };
 
@@ -144,6 +166,7 @@ enum leave_reason {
 enum phase { PHASE_LOG, PHASE_WARM, PHASE_COUNT, NR_PHASES };
 
 struct burst_plan {
+	enum flavour flavour; /* of the first phase */
 	u32 budgets[NR_PHASES]; /* log entries, then counts for each stripe, which may be 0 */
 	u32 most_translations[NR_PHASES]; /* with more, nothing further is counted */
 	u32 patience; /* in TSC ticks, for a full log to be read */
@@ -155,6 +178,8 @@ struct slot {
 	u64 flags; /* pushed here, at the top of the agent's stack */
 	u64 saved[X86_NR_REGISTERS];
 	u64 pc, jump;
+	struct range_so_far range; /* at @pc */
+	u32 caller; /* in a census: the block whose call is being made, as it would be logged */
 	u32 site;
 	u32 left; /* free log entries. The log fills downwards from there; entry 0 is scratch */
 	s32 stripes[NR_STRIPES]; /* each counts down; the first below 0 ends the phase */

@@ -28,14 +28,19 @@ void pairs_settle(struct pair_counts *counts, struct tally *tally)
 }
 
 /* It stays as small as it can, for the sake of the CPU's caches. */
-static void make_room(struct pair_counts *counts, struct tally *tally)
+static void make_room(struct pair_counts *counts, const struct path_source *source)
 {
-	u32 bits = MAX(counts->bits + 1, FEWEST_PAIR_BITS);
+	u32 bits;
 
+	/* A checked block outlives its file, if the next one there has the same code. */
+	if (counts->files_gone != source->space->files_gone)
+		pairs_settle(counts, source->tally);
+	bits = MAX(counts->bits + 1, FEWEST_PAIR_BITS);
 	if (counts->pairs &&
 	    (counts->nr * PLACES_PER_PAIR <= BIT(counts->bits) || bits > MOST_PAIR_BITS))
 		return;
-	pairs_settle(counts, tally);
+	pairs_settle(counts, source->tally);
+	counts->files_gone = source->space->files_gone;
 	counts->bits = bits;
 	counts->pairs = xcalloc(BIT(bits), sizeof(*counts->pairs));
 	madvise((void *)ALIGN_DOWN((uintptr_t)counts->pairs, 4096),
@@ -55,26 +60,35 @@ static void admit(struct pair_counts *counts, const struct path_source *source, 
 	}
 }
 
-u64 pairs_count(struct pair_counts *counts, const struct path_source *source, struct branch_log log,
-		u64 start)
+static ALWAYS_INLINE void advance(struct pair_key *key, const struct branch_log *log, s64 index,
+				  bool singly)
+{
+	if (singly)
+		*key = (struct pair_key){ log->blocks[-index], { 0, log->targets[-index] } };
+	else
+		pair_advance(key, log, index);
+}
+
+static ALWAYS_INLINE void count(struct pair_counts *counts, const struct path_source *source,
+				struct branch_log log, u64 start, bool singly)
 {
 	struct pair_key key = { LOG_INDIRECT, { 0, start } }, ahead = key;
 	struct step absent[2 * BATCH];
 	size_t nr_absent = 0;
 
-	make_room(counts, source->tally);
+	make_room(counts, source);
 	for (u32 first = 0; first < log.nr; first += BATCH) {
 		u32 nr = MIN(log.nr - first, BATCH);
 		struct pair *pairs[BATCH];
 
 		/* The cache misses of a batch overlap. */
 		for (u32 i = 0; i < nr; i++) {
-			pair_advance(&ahead, &log, first + i);
+			advance(&ahead, &log, first + i, singly);
 			pairs[i] = &counts->pairs[pair_hash(&ahead, counts->bits)];
 			__builtin_prefetch(pairs[i], 1);
 		}
 		for (u32 i = 0; i < nr; i++) {
-			pair_advance(&key, &log, first + i);
+			advance(&key, &log, first + i, singly);
 			if (likely(pairs_equal(&pairs[i]->key, &key) &&
 				   pairs[i]->count - 1 < UINT32_MAX - 1))
 				pairs[i]->count++;
@@ -86,5 +100,17 @@ u64 pairs_count(struct pair_counts *counts, const struct path_source *source, st
 			nr_absent = 0;
 		}
 	}
+}
+
+u64 pairs_count(struct pair_counts *counts, const struct path_source *source, struct branch_log log,
+		u64 start)
+{
+	count(counts, source, log, start, false);
 	return log.nr ? branch_log_target(source->cache, &log, log.nr - 1) : start;
+}
+
+void pairs_count_singly(struct pair_counts *counts, const struct path_source *source,
+			struct branch_log log)
+{
+	count(counts, source, log, 0, true);
 }

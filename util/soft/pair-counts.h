@@ -11,11 +11,15 @@
 struct pair_counts {
 	struct pair *pairs;
 	u32 bits, nr;
+	u32 files_gone; /* of the space, when the pairs were resolved */
 };
 
 /* Counts each edge of @log once, and gives where the range after its last one begins. */
 u64 pairs_count(struct pair_counts *counts, const struct path_source *source, struct branch_log log,
 		u64 start);
+/* The same for the log of a census. */
+void pairs_count_singly(struct pair_counts *counts, const struct path_source *source,
+			struct branch_log log);
 /* Puts the counts in the tally, and frees their memory. */
 void pairs_settle(struct pair_counts *counts, struct tally *tally);
 

@@ -36,7 +36,9 @@ static void find_addresses(const struct path_source *source, struct nearby *near
 	const struct pair_key *pair = &step->pair;
 	const struct block *block = cache_block(source->cache, (u32)pair->entries);
 
-	step->start = target_of(source->cache, pair->entries >> 32, pair->targets[0]);
+	step->start = block->flavour == CENSUS ?
+			      block->pc - block->before :
+			      target_of(source->cache, pair->entries >> 32, pair->targets[0]);
 	step->from = block->pc + block->last;
 	step->to = target_of(source->cache, (u32)pair->entries, pair->targets[1]);
 	step->key.start = spot_at(source->space, nearby, step->start);
@@ -44,7 +46,7 @@ static void find_addresses(const struct path_source *source, struct nearby *near
 	step->key.target = spot_at(source->space, nearby, step->to);
 }
 
-static u32 find_edge(const struct path_source *source, const struct step *step)
+u32 path_find_edge(const struct path_source *source, const struct step *step)
 {
 	struct tally *tally = source->tally;
 	struct edge *edge = hash_find(&tally->edges, step->key);
@@ -76,7 +78,7 @@ static void resolve_batch(const struct path_source *source, struct step *steps, 
 	for (size_t i = 0; i < nr; i++)
 		hash_prefetch_entry(&source->tally->edges, &steps[i].key);
 	for (size_t i = 0; i < nr; i++)
-		steps[i].edge_number = find_edge(source, &steps[i]);
+		steps[i].edge_number = path_find_edge(source, &steps[i]);
 }
 
 void path_resolve(const struct path_source *source, struct step *steps, size_t nr)

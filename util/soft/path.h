@@ -10,7 +10,7 @@
 
 #define NO_EDGE UINT32_MAX
 
-/* Two log entries in a row name an edge, with no look at the blocks. */
+/* Two log entries in a row name an edge, with no look at the blocks. In a census, one does. */
 struct pair_key {
 	u64 entries; /* the newer in the low half */
 	u64 targets[2]; /* 0 for a direct branch */
@@ -49,7 +49,7 @@ static inline struct step *hop_step(const struct path *path, const struct hop *h
 /* What a log is read with. */
 struct path_source {
 	struct tally *tally;
-	struct space *space;
+	struct space *space; /* NULL if code may only be read from the cache */
 	const struct cache *cache;
 };
 
@@ -58,6 +58,8 @@ void path_read(const struct path_source *source, struct branch_log log, struct p
 void path_free(struct path *path);
 /* Fills in @nr steps from their pairs. */
 void path_resolve(const struct path_source *source, struct step *steps, size_t nr);
+/* The number of the edge of a step that has its addresses and key; or NO_EDGE. */
+u32 path_find_edge(const struct path_source *source, const struct step *step);
 /* Keeps the code that has no file, of the blocks from number *@seen on. */
 void path_keep_code(const struct path_source *source, u32 *seen);
 

@@ -14,12 +14,11 @@ static const u8 branch_types[] = {
 /* The agent's copy is what ran, and outlives the process. A long range may begin before it. */
 static size_t read_code(const struct path_source *source, u64 pc, u8 *bytes)
 {
-	const struct block *block = cache_find(source->cache, pc, LOG);
+	const struct block *block = cache_find_source(source->cache, pc);
 
-	if (block && block->replacement)
-		block = cache_block(source->cache, block->replacement - 1);
-	return block ? cache_source(source->cache, block, bytes) :
-		       space_read(source->space, pc, bytes, BLOCK_MOST_BYTES);
+	if (block)
+		return cache_source(source->cache, block, bytes);
+	return source->space ? space_read(source->space, pc, bytes, BLOCK_MOST_BYTES) : 0;
 }
 
 static void add_instructions(struct tally *tally, struct edge *edge, spot_t spot,
@@ -45,6 +44,7 @@ static void add_point(struct edge *edge, const struct block *block)
 	if (!(block->flags & BLOCK_HAS_POINT))
 		return;
 	edge->points++;
+	edge->has_trigger |= !edge->nr_not_taken;
 	for (u32 copy = 0; copy < block_copies(block); copy++)
 		edge->stripes |= 1 << block_stripe(block, copy);
 }

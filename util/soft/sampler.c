@@ -141,7 +141,8 @@ static enum skip start_burst(struct engine *engine, struct thread *thread,
 
 	thread->plan = plan_burst(engine, space_spot(&code->space, registers->pc));
 	thread->credit_ns = 0;
-	entry_start(engine, thread, registers, blocks_to_keep(code));
+	entry_tidy_workspace(engine, thread, blocks_to_keep(code));
+	entry_start(thread, registers);
 	return SKIP_NONE;
 }
 

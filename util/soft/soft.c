@@ -57,17 +57,17 @@ static struct workspace_plan workspaces_to_sample(u32 burst_length)
 {
 	u32 log = MAX(burst_length, SHORTEST_LOG);
 
-	return (struct workspace_plan){ .large = shape_for(log, 8 * MIB, true),
+	return (struct workspace_plan){ .large = shape_for(log, 8 * MIB, COUNT),
 					.nr_large = 4,
-					.small = shape_for(log, MIB / 2, true),
+					.small = shape_for(log, MIB / 2, COUNT),
 					.nr_small = 120 };
 }
 
 static struct workspace_plan workspaces_to_count(void)
 {
-	return (struct workspace_plan){ .large = shape_for(1 << 19, 32 * MIB, false),
+	return (struct workspace_plan){ .large = shape_for(1 << 19, 32 * MIB, CENSUS),
 					.nr_large = 16,
-					.small = shape_for(1 << 16, MIB / 2, false),
+					.small = shape_for(1 << 16, MIB / 2, CENSUS),
 					.nr_small = 1008 };
 }
 

@@ -166,6 +166,7 @@ void space_refresh(struct space *space)
 	vec_for_each(gone, &space->regions) {
 		distrust(space, gone, everywhere);
 		space->translation_outdated |= gone->prot && was_revoked(space, gone);
+		space->files_gone += gone->prot && gone->has_file;
 	}
 	vec_free(&space->regions);
 	space->regions = fresh;

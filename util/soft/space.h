@@ -35,6 +35,7 @@ struct space {
 	span_vec restartable; /* rseq critical sections */
 	VEC(struct readable_span) spans; /* as space_outline() left them */
 	u32 spans_version;
+	u32 files_gone; /* regions, whose addresses another file may take */
 	bool ended; /* by an exec, so procfs tells of another program */
 	bool maps_outdated, spans_outdated;
 	bool translation_outdated;

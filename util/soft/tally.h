@@ -33,7 +33,8 @@ struct edge {
 	u16 stripes; /* a bit for each that its points count in */
 	u8 type; /* PERF_BR_* */
 	u8 branch_size;
-	bool is_shared; /* see shares.h */
+	bool is_shared : 1; /* see shares.h */
+	bool has_trigger : 1; /* see census.h */
 };
 
 /* In one execution. Misses vary from one to the next, and instructions stand in for cycles. */

@@ -41,6 +41,7 @@ static ALWAYS_INLINE void emit_exit(struct job *job, enum exit exit, u64 pc)
 
 	job->exits[exit] = e->here;
 	stand_at(job, pc);
+	e->progress = progress_at_exit(job->block, exit);
 	if (exit == EXIT_STALE) {
 		e->place.saved = 1 << RAX | 1 << RCX;
 		e->place.flags_source = FLAGS_IN_AX;
@@ -98,19 +99,49 @@ static void emit_rip_relative(struct emitter *e, const struct x86_insn *insn)
 		emit_restore(e, moved.base);
 }
 
+static bool has_point(const struct block *block)
+{
+	return block->flavour != LOG && (block->flags & BLOCK_HAS_POINT);
+}
+
+static bool may_leave_at_point(const struct block *block)
+{
+	return block->flavour == CENSUS ? block_is_trigger(block) : has_point(block);
+}
+
+static u32 own_counter(const struct job *job)
+{
+	return job->cache->shape.counters + job->number * sizeof(s64);
+}
+
 static void emit_point(struct job *job, u32 copy)
 {
-	u32 stripe = SLOT(stripes) + block_stripe(job->block, copy) * 4;
-
-	emit_slot(job->e, OP_GROUP, 4, 1, stripe); /* dec */
+	if (job->block->flavour == CENSUS)
+		emit_slot(job->e, OP_GROUP, 8, 1, own_counter(job)); /* dec */
+	else
+		emit_slot(job->e, OP_GROUP, 4, 1,
+			  SLOT(stripes) + block_stripe(job->block, copy) * 4);
+	job->e->progress = COUNTED;
 	/* No other copy runs more often than the first. */
-	if (!copy)
+	if (!copy && may_leave_at_point(job->block))
 		emit_jump(job->e, CC_S, job->exits[EXIT_POINT]);
 }
 
-static bool has_point(const struct block *block)
+/* For a block of a census that has no point. Leaves the flags alone. */
+static void emit_count(struct job *job)
 {
-	return block->flavour == COUNT && (block->flags & BLOCK_HAS_POINT);
+	struct emitter *e = job->e;
+	bool was_saved = e->place.saved & 1 << RCX;
+
+	if (!block_is_counted(job->block) || e->progress != NOT_COUNTED)
+		return;
+	emit_save(e, RCX);
+	emit_slot(e, OP_LOAD, 8, RCX, own_counter(job));
+	EMIT(e, 0x48, 0x8d, 0x49, 0xff); /* lea -1(%rcx),%rcx */
+	emit_slot(e, OP_STORE, 8, RCX, own_counter(job));
+	e->progress = COUNTED;
+	if (!was_saved)
+		emit_restore(e, RCX);
 }
 
 static void emit_body(struct job *job, u32 copy)
@@ -130,15 +161,34 @@ static void emit_body(struct job *job, u32 copy)
 	stand_at(job, job->last->pc);
 }
 
-static bool is_indirect(enum x86_kind kind)
+static bool logs(const struct block *block)
 {
-	return kind >= X86_JMP_INDIRECT && kind <= X86_RET;
+	return block->flavour == LOG || (block->flavour == CENSUS && block_is_indirect(block));
 }
 
 static void emit_prefetch(struct emitter *e, int scale, u32 offset)
 {
 	EMIT(e, GS_PREFIX, 0x0f, 0x0d, 0x0c, by_rcx(scale)); /* prefetchw */
 	emit_imm32(e, offset - PREFETCH_AHEAD);
+}
+
+/* Of the entry in rcx. */
+static void emit_log_entry(struct job *job)
+{
+	bool indirect = block_is_indirect(job->block);
+	u32 targets = job->cache->shape.targets;
+	struct emitter *e = job->e;
+
+	if (indirect)
+		emit_gs(e, OP_STORE, 8, RDX, by_rcx(8), targets);
+	if (e->progress == COUNTED_BY_CALLER) {
+		emit_slot(e, OP_LOAD, 4, RDX, SLOT(caller));
+		emit_gs(e, OP_STORE, 4, RDX, by_rcx(4), SLOT_LOG_START);
+		emit_gs(e, OP_LOAD, 8, RDX, by_rcx(8), targets);
+	} else {
+		emit_gs(e, OP_SET, 4, 0, by_rcx(4), SLOT_LOG_START);
+		emit_imm32(e, job->number | (indirect ? LOG_INDIRECT : 0));
+	}
 }
 
 /*
@@ -148,19 +198,16 @@ static void emit_prefetch(struct emitter *e, int scale, u32 offset)
 static u32 emit_log(struct job *job)
 {
 	const struct shape *shape = &job->cache->shape;
-	bool indirect = is_indirect(job->last->kind);
+	bool indirect = block_is_indirect(job->block);
 	struct emitter *e = job->e;
 	u32 full;
 
-	if (job->block->flavour != LOG)
+	if (!logs(job->block))
 		return 0;
 	emit_save(e, RCX);
 	emit_slot(e, OP_LOAD, 4, RCX, SLOT(left));
-	emit_gs(e, OP_SET, 4, 0, by_rcx(4), SLOT_LOG_START);
-	emit_imm32(e, job->number | (indirect ? LOG_INDIRECT : 0));
-	if (indirect)
-		emit_gs(e, OP_STORE, 8, RDX, by_rcx(8), shape->targets);
-	if (!shape->counts) {
+	emit_log_entry(job);
+	if (shape->second == CENSUS) {
 		emit_prefetch(e, 4, SLOT_LOG_START);
 		if (indirect)
 			emit_prefetch(e, 8, shape->targets);
@@ -178,9 +225,9 @@ static u32 emit_log(struct job *job)
 static void emit_log_overflow(struct job *job, u32 full)
 {
 	const struct routines *routines = &job->cache->routines;
-	bool indirect = is_indirect(job->last->kind);
+	bool indirect = block_is_indirect(job->block);
 
-	if (job->block->flavour != LOG)
+	if (!logs(job->block))
 		return;
 	job->e->place = (struct place){ .pc = job->last->pc, .saved = 1 << RCX | indirect << RDX };
 	emit_land_short(job->e, full);
@@ -199,7 +246,7 @@ static void emit_jcc(struct job *job)
 {
 	enum condition condition = job->last->opcode & 15;
 
-	if (job->block->flavour == COUNT) {
+	if (!logs(job->block)) {
 		emit_link(job, condition, EXIT_TAKEN);
 		return;
 	}
@@ -227,6 +274,7 @@ static void emit_loop(struct job *job)
 	full = emit_log(job);
 	EMIT(e, 0x48, 0x8d, 0x49, (u8)-decrements);
 	stand_at(job, job->last->target);
+	e->progress = BRANCHED;
 	emit_link(job, CC_ALWAYS, EXIT_TAKEN);
 	emit_log_overflow(job, full);
 }
@@ -247,11 +295,12 @@ static void emit_load_target(struct job *job)
 		emit_copy(e, load.bytes, load.size);
 	}
 	emit_save(e, RCX);
+	emit_count(job);
 }
 
 static u32 sieve_start(const struct job *job)
 {
-	return job->cache->shape.sieves + job->block->flavour * job->cache->shape.sieve_size;
+	return sieve_offset(job->cache, job->block->flavour);
 }
 
 /* @op with @reg on the bucket for rdx. */
@@ -370,6 +419,21 @@ static void emit_call(struct job *job)
 	emit_landing(job, return_address);
 }
 
+/* A call has one landing for its return, so the ranges that end in it count on their way there. */
+static void emit_shared_call(struct job *job)
+{
+	struct emitter *e = job->e;
+
+	emit_slot_set(e, SLOT(caller), job->number | LOG_INDIRECT);
+	if (job->block->flags & BLOCK_JOINS_CALL) {
+		job->block->links[EXIT_ONWARD] = emit_jump(e, CC_ALWAYS, 0);
+		return;
+	}
+	job->block->joint = e->here - job->block->at[STREAM_MAIN];
+	e->progress = COUNTED_BY_CALLER;
+	emit_call(job);
+}
+
 static void emit_unrolled(struct job *job)
 {
 	enum condition condition = job->last->opcode & 15;
@@ -387,6 +451,8 @@ static void emit_unrolled(struct job *job)
 
 static void emit_branch(struct job *job)
 {
+	if (!block_is_indirect(job->block) || block_calls(job->block))
+		emit_count(job);
 	switch (job->last->kind) {
 	case X86_PLAIN:
 		break;
@@ -406,7 +472,10 @@ static void emit_branch(struct job *job)
 		emit_ret(job);
 		break;
 	default:
-		emit_call(job);
+		if (job->block->flavour == CENSUS)
+			emit_shared_call(job);
+		else
+			emit_call(job);
 	}
 }
 
@@ -414,13 +483,15 @@ static void emit_exits(struct job *job)
 {
 	const struct block *block = job->block;
 
+	if (block->flags & BLOCK_JOINS_CALL)
+		return;
 	if (block->flags & BLOCK_CHECKED)
 		emit_exit(job, EXIT_STALE, block->pc);
 	if (block->kind >= X86_JCC && block->kind <= X86_CALL)
 		emit_exit(job, EXIT_TAKEN, block_target(block));
 	if (block->flags & BLOCK_JUMPS_ON)
 		emit_exit(job, EXIT_ONWARD, block->pc + block->size);
-	if (has_point(block))
+	if (may_leave_at_point(block))
 		emit_exit(job, EXIT_POINT, block->pc + block->point);
 	if (block_only_leaves(block))
 		emit_exit(job, EXIT_UNMOVABLE, block->pc);
@@ -455,12 +526,14 @@ void translate_block(const struct cache *cache, struct emitter *e, struct block 
 	emit_exits(&job);
 
 	emit_to(e, STREAM_MAIN);
+	e->progress = NOT_COUNTED;
 	if (nr_insns)
 		emit_instructions(&job);
 	else
 		emit_landing(&job, block->pc);
 	emit_to(e, STREAM_MAIN);
 	stand_at(&job, block->pc + block->size);
+	e->progress = progress_at_exit(block, EXIT_ONWARD);
 	if (block->flags & BLOCK_JUMPS_ON)
 		emit_link(&job, CC_ALWAYS, EXIT_ONWARD);
 	e->at[STREAM_MAIN] = e->here;

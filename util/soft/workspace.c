@@ -3,6 +3,7 @@
 
 #include <sys/mman.h>
 
+#include "util/base/clock.h"
 #include "util/soft/agent-image.h"
 #include "util/soft/routines.h"
 
@@ -18,7 +19,7 @@ static u32 place_part(u32 *end, u32 size, u32 alignment)
 	return start - SLOT_START;
 }
 
-struct shape shape_for(u32 log_capacity, u32 stream_size, bool counts)
+struct shape shape_for(u32 log_capacity, u32 stream_size, enum flavour second)
 {
 	struct shape shape = {
 		.log_capacity = log_capacity,
@@ -26,14 +27,17 @@ struct shape shape_for(u32 log_capacity, u32 stream_size, bool counts)
 		.stream_size = stream_size,
 		.sieve_size = stream_size >= WIDE_SIEVE_FROM ? WIDE_SIEVE_SIZE : NARROW_SIEVE_SIZE,
 		.size = SLOT_START + SLOT_LOG_START + (log_capacity + 1) * sizeof(u32),
-		.counts = counts,
+		.second = second,
 	};
 
 	shape.targets = place_part(&shape.size, (log_capacity + 1) * sizeof(u64), CACHE_LINE);
-	shape.sieves = place_part(&shape.size, (1 + counts) * shape.sieve_size, CACHE_LINE);
+	shape.sieves = place_part(&shape.size, NR_SIEVES * shape.sieve_size, CACHE_LINE);
 	shape.spans = place_part(&shape.size, MAX_SPANS * sizeof(struct readable_span), CACHE_LINE);
 	shape.index = place_part(&shape.size, 2 * shape.max_blocks * sizeof(u32), CACHE_LINE);
 	shape.blocks = place_part(&shape.size, shape.max_blocks * sizeof(struct block), CACHE_LINE);
+	if (second == CENSUS)
+		shape.counters = place_part(&shape.size, shape.max_blocks * sizeof(s64),
+					    CACHE_LINE);
 	shape.code = place_part(&shape.size, ROUTINES_SIZE + NR_STREAMS * stream_size, PAGE);
 	return shape;
 }
@@ -57,10 +61,16 @@ bool workspaces_open(struct workspaces *all, const struct workspace_plan *plan,
 	return true;
 }
 
+static void settle(struct workspace *workspace, struct tally *tally)
+{
+	pairs_settle(&workspace->pairs, tally);
+	census_settle(&workspace->census, &workspace->cache, tally);
+}
+
 void workspaces_close(struct workspaces *all, struct tally *tally)
 {
 	vec_for_each(workspace, &all->used) {
-		pairs_settle(&(*workspace)->pairs, tally);
+		settle(*workspace, tally);
 		free(*workspace);
 	}
 	vec_free(&all->used);
@@ -106,8 +116,9 @@ void workspace_flush(struct workspace *workspace, struct tally *tally, u32 block
 
 	while (capacity < MIN(blocks, cache->shape.max_blocks))
 		capacity *= 2;
-	pairs_settle(&workspace->pairs, tally);
+	settle(workspace, tally);
 	workspace->blocks_seen = 0;
+	cache->seed = (u32)monotonic_ns();
 	cache->index_mask = 2 * capacity - 1;
 	cache->slot->state = (struct cache_state){ 0 };
 	cache->slot->cache = *cache;

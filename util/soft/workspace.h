@@ -2,6 +2,7 @@
 #ifndef BRPERF_SOFT_WORKSPACE_H
 #define BRPERF_SOFT_WORKSPACE_H
 
+#include "util/soft/census.h"
 #include "util/soft/pair-counts.h"
 
 /* The recorder's side of the file that layout.h describes. */
@@ -13,6 +14,7 @@ struct workspace {
 	u32 generation, spans_version; /* of the code that it was filled for */
 	u32 blocks_seen; /* by path_keep_code() */
 	struct pair_counts pairs;
+	struct census census;
 };
 
 /* A few are large. Only a program with many threads that run at once needs the rest. */
@@ -34,7 +36,7 @@ struct workspaces {
 };
 
 /* @stream_size is a power of two. */
-struct shape shape_for(u32 log_capacity, u32 stream_size, bool counts);
+struct shape shape_for(u32 log_capacity, u32 stream_size, enum flavour second);
 u64 shared_file_size(const struct workspace_plan *plan);
 
 /* False if the file, which is only borrowed, cannot be mapped. */

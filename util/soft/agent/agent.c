@@ -81,8 +81,8 @@ static enum leave_reason go_on(struct slot *slot, u32 site)
 
 	slot->state.is_changing = true;
 	BARRIER();
-	reason = extend_cache(&slot->cache, site, slot->pc, slot->phase == PHASE_LOG ? LOG : COUNT,
-			      &entry);
+	reason = extend_cache(&slot->cache, site,
+			      slot->phase == PHASE_LOG ? slot->plan.flavour : COUNT, &entry);
 	BARRIER();
 	slot->state.is_changing = false;
 	slot->jump = slot->cache.code_address + entry;
@@ -97,6 +97,8 @@ void agent_main(struct slot *slot)
 
 	/* From here on, rewinding needs no block. */
 	slot->pc = cache_site_pc(&slot->cache, site);
+	if (slot->plan.flavour == CENSUS)
+		slot->range = cache_site_range(&slot->cache, site);
 	BARRIER();
 	slot->site = EXIT_AT_PC;
 

@@ -15,6 +15,7 @@ struct run {
 	const struct readable_span *span;
 	enum flavour flavour;
 	u32 branches_left;
+	struct range_so_far range;
 };
 
 static const struct readable_span *span_at(const struct cache *cache, u64 address)
@@ -25,7 +26,7 @@ static const struct readable_span *span_at(const struct cache *cache, u64 addres
 static void prepare(const struct cache *cache, enum flavour flavour)
 {
 	struct cache_state *state = &cache->slot->state;
-	u64 *sieve = cache_part(cache, cache->shape.sieves + flavour * cache->shape.sieve_size);
+	u64 *sieve = cache_part(cache, sieve_offset(cache, flavour));
 	u64 no_landing = cache->code_address;
 
 	if (!state->nr_blocks)
@@ -33,7 +34,7 @@ static void prepare(const struct cache *cache, enum flavour flavour)
 		       (cache->index_mask + 1) * sizeof(u32));
 	for (u32 i = 0, nr = cache->shape.sieve_size / sizeof(*sieve); i < nr; i++)
 		sieve[i] = no_landing;
-	state->has_sieve[flavour] = true;
+	state->has_sieve[sieve_of(flavour)] = true;
 }
 
 /* For the block at hand, and for one more. */
@@ -53,6 +54,10 @@ static struct block *open_block(const struct run *run, u64 pc, u8 flags)
 	struct block *block = cache_block(run->cache, state->nr_blocks);
 
 	*block = (struct block){ .pc = pc, .flags = flags, .flavour = run->flavour };
+	if (run->flavour == CENSUS) {
+		block->before = pc - run->range.start;
+		block->previous = run->range.counted;
+	}
 	for (int stream = 0; stream < NR_STREAMS; stream++) {
 		block->at[stream] = stream_start(run->cache, stream) + state->used[stream];
 		__builtin_prefetch(cache_code(run->cache) + block->at[stream] + WRITE_AHEAD);
@@ -74,6 +79,9 @@ static void close_block(const struct cache *cache, struct block *block,
 	translate_block(cache, &e, block, state->nr_blocks, insns, nr_insns);
 	for (int stream = 0; stream < NR_STREAMS; stream++)
 		state->used[stream] = e.at[stream] - stream_start(cache, stream);
+	if (block->flavour == CENSUS)
+		*cache_counter(cache, state->nr_blocks) = cache_first_count(cache,
+									    state->nr_blocks);
 	__atomic_store_n(&state->nr_blocks, state->nr_blocks + 1, __ATOMIC_RELEASE);
 }
 
@@ -131,6 +139,20 @@ static size_t read_block(const struct run *run, struct block *block, struct x86_
 	return nr;
 }
 
+static struct block *find_target(const struct run *run, u64 pc)
+{
+	return cache_find_entry(run->cache, pc, run->flavour, (struct range_so_far){ .start = pc });
+}
+
+static void join_call(const struct cache *cache, struct block *block, const struct x86_insn *call,
+		      const struct block *older)
+{
+	block->flags |= BLOCK_JOINS_CALL;
+	close_block(cache, block, call, 1);
+	code_redirect(cache_code(cache), block->links[EXIT_ONWARD],
+		      older->at[STREAM_MAIN] + older->joint);
+}
+
 /* Tells whether the run goes on, with the block that follows. */
 static bool add_block(struct run *run, u64 *pc, bool is_replacement)
 {
@@ -140,27 +162,40 @@ static bool add_block(struct run *run, u64 *pc, bool is_replacement)
 	struct x86_insn insns[BLOCK_LONGEST + 1];
 	size_t nr = read_block(run, block, insns);
 	bool has_successor = block_falls_through(block) || block_calls(block), goes_on;
-	const struct block *successor;
+	const struct block *twin = run->flavour == CENSUS ? cache_find(cache, *pc, CENSUS) : NULL;
+	const struct block *successor = NULL;
 
+	/* In a census, only the block before leads to one that has a previous. */
+	bool is_indexed = !is_replacement && !(twin && block->previous);
+
+	if (twin && block_calls(block)) {
+		join_call(cache, block, insns, twin);
+		if (is_indexed)
+			add_to_index(cache, block);
+		return false;
+	}
 	if (block->jump) {
 		__builtin_prefetch((const void *)(uintptr_t)block_target(block));
 		__builtin_prefetch(
 			cache_index_entry(cache, index_start(block_target(block), run->flavour)));
 	}
 	*pc += block->size;
-	successor = has_successor ? cache_find(cache, *pc, run->flavour) : NULL;
+	if (run->flavour == CENSUS)
+		run->range = cache_range(cache, cache_number_of(cache, block),
+					 progress_at_exit(block, EXIT_ONWARD), *pc);
+	if (has_successor && !run->range.counted)
+		successor = cache_find_entry(cache, *pc, run->flavour, run->range);
 	run->branches_left -= block->kind == X86_JCC;
 	goes_on = has_successor && !successor && run->branches_left && *pc < run->span->end &&
 		  has_room(cache);
 	block->flags |= has_successor && !goes_on ? BLOCK_JUMPS_ON : 0;
 	close_block(cache, block, insns, nr);
-	if (!is_replacement)
+	if (is_indexed)
 		add_to_index(cache, block);
 
 	link_to(cache, block, EXIT_ONWARD, successor);
 	if (block->links[EXIT_TAKEN])
-		link_to(cache, block, EXIT_TAKEN,
-			cache_find(cache, block_target(block), run->flavour));
+		link_to(cache, block, EXIT_TAKEN, find_target(run, block_target(block)));
 	return goes_on;
 }
 
@@ -192,15 +227,17 @@ static void replace(struct run *run, struct block *block)
 	block->replacement = cache_number_of(run->cache, fresh) + 1;
 }
 
-enum leave_reason extend_cache(const struct cache *cache, u32 site, u64 pc, enum flavour flavour,
+enum leave_reason extend_cache(const struct cache *cache, u32 site, enum flavour flavour,
 			       u32 *entry)
 {
 	enum exit exit = site % BIT(EXIT_BITS);
+	u64 pc = cache->slot->pc;
 	struct run run = {
 		.cache = cache,
 		.span = span_at(cache, pc),
 		.flavour = flavour,
-		.branches_left = flavour == LOG && cache->shape.counts ? BRIEF_RUN : LONG_RUN,
+		.branches_left = flavour == LOG && cache->shape.second == COUNT ? BRIEF_RUN :
+										  LONG_RUN,
 	};
 	struct block *block;
 
@@ -208,12 +245,16 @@ enum leave_reason extend_cache(const struct cache *cache, u32 site, u64 pc, enum
 	__builtin_prefetch((const u8 *)(uintptr_t)pc + CACHE_LINE);
 	if (!run.span || run.span->kind == SPAN_DATA)
 		return LEAVE_UNKNOWN_CODE;
+	if (flavour == CENSUS && run.span->kind != SPAN_FIXED_CODE)
+		return LEAVE_CHANGING_CODE;
 	if (!has_room(cache))
 		return LEAVE_CACHE_FULL;
-	if (!cache->slot->state.has_sieve[flavour])
+	if (!cache->slot->state.has_sieve[sieve_of(flavour)])
 		prepare(cache, flavour);
 
-	block = cache_find(cache, pc, flavour);
+	if (flavour == CENSUS)
+		run.range = cache->slot->range;
+	block = cache_find_entry(cache, pc, flavour, run.range);
 	if (exit == EXIT_INDIRECT)
 		add_relay(&run, pc, block);
 	if (!block)

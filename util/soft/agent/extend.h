@@ -5,11 +5,11 @@
 #include "util/soft/cache.h"
 
 /*
- * The program has left translated code at @site, and wants to go on at @pc. Translates that if it
- * is new, and sees to it that the same way will not come here again. Gives LEAVE_NOT_YET and the
+ * The program has left translated code at @site, and wants to go on at slot.pc. Translates that if
+ * it is new, and sees to it that the same way will not come here again. Gives LEAVE_NOT_YET and the
  * offset of the code in @entry, or why there is none.
  */
-enum leave_reason extend_cache(const struct cache *cache, u32 site, u64 pc, enum flavour flavour,
+enum leave_reason extend_cache(const struct cache *cache, u32 site, enum flavour flavour,
 			       u32 *entry);
 
 #endif
