@@ -227,6 +227,14 @@ static void replace(struct run *run, struct block *block)
 	block->replacement = cache_number_of(run->cache, fresh) + 1;
 }
 
+/* Most of what a short log translates runs once, and a census has many copies of it. */
+static u32 run_length(const struct cache *cache, enum flavour flavour)
+{
+	bool is_short_log = flavour == LOG && cache->shape.second == COUNT;
+
+	return is_short_log || flavour == CENSUS ? BRIEF_RUN : LONG_RUN;
+}
+
 enum leave_reason extend_cache(const struct cache *cache, u32 site, enum flavour flavour,
 			       u32 *entry)
 {
@@ -236,8 +244,7 @@ enum leave_reason extend_cache(const struct cache *cache, u32 site, enum flavour
 		.cache = cache,
 		.span = span_at(cache, pc),
 		.flavour = flavour,
-		.branches_left = flavour == LOG && cache->shape.second == COUNT ? BRIEF_RUN :
-										  LONG_RUN,
+		.branches_left = run_length(cache, flavour),
 	};
 	struct block *block;
 
