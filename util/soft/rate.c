@@ -32,6 +32,16 @@
 #define QUICKEST_LOG 0.4
 #define SLOWEST_LOG 4.0
 
+/*
+ * On Intel, new code costs a log so much more than it costs the program that only time well above
+ * the usual tells anything. These were fitted on Ice Lake.
+ */
+#define INTEL_COLD_SPEED 1.15
+#define INTEL_LOGGED_HOP_NS 2.0
+#define INTEL_LOGGED_EDGE_NS 200.0
+#define INTEL_LOGGED_TRANSLATION_NS 1200.0
+#define INTEL_SHARE_OF_EXCESS 0.7
+
 /* The most that logging adds. */
 #define MOST_WARM_HOP_NS 12.0
 #define MOST_WARM_INDIRECT_NS 30.0
@@ -136,13 +146,33 @@ static void note_speed(const struct path *path, const struct content *content, d
 	}
 }
 
-static double speed_by_log(const struct content *content, const struct burst_timing *timing)
+static double speed_by_excess(const struct content *content, const struct burst_timing *timing)
+{
+	double expected_ns = content->expected_cycles / timing->cycles_per_ns;
+	double excess_ns = timing->log_ns - content->hops * INTEL_LOGGED_HOP_NS -
+			   content->edges * INTEL_LOGGED_EDGE_NS -
+			   timing->log_translations * INTEL_LOGGED_TRANSLATION_NS;
+
+	return 1 / (1 / INTEL_COLD_SPEED +
+		    CLAMP(INTEL_SHARE_OF_EXCESS * excess_ns / expected_ns, 0, SLOWEST_LOG));
+}
+
+static double speed_by_ratio(const struct content *content, const struct burst_timing *timing)
 {
 	double usual_ns = content->hops * LOGGED_HOP_NS + content->edges * LOGGED_EDGE_NS +
 			  timing->log_translations * LOGGED_TRANSLATION_NS;
 
 	return USUAL_SPEED /
 	       (timing->log_ns ? CLAMP(timing->log_ns / usual_ns, QUICKEST_LOG, SLOWEST_LOG) : 1);
+}
+
+static double speed_by_log(const struct content *content, const struct burst_timing *timing)
+{
+#ifdef __x86_64__
+	if (__builtin_cpu_is("intel"))
+		return speed_by_excess(content, timing);
+#endif
+	return speed_by_ratio(content, timing);
 }
 
 /* What the edges of a cold path remember is from the loops that they are also part of. */
