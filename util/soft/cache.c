@@ -3,6 +3,17 @@
 
 #include <string.h>
 
+void cache_add_to_index(const struct cache *cache, const struct block *block)
+{
+	u32 at = index_start(block->pc, block->flavour), last = at + cache->index_mask;
+
+	while (*cache_index_entry(cache, at) && at != last)
+		at++;
+	__atomic_store_n(cache_index_entry(cache, at),
+			 index_tag(block->pc, block->flavour) | (cache_number_of(cache, block) + 1),
+			 __ATOMIC_RELEASE);
+}
+
 static ALWAYS_INLINE struct block *find(const struct cache *cache, u64 pc, enum flavour flavour,
 					const struct range_so_far *range)
 {

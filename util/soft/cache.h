@@ -90,6 +90,7 @@ static inline u32 cache_capacity(const struct cache *cache)
 	return cache->index_mask / 2;
 }
 
+void cache_add_to_index(const struct cache *cache, const struct block *block);
 /* The first block that was made for @pc, or NULL. */
 struct block *cache_find(const struct cache *cache, u64 pc, enum flavour flavour);
 /* The block by which @pc is entered, or NULL. A census has one for each @range. */

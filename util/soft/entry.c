@@ -132,12 +132,17 @@ bool entry_knows_code(struct code *code, u64 pc)
 	return span && span->kind != SPAN_DATA;
 }
 
-static bool is_crammed(const struct cache *cache, u32 most_blocks)
+static bool index_is_crammed(const struct cache *cache)
 {
-	u32 capacity = MAX(cache_capacity(cache), 2 * BLOCKS_FOR_A_BURST);
+	return cache_nr_blocks(cache) >
+	       MAX(cache_capacity(cache), 2 * BLOCKS_FOR_A_BURST) - BLOCKS_FOR_A_BURST;
+}
 
-	return burst_outcome(cache->slot) == LEAVE_CACHE_FULL ||
-	       cache_nr_blocks(cache) > MIN(most_blocks, capacity - BLOCKS_FOR_A_BURST);
+static bool is_full(const struct cache *cache)
+{
+	if (index_is_crammed(cache))
+		return cache_capacity(cache) + 1 == cache->shape.max_blocks;
+	return burst_outcome(cache->slot) == LEAVE_CACHE_FULL;
 }
 
 static bool needs_flush(const struct workspace *workspace, const struct code *code, u32 most_blocks)
@@ -146,7 +151,7 @@ static bool needs_flush(const struct workspace *workspace, const struct code *co
 	bool is_new = !cache->index_mask, is_torn = cache->slot->state.is_changing;
 
 	return is_new || is_torn || workspace->generation != code->generation ||
-	       is_crammed(cache, most_blocks);
+	       cache_nr_blocks(cache) > most_blocks || is_full(cache);
 }
 
 /* It starts small, as most processes are brief and each new page has its price. */
@@ -161,10 +166,12 @@ void entry_tidy_workspace(struct engine *engine, struct thread *thread, u32 most
 {
 	struct workspace *workspace = thread->workspace;
 	struct code *code = thread->code;
+	u32 blocks = blocks_to_expect(&workspace->cache, most_blocks);
 
 	if (needs_flush(workspace, code, most_blocks))
-		workspace_flush(workspace, engine->tally,
-				blocks_to_expect(&workspace->cache, most_blocks));
+		workspace_flush(workspace, engine->tally, blocks);
+	else if (index_is_crammed(&workspace->cache))
+		workspace_grow(workspace, blocks);
 	workspace->generation = code->generation;
 	workspace_show(workspace, &code->space);
 }

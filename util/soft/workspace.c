@@ -109,20 +109,49 @@ struct workspace *workspaces_add(struct workspaces *all)
 	return workspace;
 }
 
-void workspace_flush(struct workspace *workspace, struct tally *tally, u32 blocks)
+static void size_index(struct workspace *workspace, u32 blocks)
 {
 	struct cache *cache = &workspace->cache;
 	u32 capacity = 1;
 
 	while (capacity < MIN(blocks, cache->shape.max_blocks))
 		capacity *= 2;
+	cache->index_mask = 2 * capacity - 1;
+	cache->slot->cache = *cache;
+	cache->slot->cache.slot = (struct slot *)(uintptr_t)workspace->slot_address;
+}
+
+void workspace_grow(struct workspace *workspace, u32 blocks)
+{
+	struct cache *cache = &workspace->cache;
+	u32 *index = cache_index_entry(cache, 0), nr = cache_nr_blocks(cache);
+	bool *is_indexed = xcalloc(cache->shape.max_blocks, sizeof(*is_indexed));
+
+	for (u32 at = 0; at <= cache->index_mask; at++) {
+		u32 entry = index[at];
+
+		if (entry)
+			is_indexed[cache_number_of(cache, cache_block(cache, entry - 1))] = true;
+	}
+	size_index(workspace, blocks);
+	memset(index, 0, (cache->index_mask + 1) * sizeof(*index));
+	/* In their order, as a search must find the oldest first. */
+	for (u32 number = 0; number < nr; number++) {
+		if (is_indexed[number])
+			cache_add_to_index(cache, cache_block(cache, number));
+	}
+	free(is_indexed);
+}
+
+void workspace_flush(struct workspace *workspace, struct tally *tally, u32 blocks)
+{
+	struct cache *cache = &workspace->cache;
+
 	settle(workspace, tally);
 	workspace->blocks_seen = 0;
 	cache->seed = (u32)monotonic_ns();
-	cache->index_mask = 2 * capacity - 1;
 	cache->slot->state = (struct cache_state){ 0 };
-	cache->slot->cache = *cache;
-	cache->slot->cache.slot = (struct slot *)(uintptr_t)workspace->slot_address;
+	size_index(workspace, blocks);
 }
 
 void workspace_show(struct workspace *workspace, const struct space *space)

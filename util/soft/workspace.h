@@ -53,6 +53,8 @@ static inline bool workspaces_hold(const struct workspaces *all, u64 pc)
 
 /* Forgets its translations, and makes room for so many @blocks. No thread may be in one. */
 void workspace_flush(struct workspace *workspace, struct tally *tally, u32 blocks);
+/* Makes room for more @blocks, and keeps those that it has. No thread may be in one. */
+void workspace_grow(struct workspace *workspace, u32 blocks);
 /* Tells its agent what there is to read. */
 void workspace_show(struct workspace *workspace, const struct space *space);
 

@@ -85,17 +85,6 @@ static void close_block(const struct cache *cache, struct block *block,
 	__atomic_store_n(&state->nr_blocks, state->nr_blocks + 1, __ATOMIC_RELEASE);
 }
 
-static void add_to_index(const struct cache *cache, const struct block *block)
-{
-	u32 at = index_start(block->pc, block->flavour);
-
-	while (*cache_index_entry(cache, at))
-		at++;
-	__atomic_store_n(cache_index_entry(cache, at),
-			 index_tag(block->pc, block->flavour) | (cache_number_of(cache, block) + 1),
-			 __ATOMIC_RELEASE);
-}
-
 static void link_to(const struct cache *cache, const struct block *from, enum exit exit,
 		    const struct block *to)
 {
@@ -171,7 +160,7 @@ static bool add_block(struct run *run, u64 *pc, bool is_replacement)
 	if (twin && block_calls(block)) {
 		join_call(cache, block, insns, twin);
 		if (is_indexed)
-			add_to_index(cache, block);
+			cache_add_to_index(cache, block);
 		return false;
 	}
 	if (block->jump) {
@@ -191,7 +180,7 @@ static bool add_block(struct run *run, u64 *pc, bool is_replacement)
 	block->flags |= has_successor && !goes_on ? BLOCK_JUMPS_ON : 0;
 	close_block(cache, block, insns, nr);
 	if (is_indexed)
-		add_to_index(cache, block);
+		cache_add_to_index(cache, block);
 
 	link_to(cache, block, EXIT_ONWARD, successor);
 	if (block->links[EXIT_TAKEN])
