@@ -80,17 +80,4 @@ static void a_burst_that_leaves_a_loop_leaves_its_time(void **state)
 	end(&run);
 }
 
-static void time_after_the_last_burst_counts(void **state)
-{
-	struct run run = run_that_knows_both_loops();
-
-	spend(&run, QUICK, 300);
-	loop_at(&run, QUICK)->count = (double)burst(&run, 8000, 0);
-	spend(&run, QUICK, 150);
-	shares_settle(&run.shares, &run.tally);
-	assert_int_equal((long)loop_at(&run, QUICK)->count, 450);
-	end(&run);
-}
-
-RUN_TESTS(TEST(a_loop_gets_its_own_time), TEST(a_burst_that_leaves_a_loop_leaves_its_time),
-	  TEST(time_after_the_last_burst_counts))
+RUN_TESTS(TEST(a_loop_gets_its_own_time), TEST(a_burst_that_leaves_a_loop_leaves_its_time))

@@ -29,6 +29,7 @@ struct draft {
 		u64 position; /* the bytes of the records that came before it */
 		u64 time;
 		u32 pid, tid;
+		u64 burst; /* its number in the balance */
 	} origin;
 	VEC(struct draft_step) steps;
 	VEC(struct draft_stack) stacks;

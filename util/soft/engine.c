@@ -401,7 +401,6 @@ int engine_run(struct engine *engine, struct error *err)
 	vec_free(&engine->codes);
 	path_free(&engine->path);
 	predictor_free(engine->predictor);
-	shares_settle(&engine->shares, engine->tally);
 	shares_free(&engine->shares);
 	governor_end(&engine->governor);
 	return job.ret;

@@ -41,6 +41,7 @@ static void add_path(struct engine *engine, struct thread *thread, const struct 
 		.tid = thread->tid,
 		.path = &engine->path,
 		.branches = ns / rate->native_ns * engine->path.hops.nr,
+		.user_ns = ns,
 		.cpu_ns = governor_cpu_ns(&engine->governor, ns),
 	};
 

@@ -56,7 +56,6 @@ static void claim_edge(struct shares *shares, struct edge *edge, struct claim *c
 			continue;
 		claim->ns += line->kept_ns;
 		line->kept_ns = 0;
-		line->last_claim = shares->claims;
 		line->hop_ns = (float)claim->hop_ns;
 		line->is_shared |= !claim->is_loop;
 	}
@@ -79,7 +78,6 @@ double shares_claim(struct shares *shares, const struct path *path, const struct
 	size_t known_lines = shares->lines.nr;
 
 	claim.moves_on = claim.is_loop && moves_on(path);
-	shares->claims++;
 	vec_for_each(step, &path->steps) {
 		if (step->edge && completeness >= 1)
 			claim_edge(shares, step->edge, &claim);
@@ -87,34 +85,7 @@ double shares_claim(struct shares *shares, const struct path *path, const struct
 	if (!claim.is_loop || !claim.is_apart || shares->lines.nr != known_lines)
 		claim.ns += take(thread_ns, completeness) +
 			    take(&shares->orphaned_ns, completeness / 2);
-	vec_for_each(step, &path->steps) {
-		if (step->edge)
-			step->edge->claimed_ns += (float)claim.ns;
-	}
 	return claim.ns;
-}
-
-void shares_settle(const struct shares *shares, struct tally *tally)
-{
-	HASH(struct {
-		u64 key;
-		double ns;
-	}) left = { 0 };
-
-	vec_for_each(line, &shares->lines) {
-		if (line->kept_ns)
-			hash_get(&left, line->last_claim)->ns += line->kept_ns;
-	}
-	vec_for_each(edge, &tally->edges) {
-		const struct code_line *line = edge->is_shared || !edge->claimed_ns ?
-						       NULL :
-						       hash_find(&shares->lines,
-								 edge->key.start / LINE_SIZE);
-
-		if (line && !line->is_shared)
-			edge->count *= 1 + hash_get(&left, line->last_claim)->ns / edge->claimed_ns;
-	}
-	hash_free(&left);
 }
 
 double shares_loop_hop_ns(const struct shares *shares, spot_t spot)

@@ -14,14 +14,12 @@
 struct code_line {
 	u64 key;
 	float kept_ns;
-	u32 last_claim;
 	float hop_ns; /* the pace of the last burst there */
 	bool is_shared; /* by a path of many edges */
 };
 
 struct shares {
 	HASH(struct code_line) lines; /* those that bursts have passed */
-	u32 claims;
 	double orphaned_ns; /* of threads that have ended */
 };
 
@@ -35,8 +33,6 @@ double shares_claim(struct shares *shares, const struct path *path, const struct
 		    double completeness, double *thread_ns);
 /* From one taken branch to the next, in such a loop at @spot; else 0. */
 double shares_loop_hop_ns(const struct shares *shares, spot_t spot);
-/* At the end, what is still kept for a loop adds to the counts of its edges. */
-void shares_settle(const struct shares *shares, struct tally *tally);
 void shares_free(struct shares *shares);
 
 #endif

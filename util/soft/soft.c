@@ -195,7 +195,7 @@ static int record_once(struct recording *recording, struct error *err)
 		return -1;
 	recording->result->wait_status = engine.wait_status;
 	state_timing(&recording->tally.facts, &engine);
-	stacks_note_cpu_time(recording->stacks, engine.governor.program_ns);
+	stacks_balance(recording->stacks, engine.governor.program_ns);
 	estimate_cycles(&recording->tally);
 	summarise_sampling(&engine, recording->result);
 	return 0;

@@ -8,6 +8,7 @@
 #include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/data/writer.h"
+#include "util/soft/balance.h"
 #include "util/soft/sample-maker.h"
 
 #define MOST_STACKS_PER_STRETCH 4096
@@ -22,6 +23,7 @@ struct stacks {
 	struct random random;
 	struct draft draft;
 	struct out drafts;
+	struct balance balance;
 	struct sample_maker early;
 	u32_vec entries; /* the hop before a stretch, then those of it that pass the filter */
 	double branches, ns, leader_events; /* that the stretches so far stand for */
@@ -42,10 +44,15 @@ struct stacks *stacks_new(const struct soft_events *events, struct sink *sink, s
 			  struct error *err)
 {
 	int fd = file_open_temporary(err);
+	struct balance balance;
 	struct stacks *stacks;
 
 	if (fd < 0)
 		return NULL;
+	if (balance_open(&balance, err) < 0) {
+		close(fd);
+		return NULL;
+	}
 	stacks = xmalloc(sizeof(*stacks));
 	*stacks = (struct stacks){
 		.events = events,
@@ -53,6 +60,7 @@ struct stacks *stacks_new(const struct soft_events *events, struct sink *sink, s
 		.tally = tally,
 		.random = { monotonic_ns() },
 		.drafts = out_to_fd(fd),
+		.balance = balance,
 	};
 	stacks->early = maker_for(stacks, false);
 	return stacks;
@@ -64,6 +72,7 @@ void stacks_free(struct stacks *stacks)
 		return;
 	close(stacks->drafts.fd);
 	out_free(&stacks->drafts);
+	balance_close(&stacks->balance);
 	draft_free(&stacks->draft);
 	sample_maker_free(&stacks->early);
 	vec_free(&stacks->entries);
@@ -185,12 +194,15 @@ void stacks_add(struct stacks *stacks, const struct stretch *stretch)
 	stacks->tally->facts.bursts++;
 	stacks->ns += stretch->cpu_ns;
 	stacks->time = MAX(stacks->time, monotonic_ns());
-	if (!stacks->tally->facts.exact)
-		add_to_tally(stacks->tally, path, warm_up, per_hop);
 	draft_begin(&stacks->draft,
 		    (struct draft_origin){ writer_totals(sink_writer(stacks->sink)).record_bytes,
-					   stacks->time, stretch->pid, stretch->tid },
+					   stacks->time, stretch->pid, stretch->tid,
+					   stacks->balance.nr },
 		    path);
+	if (!stacks->tally->facts.exact) {
+		add_to_tally(stacks->tally, path, warm_up, per_hop);
+		balance_add(&stacks->balance, path, per_hop, stretch->user_ns);
+	}
 	for (size_t first = warm_up, end; first < path->hops.nr; first = end + 1) {
 		for (end = first; end < path->hops.nr && hop_step(path, &path->hops.v[end])->edge;
 		     end++)
@@ -203,6 +215,7 @@ void stacks_add(struct stacks *stacks, const struct stretch *stretch)
 
 struct last_pass {
 	struct sample_maker maker;
+	const struct balance *balance;
 	struct draft *draft;
 	FILE *drafts;
 	bool has_draft;
@@ -213,6 +226,9 @@ struct last_pass {
 static void write_drafts_so_far(struct last_pass *pass, struct writer *to)
 {
 	while (pass->has_draft && pass->draft->origin.position <= pass->position) {
+		vec_for_each(stack, &pass->draft->stacks)
+			stack->weight *= (float)balance_factor(pass->balance,
+							       pass->draft->origin.burst);
 		sample_maker_write(&pass->maker, pass->draft, pass->weight, to);
 		pass->has_draft = draft_load(pass->draft, pass->drafts);
 	}
@@ -230,14 +246,20 @@ static int replace_early_samples(void *context, const struct perf_event_header *
 	return ferror(pass->drafts) ? error_errno(err, "cannot read a temporary file") : 0;
 }
 
-void stacks_note_cpu_time(struct stacks *stacks, double ns)
+void stacks_balance(struct stacks *stacks, double cpu_ns)
 {
-	stacks->ns = MAX(stacks->ns, ns);
+	/* No stretch stands for the end of the run. */
+	stacks->ns = MAX(stacks->ns, cpu_ns);
+	balance_fit(&stacks->balance, stacks->tally);
+	stacks->branches *= stacks->balance.scale;
+	stacks->leader_events *= stacks->balance.scale;
 }
 
 int stacks_finish(struct stacks *stacks, struct error *err)
 {
-	struct last_pass pass = { .maker = maker_for(stacks, true), .draft = &stacks->draft };
+	struct last_pass pass = { .maker = maker_for(stacks, true),
+				  .balance = &stacks->balance,
+				  .draft = &stacks->draft };
 	int ret;
 
 	if (out_flush(&stacks->drafts) < 0)

@@ -21,13 +21,13 @@ struct stretch {
 	u32 pid, tid;
 	struct path *path;
 	double branches; /* taken ones that it stands for */
-	double cpu_ns; /* that they took, with the time in the kernel */
+	double user_ns, cpu_ns; /* that they took, without and with the time in the kernel */
 };
 
 /* After model_mispredicts(). Unless the counts are exact, adds it to the tally. */
 void stacks_add(struct stacks *stacks, const struct stretch *stretch);
-/* Of the whole run. No stretch stands for the end of it. */
-void stacks_note_cpu_time(struct stacks *stacks, double ns);
+/* At the end of a sampled run of @cpu_ns: corrects the weights, here and in the tally. */
+void stacks_balance(struct stacks *stacks, double cpu_ns);
 /* After estimate_cycles(). */
 int stacks_finish(struct stacks *stacks, struct error *err);
 

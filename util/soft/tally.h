@@ -25,7 +25,6 @@ struct edge {
 	double count;
 	float cycles; /* of one execution, once estimated */
 	float speed_sum, speed_weight; /* see rate.h */
-	float claimed_ns; /* by the bursts that it was in; see shares.h */
 	u32 bursts, last_burst;
 	u32 modelled, mispredicts, misses; /* executions that the predictor saw, and its verdicts */
 	u32 instructions, loads, stores, points;

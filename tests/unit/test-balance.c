@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The timer's samples correct how much each burst counts. */
+#include "tests/unit/unit.h"
+
+#include <math.h>
+
+#include "util/soft/balance.h"
+
+#define FIRST 0x1000 /* loops */
+#define SECOND 0x2000
+#define SHARED 0x3000
+#define SAMPLE_NS 1000
+
+struct run {
+	struct tally tally;
+	struct balance balance;
+};
+
+static struct edge *loop_at(struct run *run, spot_t start)
+{
+	struct edge *edge = hash_get(&run->tally.edges, { start, start + 14, start });
+
+	edge->branch_size = 2;
+	return edge;
+}
+
+static void begin(struct run *run)
+{
+	struct error err;
+
+	*run = (struct run){ 0 };
+	assert_return_code(balance_open(&run->balance, &err), 0);
+	loop_at(run, FIRST);
+	loop_at(run, SECOND);
+	loop_at(run, SHARED);
+}
+
+static void spend(struct run *run, spot_t spot, int samples)
+{
+	while (samples--)
+		tally_time(&run->tally, spot, SAMPLE_NS);
+}
+
+/* It runs each of the @loops once, in @path_ns, and takes itself for so many timer @samples. */
+static void burst(struct run *run, const spot_t *loops, double path_ns, int samples)
+{
+	double ns = (double)samples * SAMPLE_NS;
+	struct path path = { 0 };
+
+	for (; *loops; loops++) {
+		struct edge *edge = loop_at(run, *loops);
+
+		edge->count += ns / path_ns;
+		vec_push(&path.steps,
+			 { .edge = edge, .edge_number = edge - run->tally.edges.v, .visits = 1 });
+	}
+	balance_add(&run->balance, &path, ns / path_ns, ns);
+	vec_free(&path.steps);
+}
+
+static void assert_count(struct run *run, spot_t loop, long count)
+{
+	assert_in_range((long)loop_at(run, loop)->count, count - count / 100, count + count / 100);
+}
+
+static void end(struct run *run)
+{
+	balance_close(&run->balance);
+	tally_free(&run->tally);
+}
+
+static void a_phase_gets_the_time_that_the_timer_found(void **state)
+{
+	struct run run;
+
+	begin(&run);
+	spend(&run, FIRST, 300);
+	spend(&run, SECOND, 700);
+	burst(&run, (spot_t[]){ FIRST, 0 }, 1, 400);
+	burst(&run, (spot_t[]){ FIRST, 0 }, 1, 400);
+	burst(&run, (spot_t[]){ SECOND, 0 }, 100, 50);
+	balance_fit(&run.balance, &run.tally);
+	assert_count(&run, FIRST, 300000);
+	assert_count(&run, SECOND, 7000);
+	assert_int_equal(lround(balance_factor(&run.balance, 2)), 14);
+	end(&run);
+}
+
+/* Each phase spends half of its 400 and 600 samples there. That slows the correction. */
+static void shared_code_follows_the_phases(void **state)
+{
+	struct run run;
+
+	begin(&run);
+	spend(&run, FIRST, 200);
+	spend(&run, SECOND, 300);
+	spend(&run, SHARED, 500);
+	burst(&run, (spot_t[]){ FIRST, SHARED, 0 }, 2, 600);
+	burst(&run, (spot_t[]){ SECOND, SHARED, 0 }, 2, 400);
+	balance_fit(&run.balance, &run.tally);
+	assert_in_range((long)loop_at(&run, FIRST)->count, 200000, 250000);
+	assert_in_range((long)loop_at(&run, SECOND)->count, 250000, 300000);
+	assert_count(&run, SHARED, 500000);
+	end(&run);
+}
+
+static void a_loop_may_have_two_speeds(void **state)
+{
+	struct run run;
+
+	begin(&run);
+	spend(&run, FIRST, 1000);
+	burst(&run, (spot_t[]){ FIRST, 0 }, 1, 500);
+	burst(&run, (spot_t[]){ FIRST, 0 }, 10, 500);
+	balance_fit(&run.balance, &run.tally);
+	assert_count(&run, FIRST, 550000);
+	end(&run);
+}
+
+RUN_TESTS(TEST(a_phase_gets_the_time_that_the_timer_found), TEST(shared_code_follows_the_phases),
+	  TEST(a_loop_may_have_two_speeds))
