@@ -37,8 +37,9 @@ The command keeps its standard input and output. With both a command and a
 target, the command sets the duration.
 
 Ctrl-C, SIGTERM and SIGHUP finish the file and are passed on to the command. If
-the recorder is killed or the disk fills, what was written still opens. The
-last line gives the number of samples, and any lost records or throttling.
+the recorder is killed or the disk fills, what was written still opens; from the
+software engine, that is one stack in eight, without cycles. The last line
+gives the number of samples, and any lost records or throttling.
 
 # OPTIONS
 
@@ -55,7 +56,7 @@ last line gives the number of samples, and any lost records or throttling.
 
 *-F*, *--freq* _hz_|*max*
 	Samples a second. The default is 4000 on hardware, where the kernel's limit
-	applies, and 4500 in software.
+	applies, and 4500 in software, or more for a short run of much code.
 
 *-c*, *--count* _n_
 	A sample every _n_ events, in place of a frequency.

@@ -120,6 +120,7 @@ static void fill_attr(struct soft_events *events, size_t index,
 		return;
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
 	attr->freq = !period;
+	events->has_default_rate = !period && !spec->freq && !request->user_freq;
 	attr->sample_period = period			 ?:
 				      spec->freq	 ?:
 				      request->user_freq ? request->freq :

@@ -17,6 +17,7 @@ struct soft_events {
 	char names[SOFT_MAX_EVENTS][128];
 	u64 ids[SOFT_MAX_EVENTS];
 	bool reads; /* :S */
+	bool has_default_rate;
 	u32 counter_width; /* 0 without -j counter */
 	u32 types; /* a bit for each PERF_BR_* that is recorded */
 	bool all_types, saves_type, has_cycles, has_flags;

@@ -9,7 +9,7 @@
 
 /* The program also has to fetch again what we have pushed out of the CPU's caches. */
 #define AFTERMATH 1.25
-#define TIMER_SHARE 0.35
+#define TIMER_SHARE 0.2
 #define SHORTEST_TIMER_PERIOD_NS 100e3
 #define LONGEST_TIMER_PERIOD_NS 10e6
 #define PERIOD_TOLERANCE 0.25

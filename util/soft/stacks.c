@@ -13,6 +13,8 @@
 
 #define MOST_STACKS_PER_STRETCH 4096
 #define FEWEST_STACKS 100.0 /* however short the run */
+#define FEWEST_STACKS_PER_EDGE \
+	0.5 /* or a large program would lose the rare ones that were logged */
 /* Writing them all twice would cost the program as much as the bursts do. */
 #define STACKS_PER_EARLY_SAMPLE 8
 
@@ -112,6 +114,8 @@ static double entry_weight(const struct stacks *stacks)
 	double samples = attr->freq ? ns / NSEC_PER_SEC * attr->sample_freq :
 				      stacks->leader_events / attr->sample_period;
 
+	if (stacks->events->has_default_rate && !stacks->tally->facts.exact)
+		samples = MAX(samples, FEWEST_STACKS_PER_EDGE * (double)stacks->tally->edges.nr);
 	return stacks->branches / CLAMP(samples * STACK_DEPTH,
 					attr->freq ? FEWEST_STACKS * STACK_DEPTH : 1e-9,
 					stacks->logged);
