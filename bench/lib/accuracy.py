@@ -11,9 +11,11 @@ of speed fall on all alike. The status is 1 if a target is missed.
 
 import argparse
 import bisect
+import contextlib
 import itertools
 import math
 import re
+import sqlite3
 import statistics
 import sys
 import tempfile
@@ -32,6 +34,7 @@ DETERMINISTIC = ["gzip", "bzip2", "xz", "mawk"]
 # These choose their code by CPUID, which valgrind fakes, or are valgrind's own.
 UNLIKE_UNDER_VALGRIND = re.compile(r"\?\?\?|.*/(libc\.|libm\.|ld-|vgpreload)")
 HOT_BLOCKS, HOT_SHARE = 100, 0.001
+FEWEST_INDIRECT_CALLS = 0.0001  # of the taken branches, for their overlap to count
 
 
 def record_both(name: str, command: catalog.Command, args: argparse.Namespace) -> tuple[Path, Path, float]:
@@ -141,6 +144,14 @@ def overlap(report: str, kind: str) -> float:
     return float(found[1]) / 100 if found else math.nan
 
 
+def makes_indirect_calls(exact: Path) -> bool:
+    database = exact.with_suffix(".db")
+    runs.brperf("export", "-i", exact, "-o", database)
+    with contextlib.closing(sqlite3.connect(database)) as connection:
+        share = connection.execute("SELECT 1.0 * sum(count * (kind = 'indirect_call')) / sum(count) FROM edges")
+        return bool(share.fetchone()[0] >= FEWEST_INDIRECT_CALLS)
+
+
 def print_worst(blocks: list[Block], number: int) -> None:
     for block in sorted(blocks, key=lambda block: -block.share * min(block.error, 1))[:number]:
         row = block.row
@@ -155,7 +166,8 @@ def real(args: argparse.Namespace, targets: runs.Targets) -> None:
     for name, command in runs.installed(args.programs or (HELD_OUT if args.held_out else USUAL), args.seconds):
         one, exact, slowdown = record_both(name, command, args)
         report = runs.brperf("diff", "--overlap", exact, one)
-        edges, calls = overlap(report, "edge"), overlap(report, "indirect")
+        edges = overlap(report, "edge")
+        calls = overlap(report, "indirect") if makes_indirect_calls(exact) else math.nan
         blocks = timed_blocks(one, exact, args.blocks)
         error, order = median_error(blocks), pairs_in_order(blocks)
         print(f"{name:10}{slowdown:8.2f}x{edges:10.1%}{overlap(report, 'block'):10.1%}{calls:12.1%}"

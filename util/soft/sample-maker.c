@@ -72,7 +72,7 @@ static void gather(struct sample_maker *maker, const struct draft_hop *hops, siz
 		/* Dithered, so that averages hold. */
 		u32 cycles = (step->cycles + (u16)random_u64(&random)) >> FRACTION_BITS;
 
-		if (!step->passes) {
+		if (nr && !step->passes) {
 			for (int counter = 0; counter < NR_COUNTERS; counter++)
 				entries->counts[nr - 1][counter] += step->counts[counter];
 			entries->counts[nr - 1][COUNTER_MISSES] += hop.misses;
@@ -105,7 +105,7 @@ static u64 fill_counter(const struct soft_events *events, size_t event, struct e
 	return sum;
 }
 
-/* @sample has its thread and time. */
+/* @sample has its thread, time and address. */
 static void complete_and_write(struct sample_maker *maker, struct sample *sample,
 			       struct entries *entries, double weight, struct writer *writer)
 {
@@ -123,7 +123,6 @@ static void complete_and_write(struct sample_maker *maker, struct sample *sample
 		maker->totals[i] += count;
 		reads[i] = (struct read_value){ .value = maker->totals[i], .id = events->ids[i] };
 	}
-	sample->ip = entries->branches[0].to;
 	sample->nr_branches = entries->nr;
 	sample->branches = entries->branches;
 	sample->counters = events->counter_width ? entries->counters : NULL;
@@ -145,6 +144,7 @@ void sample_maker_write(struct sample_maker *maker, const struct draft *draft, d
 
 	prepare_steps(maker, draft);
 	vec_for_each(stack, &draft->stacks) {
+		sample.ip = draft->steps.v[hops[stack->nr_hops - 1].step].to;
 		for (maker->owed += stack->weight / weight; maker->owed >= 1; maker->owed--) {
 			gather(maker, hops, stack->nr_hops, &entries);
 			complete_and_write(maker, &sample, &entries, weight, writer);
