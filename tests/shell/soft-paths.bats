@@ -98,7 +98,7 @@ stacks_are_true() {
 	"${RECORD[@]}" --exact "${COUNTERS[@]}" -j any,save_type,counter -- "$BATS_FILE_TMPDIR/optimised" 1000000
 	brperf script -F brstack | true_path stacks optimised any perf.data
 	periods=$(brperf script -F event,period | awk '/branch-instructions/ { sum += $1 } END { print sum }')
-	assert_between "$(blocks range "SELECT $periods / sum(counter_branch_instructions) FROM blocks")" 0.85 1.15
+	assert_between "$(blocks range "SELECT 1.0 * $periods / sum(counter_branch_instructions) FROM blocks")" 0.85 1.15
 }
 
 # The table in counted.S, for 8 calls with n = 1000000.
