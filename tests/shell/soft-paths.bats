@@ -139,6 +139,11 @@ counted_after() {
 @test "--exact counts inside signal handlers" { counted_by_hand handler; }
 @test "--exact counts code that signals interrupt" { counted_by_hand interrupted; }
 
+@test "--exact counts on through a popf" {
+	counted_by_hand popf
+	assert_equal "$(blocks range "SELECT count, instructions FROM blocks WHERE symbol = 'pop_carry'")" "8 4"
+}
+
 @test "--exact replays standard input, and shows the output once" {
 	local script='cksum | tee -a sums; echo complaint >&2; exit 3' sum
 	seq 200000 >input

@@ -7,6 +7,7 @@
 /* How code is cut into blocks, and where the counting flavour counts. */
 
 #define LOOP_COPIES 8
+#define OPCODE_POPF 0x9d
 /* What block_scan() may look at. */
 #define BLOCK_SCAN_REACH (BLOCK_LONGEST + X86_SCAN_REACH)
 

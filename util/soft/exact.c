@@ -302,6 +302,29 @@ static void note_effects(struct engine *engine, struct thread *thread,
 	}
 }
 
+/*
+ * A popf is not translated, as it may set the trap flag. But Go and Java have ordinary ones, after
+ * which they would run uncounted until the next tick.
+ */
+static bool emulate_popf(struct thread *thread, struct registers *registers)
+{
+	const u64 plain = FLAGS_IN_AH | FLAG_DIRECTION | FLAG_OVERFLOW;
+	const u64 odd = FLAG_TRAP | FLAG_NESTED_TASK | FLAG_ALIGNMENT_CHECK | FLAG_ID;
+	const struct space *space = &thread->code->space;
+	u64 flags;
+	u8 opcode;
+
+	if (!space_read(space, registers->pc, &opcode, 1) || opcode != OPCODE_POPF ||
+	    space_read(space, registers->gpr[RSP], &flags, sizeof(flags)) != sizeof(flags) ||
+	    ((flags ^ registers->flags) & odd))
+		return false;
+	registers->flags = (registers->flags & ~plain) | (flags & plain);
+	registers->gpr[RSP] += sizeof(flags);
+	registers->pc++;
+	tracer_set(thread->tid, registers);
+	return true;
+}
+
 static void at_syscall(struct engine *engine, struct thread *thread, struct registers *registers)
 {
 	bool in_cache = workspaces_hold(&thread->code->workspaces, registers->pc);
@@ -329,7 +352,8 @@ static void at_syscall(struct engine *engine, struct thread *thread, struct regi
 		thread_harvest(engine, thread);
 	}
 	if (in_cache && thread->call == CALL_GETPID &&
-	    burst_outcome(thread_slot(thread)) == LEAVE_UNMOVABLE)
+	    burst_outcome(thread_slot(thread)) == LEAVE_UNMOVABLE &&
+	    !emulate_popf(thread, registers))
 		stray(engine, thread, registers->pc, SKIP_UNTRANSLATABLE, 0);
 	else if (call_is_unsettled(registers))
 		thread_resume(engine, thread, 0);

@@ -69,7 +69,8 @@ bool range_describe(const struct path_source *source, u64 start, u64 end, struct
 			edge->branch_size = block.size - block.last;
 			return true;
 		}
-		if (!block_falls_through(&block) && block.kind != X86_SYSCALL)
+		if (!block_falls_through(&block) && block.kind != X86_SYSCALL &&
+		    bytes[0] != OPCODE_POPF)
 			break;
 		if (block.kind == X86_JCC || block.kind == X86_LOOP) {
 			vec_push(&tally->not_taken, spot + block.last);

@@ -7,7 +7,9 @@
 #define FLAG_TRAP BIT(8)
 #define FLAG_DIRECTION BIT(10)
 #define FLAG_OVERFLOW BIT(11)
+#define FLAG_NESTED_TASK BIT(14)
 #define FLAG_ALIGNMENT_CHECK BIT(18)
+#define FLAG_ID BIT(21)
 #define FLAGS_IN_AH 0xd5
 
 /* A thread's state, as far as translation touches it. */

@@ -32,6 +32,18 @@ static void in_threads(void)
 		pthread_join(threads[i], NULL);
 }
 
+/* Gives @carry back, by way of the flags. */
+bool pop_carry(long carry);
+FUNCTION(pop_carry, "push %rdi\npopf\nsetc %al\nret");
+
+static void after_popf(void)
+{
+	for (int i = 0; i < CALLS; i++) {
+		CHECK(pop_carry(i & 1) == (i & 1));
+		counted(N);
+	}
+}
+
 /* They end in each way that a process can. */
 static void in_children(char *program)
 {
@@ -60,6 +72,8 @@ int main(int argc, char **argv)
 		in_threads();
 	} else if (!strcmp(way, "children")) {
 		in_children(argv[0]);
+	} else if (!strcmp(way, "popf")) {
+		after_popf();
 	} else if (!strcmp(way, "handler")) {
 		for (int i = 0; i < CALLS; i++)
 			CHECK(!raise(SIGUSR1));
