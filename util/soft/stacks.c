@@ -13,8 +13,8 @@
 
 #define MOST_STACKS_PER_STRETCH 4096
 #define FEWEST_STACKS 100.0 /* however short the run */
-#define FEWEST_STACKS_PER_EDGE \
-	0.5 /* or a large program would lose the rare ones that were logged */
+/* With fewer, a large program would lose rare edges that were logged. */
+#define FEWEST_STACKS_PER_EDGE 0.5
 /* Writing them all twice would cost the program as much as the bursts do. */
 #define STACKS_PER_EARLY_SAMPLE 8
 

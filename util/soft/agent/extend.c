@@ -153,7 +153,6 @@ static bool add_block(struct run *run, u64 *pc, bool is_replacement)
 	bool has_successor = block_falls_through(block) || block_calls(block), goes_on;
 	const struct block *twin = run->flavour == CENSUS ? cache_find(cache, *pc, CENSUS) : NULL;
 	const struct block *successor = NULL;
-
 	/* In a census, only the block before leads to one that has a previous. */
 	bool is_indexed = !is_replacement && !(twin && block->previous);
 
