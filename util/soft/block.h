@@ -40,6 +40,12 @@ static inline bool block_is_indirect(const struct block *block)
 	return block->kind >= X86_JMP_INDIRECT && block->kind <= X86_RET;
 }
 
+/* In a census. */
+static inline u64 block_range_start(const struct block *block)
+{
+	return block->pc - block->before;
+}
+
 /* In a census. The log tells of an indirect branch, but not the block before it. */
 static inline bool block_is_counted(const struct block *block)
 {

@@ -29,7 +29,7 @@ static ALWAYS_INLINE struct block *find(const struct cache *cache, u64 pc, enum 
 		    block->flavour != flavour)
 			continue;
 		if (!range ||
-		    (pc - block->before == range->start && block->previous == range->counted))
+		    (block_range_start(block) == range->start && block->previous == range->counted))
 			return block;
 	}
 	return NULL;
@@ -102,7 +102,7 @@ struct range_so_far cache_range(const struct cache *cache, u32 number, enum prog
 	if (progress == BRANCHED || block->flavour != CENSUS)
 		return (struct range_so_far){ .start = pc };
 	return (struct range_so_far){
-		.start = block->pc - block->before,
+		.start = block_range_start(block),
 		.counted = progress != NOT_COUNTED && block_is_counted(block) ?
 				   cache_number_of(cache, block) + 1 :
 				   block->previous,

@@ -2,6 +2,7 @@
 #ifndef BRPERF_SOFT_CACHE_H
 #define BRPERF_SOFT_CACHE_H
 
+#include "util/base/random.h"
 #include "util/soft/block.h"
 
 /*
@@ -56,11 +57,9 @@ static inline s64 *cache_counter(const struct cache *cache, u32 number)
 /* A trigger begins anywhere in its period, so that every execution has the same chance. */
 static inline s64 cache_first_count(const struct cache *cache, u32 number)
 {
-	u64 lot = (number + cache->seed) * 0x9e3779b97f4a7c15;
-
 	if (!block_is_trigger(cache_block(cache, number)))
 		return 0;
-	return (lot ^ lot >> 32) * 0x9e3779b97f4a7c15 / (UINT64_MAX / TRIGGER_PERIOD + 1);
+	return random_below(&(struct random){ number + cache->seed }, TRIGGER_PERIOD);
 }
 
 /*

@@ -29,7 +29,7 @@ void census_locate(struct census *census, const struct path_source *source)
 		struct edge_key key = { NO_SPOT, NO_SPOT, NO_SPOT };
 
 		if (counts_direct_branch(block))
-			key = (struct edge_key){ space_spot(space, block->pc - block->before),
+			key = (struct edge_key){ space_spot(space, block_range_start(block)),
 						 space_spot(space, block->pc + block->last),
 						 space_spot(space, block_target(block)) };
 		vec_push(&census->blocks, { .key = key });
@@ -63,7 +63,7 @@ double census_weight(const struct path *path)
 static void add_taken(const struct path_source *source, u32 number, struct edge_key key, u64 taken)
 {
 	const struct block *block = cache_block(source->cache, number);
-	struct step step = { .start = block->pc - block->before,
+	struct step step = { .start = block_range_start(block),
 			     .from = block->pc + block->last,
 			     .key = key };
 	u32 edge = path_find_edge(source, &step);

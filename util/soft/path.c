@@ -37,7 +37,7 @@ static void find_addresses(const struct path_source *source, struct nearby *near
 	const struct block *block = cache_block(source->cache, (u32)pair->entries);
 
 	step->start = block->flavour == CENSUS ?
-			      block->pc - block->before :
+			      block_range_start(block) :
 			      target_of(source->cache, pair->entries >> 32, pair->targets[0]);
 	step->from = block->pc + block->last;
 	step->to = target_of(source->cache, (u32)pair->entries, pair->targets[1]);
