@@ -12,15 +12,20 @@
 #define LOWEST_PIE BIT(40)
 #define GAP_BELOW_PROGRAM ((u64)64 * MIB)
 
-/* Near a position-independent program, its RIP-relative operands stay within reach. */
+/*
+ * Near a position-independent program, its RIP-relative operands stay within reach. Another must
+ * have room for its heap, so the place is then below its libraries.
+ */
 static struct shared_file preferred_place(const struct space *space, u64 size)
 {
-	u64 lowest = space->regions.nr ? space->regions.v[0].image : 0;
+	vec_for_each(region, &space->regions) {
+		u64 end = ALIGN_DOWN(region->image - GAP_BELOW_PROGRAM, HUGE_PAGE_SIZE);
 
-	if (lowest < LOWEST_PIE)
-		return (struct shared_file){ 0 };
-	return (struct shared_file){ .executable = lowest - GAP_BELOW_PROGRAM - size,
-				     .writable = lowest - GAP_BELOW_PROGRAM - 2 * size };
+		if (region->image >= LOWEST_PIE)
+			return (struct shared_file){ .executable = end - size,
+						     .writable = end - 2 * size };
+	}
+	return (struct shared_file){ 0 };
 }
 
 enum skip equip_process(struct engine *engine, struct thread *thread)

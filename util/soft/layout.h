@@ -13,6 +13,8 @@
  */
 
 #define MIB (1u << 20)
+/* The file's size is a multiple, and so are its addresses where that can be had. */
+#define HUGE_PAGE_SIZE ((u64)2 * MIB)
 /* At the start of the file. It makes an mlockall() in the program give up on filling it. */
 #define GUARD_SIZE 4096u
 #define AGENT_ROOM (64u << 10)

@@ -3,6 +3,7 @@
 #include "util/base/clock.h"
 #include "util/soft/entry.h"
 #include "util/soft/harvest.h"
+#include "util/soft/huge-pages.h"
 #include "util/soft/syscalls.h"
 #include "util/soft/task-status.h"
 #include "util/soft/threads.h"
@@ -240,6 +241,20 @@ static void visit(struct engine *engine, struct thread *thread, double interval_
 		engine->expect_stop_until = monotonic_ns() + STOP_ARRIVES_WITHIN_NS;
 }
 
+/* A burst would have to wait for it, and so would the program if no CPU is free. */
+static void make_a_huge_page(struct engine *engine)
+{
+	if (governor_is_contended(&engine->governor))
+		return;
+	vec_for_each(code, &engine->codes) {
+		vec_for_each(workspace, &(*code)->workspaces.used) {
+			if (!(*code)->bursting &&
+			    huge_pages_advance(&(*code)->workspaces, *workspace))
+				return;
+		}
+	}
+}
+
 static void account(struct engine *engine)
 {
 	u64 own_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), now = monotonic_ns();
@@ -268,6 +283,7 @@ static u64 tick(struct engine *engine)
 	if (!random_below(&engine->random, 4))
 		pace_read(&engine->pace);
 	harvest_finished(engine);
+	make_a_huge_page(engine);
 	vec_for_each(known, &engine->threads) {
 		if (is_delayed(engine))
 			thread_skip_time(engine, known->thread);

@@ -44,15 +44,27 @@ struct shape shape_for(u32 log_capacity, u32 stream_size, enum flavour second)
 
 u64 shared_file_size(const struct workspace_plan *plan)
 {
-	return GUARD_SIZE + AGENT_ROOM + (u64)plan->nr_large * plan->large.size +
-	       (u64)plan->nr_small * plan->small.size;
+	u64 size = (u64)plan->nr_large * plan->large.size + (u64)plan->nr_small * plan->small.size;
+
+	return ALIGN_UP(GUARD_SIZE + AGENT_ROOM + size, HUGE_PAGE_SIZE);
+}
+
+/* At a multiple of HUGE_PAGE_SIZE. */
+static u8 *map_aligned(int fd, u64 size)
+{
+	u8 *room = mmap(NULL, size + HUGE_PAGE_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (room == MAP_FAILED)
+		return room;
+	munmap(room, size + HUGE_PAGE_SIZE);
+	return mmap(room + -(uintptr_t)room % HUGE_PAGE_SIZE, size, PROT_READ | PROT_WRITE,
+		    MAP_SHARED, fd, 0);
 }
 
 bool workspaces_open(struct workspaces *all, const struct workspace_plan *plan,
 		     struct shared_file file)
 {
-	u8 *memory = mmap(NULL, shared_file_size(plan), PROT_READ | PROT_WRITE, MAP_SHARED, file.fd,
-			  0);
+	u8 *memory = map_aligned(file.fd, shared_file_size(plan));
 
 	if (memory == MAP_FAILED)
 		return false;
@@ -74,6 +86,7 @@ void workspaces_close(struct workspaces *all, struct tally *tally)
 		free(*workspace);
 	}
 	vec_free(&all->used);
+	vec_free(&all->huge_pages);
 	if (all->memory)
 		munmap(all->memory, shared_file_size(all->plan));
 	all->memory = NULL;

@@ -33,6 +33,7 @@ struct workspaces {
 	u8 *memory; /* NULL until they are open */
 	struct shared_file file;
 	VEC(struct workspace *) used;
+	u32_vec huge_pages; /* the numbers of those that were asked for */
 };
 
 /* @stream_size is a power of two. */
