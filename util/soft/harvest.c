@@ -93,6 +93,8 @@ void harvest_burst(struct engine *engine, struct thread *thread)
 		thread_note_comm(engine, thread, false);
 	if (burst_outcome(thread_slot(thread)) == LEAVE_UNKNOWN_CODE)
 		entry_knows_code(thread->code, thread_slot(thread)->pc);
+	if (thread_slot(thread)->chain_ticks)
+		pace_add(&engine->pace, thread_slot(thread)->chain_ticks);
 	account = read_burst(engine, thread);
 	account.work_ns = (double)(clock_ns(CLOCK_THREAD_CPUTIME_ID) - start);
 	governor_charge_burst(&engine->governor, &account);

@@ -172,6 +172,7 @@ struct burst_plan {
 	u32 budgets[NR_PHASES]; /* log entries, then counts for each stripe, which may be 0 */
 	u32 most_translations[NR_PHASES]; /* with more, nothing further is counted */
 	u32 patience; /* in TSC ticks, for a full log to be read */
+	bool reads_pace; /* as it leaves; see pace.h */
 	bool rings; /* leaving makes a system call, which stops the thread for the recorder */
 };
 
@@ -189,6 +190,7 @@ struct slot {
 	u32 translations[NR_PHASES]; /* times that the agent had code to add or to link */
 	u64 entered, started; /* by the TSC: the burst, and what has run since the agent */
 	u64 ticks[NR_PHASES]; /* without the agent's time */
+	u64 chain_ticks; /* or 0 */
 	struct burst_plan plan;
 
 	/* The recorder polls these, and must not take the rest's cache lines. */

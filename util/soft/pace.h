@@ -2,23 +2,28 @@
 #ifndef BRPERF_SOFT_PACE_H
 #define BRPERF_SOFT_PACE_H
 
-#include "util/base/types.h"
+#include "util/base/random.h"
 
 #define PACE_READINGS 255
 
-/* How fast the core and the TSC run, from readings taken while the program does. */
+/*
+ * How fast the core and the TSC run, from readings taken while the program does. Bursts take them
+ * where they can: the recorder's own core mostly sleeps, and may then run at a lower clock.
+ */
 struct pace {
 	u64 first_ns, first_tsc;
 	u32 chain_ticks[PACE_READINGS]; /* an even sample of all readings */
 	u64 nr_readings;
-	double rough_cycles_per_ns; /* from the first readings */
+	double rough_cycles_per_ns; /* from the readings so far */
 };
 
 /* The TSC. */
 u64 pace_ticks(void);
 void pace_start(struct pace *pace);
-/* Takes some 10 microseconds. */
-void pace_read(struct pace *pace);
+/* One takes some 10 microseconds. */
+bool pace_wants_reading(const struct pace *pace, struct random *random);
+/* @ticks are from chain_ticks(). */
+void pace_add(struct pace *pace, u64 ticks);
 double pace_ticks_per_ns(const struct pace *pace);
 double pace_cycles_per_ns(struct pace *pace);
 

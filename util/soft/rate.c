@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/rate.h"
 
+#include <math.h>
+
 #include "util/data/abi.h"
 
 /*
@@ -28,7 +30,7 @@
 #define LOGGED_HOP_NS 6.0
 #define LOGGED_EDGE_NS 105.0
 #define LOGGED_TRANSLATION_NS 100.0
-#define USUAL_SPEED 0.63
+#define USUAL_SPEED 0.78
 #define QUICKEST_LOG 0.4
 #define SLOWEST_LOG 4.0
 
@@ -162,8 +164,10 @@ static double speed_by_ratio(const struct content *content, const struct burst_t
 	double usual_ns = content->hops * LOGGED_HOP_NS + content->edges * LOGGED_EDGE_NS +
 			  timing->log_translations * LOGGED_TRANSLATION_NS;
 
-	return USUAL_SPEED /
-	       (timing->log_ns ? CLAMP(timing->log_ns / usual_ns, QUICKEST_LOG, SLOWEST_LOG) : 1);
+	if (!timing->log_ns)
+		return USUAL_SPEED;
+	/* Much of a log's variation is its own, and not the program's. */
+	return USUAL_SPEED / sqrt(CLAMP(timing->log_ns / usual_ns, QUICKEST_LOG, SLOWEST_LOG));
 }
 
 static double speed_by_log(const struct content *content, const struct burst_timing *timing)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The one-run strategy: the program runs natively, but for a short burst now and then. */
 #include "util/base/clock.h"
+#include "util/soft/chain.h"
 #include "util/soft/entry.h"
 #include "util/soft/harvest.h"
 #include "util/soft/huge-pages.h"
@@ -100,7 +101,7 @@ static enum skip prepare(struct engine *engine, struct thread *thread,
 }
 
 /* A burst in a slow loop is kept short, or it would often end in another. */
-static struct burst_plan plan_burst(const struct engine *engine, spot_t spot)
+static struct burst_plan plan_burst(struct engine *engine, spot_t spot)
 {
 	double log_ns = shares_loop_hop_ns(&engine->shares, spot) * engine->burst_length;
 	double stretch = engine->request->burst ? 1 : governor_stretch(&engine->governor);
@@ -113,6 +114,7 @@ static struct burst_plan plan_burst(const struct engine *engine, spot_t spot)
 			     COUNTS_PER_STRIPE * share },
 		.most_translations = { MOST_TRANSLATIONS_TO_LOG, MOST_TRANSLATIONS_TO_WARM,
 				       MOST_TRANSLATIONS_TO_COUNT },
+		.reads_pace = pace_wants_reading(&engine->pace, &engine->random),
 	};
 }
 
@@ -280,8 +282,8 @@ static u64 tick(struct engine *engine)
 	double interval_ns = CLAMP(governor_interval(&engine->governor), SHORTEST_TICK_NS,
 				   longest_tick(&engine->governor));
 
-	if (!random_below(&engine->random, 4))
-		pace_read(&engine->pace);
+	if (!engine->stacks && pace_wants_reading(&engine->pace, &engine->random))
+		pace_add(&engine->pace, chain_ticks());
 	harvest_finished(engine);
 	make_a_huge_page(engine);
 	vec_for_each(known, &engine->threads) {

@@ -4,6 +4,7 @@
  * program's state in the slot. It may be abandoned at any instruction, for a signal.
  */
 #include "util/soft/agent/extend.h"
+#include "util/soft/chain.h"
 #include "util/soft/syscalls.h"
 
 #ifdef __x86_64__
@@ -107,6 +108,8 @@ void agent_main(struct slot *slot)
 	else
 		slot->entered = now;
 	reason = reason_to_leave(slot, site) ?: go_on(slot, site);
+	if (reason && slot->plan.reads_pace)
+		slot->chain_ticks = chain_ticks();
 	slot->started = __builtin_ia32_rdtsc();
 	if (!reason)
 		return;
