@@ -155,6 +155,7 @@ struct engine {
 	u64 accounted_at, own_cpu_ns;
 	double program_ns; /* since the last tick */
 	struct shares shares;
+	struct fetch_cost fetch_cost;
 	u32 burst_length;
 
 	/* For the exact run. */

@@ -69,7 +69,7 @@ static struct burst_account read_burst(struct engine *engine, struct thread *thr
 
 	path_read(&source, burst_log(source.cache, &thread->plan), &engine->path);
 	model_mispredicts(engine->predictor, engine->tally, &engine->path);
-	rate = rate_of_burst(&engine->path, &timing);
+	rate = rate_of_burst(&engine->fetch_cost, &engine->path, &timing);
 	account = (struct burst_account){
 		.branches = engine->path.hops.nr,
 		.new_branches = new_branches(&engine->path),

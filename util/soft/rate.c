@@ -6,43 +6,29 @@
 #include "util/data/abi.h"
 
 /*
- * The constants were fitted on AMD Zen 3, against exact counts. These give the cycles that a path
+ * The constants were fitted on AMD Zen 5, against exact counts. These give the cycles that a path
  * is expected to take. A mispredict also stands for the cache misses that tend to come with it.
  */
-#define EXPECTED_IPC 3.0
-#define MISS_CYCLES 40.0
-#define COLD_EDGE_CYCLES 12.0
+#define EXPECTED_IPC 3.6
+#define MISS_CYCLES 70.0
+#define COLD_EDGE_CYCLES 17.0
+#define MOST_IPC 4.0
 
-/* What the counting flavour adds to those. Its branches are new to the CPU's predictor. */
-#define PLAIN_SLOWDOWN 1.02
-#define ADDED_FOR_MISS 13.0
-#define ADDED_FOR_INDIRECT 11.0
-#define ADDED_FOR_RETURN 5.0
-#define ADDED_FOR_COLD_EDGE 38.0
-#define ADDED_FOR_TRANSLATION 600.0
-/* Where a path is slower than expected, so are the additions, but by no more than this. */
-#define MOST_ADDED 2.5
+/* What translated code adds to those, in cycles. */
+#define LOGGED_HOP_CYCLES 1.2
+#define COUNTED_MISS_CYCLES 9.5
+#define COUNTED_INDIRECT_CYCLES 10.5
+#define COUNTED_RETURN_CYCLES 13.0
 
-/*
- * Cold code cannot be counted in earnest, but the time of its log still tells a slow stretch from a
- * quick one. These give the usual time of a log, and the speed that goes with it.
- */
-#define LOGGED_HOP_NS 6.0
-#define LOGGED_EDGE_NS 105.0
-#define LOGGED_TRANSLATION_NS 100.0
-#define USUAL_SPEED 0.78
-#define QUICKEST_LOG 0.4
-#define SLOWEST_LOG 4.0
+/* And in fetches: see struct fetch_cost. */
+#define LOGGED_TRANSLATION_FETCHES 0.5
+#define COUNTED_COLD_EDGE_FETCHES 0.5
+#define COUNTED_TRANSLATION_FETCHES 3.0
 
-/*
- * On Intel, new code costs a log so much more than it costs the program that only time well above
- * the usual tells anything. These were fitted on Ice Lake.
- */
-#define INTEL_COLD_SPEED 1.15
-#define INTEL_LOGGED_HOP_NS 2.0
-#define INTEL_LOGGED_EDGE_NS 200.0
-#define INTEL_LOGGED_TRANSLATION_NS 1200.0
-#define INTEL_SHARE_OF_EXCESS 0.7
+#define USUAL_FETCH_NS 150.0
+#define CHEAPEST_FETCH_NS 20.0
+#define DEAREST_FETCH_NS 900.0
+#define QUICKEST_LOG 0.4 /* against the expected one */
 
 /* The most that logging adds. */
 #define MOST_WARM_HOP_NS 12.0
@@ -51,11 +37,8 @@
 #define MOST_INTERRUPT_SHARE 0.15
 
 #define TRUSTED_COUNT 500.0
-#define DOUBTFUL_COLD_EDGES 70.0
-#define DOUBTFUL_TRANSLATION_SHARE 0.25
-#define MOST_IPC 5.0
-#define UNMEMORABLE_COLD_EDGES 300.0
-#define LOG_WEIGHT 0.2 /* for an edge, against one counted burst */
+#define DOUBTFUL_COLD_EDGES 500.0
+#define DOUBTFUL_TRANSLATION_SHARE 0.6
 
 struct content {
 	double hops, edges, instructions, points, indirect, returns, misses;
@@ -96,15 +79,47 @@ static double confidence(double value, double doubtful)
 	return 1 / (1 + value * value / (doubtful * doubtful));
 }
 
-static double translation_share(const struct burst_timing *timing)
+/* A geometric mean, in which the usual cost weighs as much as one telling burst. */
+static double fetch_ns(const struct fetch_cost *cost)
 {
-	return timing->count_translations * ADDED_FOR_TRANSLATION /
-	       (timing->count_ns * timing->cycles_per_ns);
+	return USUAL_FETCH_NS * exp(cost->sum / (cost->weight + 1));
+}
+
+static double logged_fetches(const struct content *content, const struct burst_timing *timing)
+{
+	return content->edges + timing->log_translations * LOGGED_TRANSLATION_FETCHES;
+}
+
+/* Of a path that takes @native_ns, without the fetches. */
+static double warm_log_ns(const struct content *content, const struct burst_timing *timing,
+			  double native_ns)
+{
+	return native_ns + content->hops * LOGGED_HOP_CYCLES / timing->cycles_per_ns;
+}
+
+/* A log tells the more, the more of its time is for fetches. */
+static void learn_fetch_cost(struct fetch_cost *cost, const struct content *content,
+			     const struct burst_timing *timing, double native_ns)
+{
+	double fetches = logged_fetches(content, timing);
+	double rest_ns = warm_log_ns(content, timing, native_ns);
+	double share = fetches / (fetches + rest_ns / USUAL_FETCH_NS);
+	double ns = CLAMP((timing->log_ns - rest_ns) / fetches, CHEAPEST_FETCH_NS,
+			  DEAREST_FETCH_NS);
+
+	cost->weight += share * share;
+	cost->sum += share * share * log(ns / USUAL_FETCH_NS);
+}
+
+static double translation_share(const struct fetch_cost *cost, const struct burst_timing *timing)
+{
+	return timing->count_translations * COUNTED_TRANSLATION_FETCHES * fetch_ns(cost) /
+	       timing->count_ns;
 }
 
 /* From 0 to 1: the program may have moved on after the log, and cold code times the cache. */
-static double trust_in_count(const struct content *content, const struct burst_timing *timing,
-			     double counted)
+static double trust_in_count(const struct fetch_cost *cost, const struct content *content,
+			     const struct burst_timing *timing, double counted)
 {
 	double length = MIN(counted / TRUSTED_COUNT, 1), alike = 0;
 
@@ -114,87 +129,35 @@ static double trust_in_count(const struct content *content, const struct burst_t
 		alike += content->stripes & BIT(i) ? timing->counted[i] / counted : 0;
 	return length * length * CLAMP((alike - 0.8) * 5, 0, 1) *
 	       confidence(content->cold_edges, DOUBTFUL_COLD_EDGES) *
-	       confidence(translation_share(timing), DOUBTFUL_TRANSLATION_SHARE);
+	       confidence(translation_share(cost, timing), DOUBTFUL_TRANSLATION_SHARE);
 }
 
 /* For the path, which took @counting_ns in the counting flavour. */
-static double native_ns(const struct content *content, double counting_ns,
-			const struct burst_timing *timing)
+static double ns_by_count(const struct fetch_cost *cost, const struct content *content,
+			  const struct burst_timing *timing, double counting_ns)
 {
-	double cycles = counting_ns * timing->cycles_per_ns / PLAIN_SLOWDOWN *
-			MAX(1 - translation_share(timing), 0.3);
-	double added = content->misses * ADDED_FOR_MISS + content->indirect * ADDED_FOR_INDIRECT +
-		       content->returns * ADDED_FOR_RETURN +
-		       content->cold_edges * ADDED_FOR_COLD_EDGE;
+	double cycles = counting_ns * timing->cycles_per_ns *
+			MAX(1 - translation_share(cost, timing), 0.3);
+	double added = content->misses * COUNTED_MISS_CYCLES +
+		       content->indirect * COUNTED_INDIRECT_CYCLES +
+		       content->returns * COUNTED_RETURN_CYCLES +
+		       content->cold_edges * COUNTED_COLD_EDGE_FETCHES * fetch_ns(cost) *
+			       timing->cycles_per_ns;
 
-	cycles -= added * MIN(cycles / (content->expected_cycles + added), MOST_ADDED);
+	/* Where a path is quicker than expected, so are the additions. */
+	cycles -= added * MIN(cycles / (content->expected_cycles + added), 1);
 	return MAX(cycles, MAX(content->instructions / MOST_IPC, content->hops / 2)) /
 	       timing->cycles_per_ns;
 }
 
-/* Bursts start evenly in time, so speeds average, and a preempted one does little harm. */
-static void note_speed(const struct path *path, const struct content *content, double speed,
-		       double trust)
+/* Without a count, the time of its log still tells a slow stretch from a quick one. */
+static double speed_by_log(const struct fetch_cost *cost, const struct content *content,
+			   const struct burst_timing *timing, double expected_ns)
 {
-	vec_for_each(step, &path->steps) {
-		struct edge *edge = step->edge;
-		double weight;
+	double usual_ns = warm_log_ns(content, timing, expected_ns) +
+			  logged_fetches(content, timing) * fetch_ns(cost);
 
-		if (!edge)
-			continue;
-		weight = trust * step->visits * edge->instructions / content->instructions;
-		edge->speed_weight += weight;
-		edge->speed_sum += weight * speed;
-	}
-}
-
-static double speed_by_excess(const struct content *content, const struct burst_timing *timing)
-{
-	double expected_ns = content->expected_cycles / timing->cycles_per_ns;
-	double excess_ns = timing->log_ns - content->hops * INTEL_LOGGED_HOP_NS -
-			   content->edges * INTEL_LOGGED_EDGE_NS -
-			   timing->log_translations * INTEL_LOGGED_TRANSLATION_NS;
-
-	return 1 / (1 / INTEL_COLD_SPEED +
-		    CLAMP(INTEL_SHARE_OF_EXCESS * excess_ns / expected_ns, 0, SLOWEST_LOG));
-}
-
-static double speed_by_ratio(const struct content *content, const struct burst_timing *timing)
-{
-	double usual_ns = content->hops * LOGGED_HOP_NS + content->edges * LOGGED_EDGE_NS +
-			  timing->log_translations * LOGGED_TRANSLATION_NS;
-
-	if (!timing->log_ns)
-		return USUAL_SPEED;
-	/* Much of a log's variation is its own, and not the program's. */
-	return USUAL_SPEED / sqrt(CLAMP(timing->log_ns / usual_ns, QUICKEST_LOG, SLOWEST_LOG));
-}
-
-static double speed_by_log(const struct content *content, const struct burst_timing *timing)
-{
-#ifdef __x86_64__
-	if (__builtin_cpu_is("intel"))
-		return speed_by_excess(content, timing);
-#endif
-	return speed_by_ratio(content, timing);
-}
-
-/* What the edges of a cold path remember is from the loops that they are also part of. */
-static double speed_without_count(const struct path *path, const struct content *content,
-				  const struct burst_timing *timing)
-{
-	double by_log = speed_by_log(content, timing), weight = LOG_WEIGHT / content->hops;
-	double trust = confidence(content->cold_edges, UNMEMORABLE_COLD_EDGES), remembered = 0;
-
-	vec_for_each(step, &path->steps) {
-		const struct edge *edge = step->edge;
-
-		if (edge)
-			remembered += (double)step->visits * edge->instructions *
-				      (edge->speed_sum + by_log * weight) /
-				      (edge->speed_weight + weight);
-	}
-	return trust * remembered / content->instructions + (1 - trust) * by_log;
+	return timing->log_ns ? 1 / MAX(timing->log_ns / usual_ns, QUICKEST_LOG) : 1;
 }
 
 /* For slow code, the log's own time is the better measure. */
@@ -209,7 +172,8 @@ static double within_log_time(double ns, const struct content *content,
 	return timing->log_ns ? CLAMP(ns, timing->log_ns - most_added_ns, timing->log_ns) : ns;
 }
 
-struct burst_rate rate_of_burst(const struct path *path, const struct burst_timing *timing)
+struct burst_rate rate_of_burst(struct fetch_cost *cost, const struct path *path,
+				const struct burst_timing *timing)
 {
 	struct content content = content_of(path);
 	double expected_ns = content.expected_cycles / timing->cycles_per_ns;
@@ -219,16 +183,18 @@ struct burst_rate rate_of_burst(const struct path *path, const struct burst_timi
 		return (struct burst_rate){ 0 };
 	for (int i = 0; i < NR_STRIPES; i++)
 		counted += timing->counted[i];
-	trust = trust_in_count(&content, timing, counted);
+	trust = trust_in_count(cost, &content, timing, counted);
 	if (trust) {
 		double counting_ns = timing->count_ns * content.points / counted;
 
-		ns = native_ns(&content, counting_ns, timing);
+		ns = ns_by_count(cost, &content, timing, counting_ns);
 		useful_share = MIN(ns / counting_ns, 1);
-		speed = expected_ns / within_log_time(ns, &content, timing);
-		note_speed(path, &content, speed, trust);
+		speed = trust * expected_ns / within_log_time(ns, &content, timing);
 	}
-	speed = trust * speed + (1 - trust) * speed_without_count(path, &content, timing);
+	if (timing->log_ns)
+		learn_fetch_cost(cost, &content, timing, expected_ns / (speed + 1 - trust));
+	/* Bursts start evenly in time, so speeds average, and a preempted one does little harm. */
+	speed += (1 - trust) * speed_by_log(cost, &content, timing, expected_ns);
 	ns = within_log_time(expected_ns / speed, &content, timing);
 	return (struct burst_rate){
 		.native_ns = ns,

@@ -5,10 +5,18 @@
 #include "util/soft/path.h"
 
 /*
- * How fast the program runs natively, from how fast its counting flavour did. A speed is relative
- * to what its instructions and mispredicts would lead one to expect. Each edge remembers the speed
- * of the bursts that it was in, for those whose own count says little.
+ * How fast the program runs natively, from how fast its translations did. A speed is relative to
+ * what its instructions and mispredicts would lead one to expect.
  */
+
+/*
+ * Between bursts the CPU forgets translated code, and fetching an edge anew is most of what a log
+ * costs in a large program. That differs severalfold from one machine to the next, so each
+ * recording learns it. Zeroed is empty.
+ */
+struct fetch_cost {
+	double weight, sum; /* of logarithms */
+};
 
 struct burst_timing {
 	double log_ns, warm_ns, count_ns;
@@ -23,6 +31,7 @@ struct burst_rate {
 	double edges; /* about how many different ones the path has */
 };
 
-struct burst_rate rate_of_burst(const struct path *path, const struct burst_timing *timing);
+struct burst_rate rate_of_burst(struct fetch_cost *cost, const struct path *path,
+				const struct burst_timing *timing);
 
 #endif

@@ -24,7 +24,6 @@ struct edge {
 	} key;
 	double count;
 	float cycles; /* of one execution, once estimated */
-	float speed_sum, speed_weight; /* see rate.h */
 	u32 bursts, last_burst;
 	u32 modelled, mispredicts, misses; /* executions that the predictor saw, and its verdicts */
 	u32 instructions, loads, stores, points;
