@@ -10,8 +10,8 @@
  * is expected to take. A mispredict also stands for the cache misses that tend to come with it.
  */
 #define EXPECTED_IPC 3.6
-#define MISS_CYCLES 70.0
-#define COLD_EDGE_CYCLES 17.0
+#define MISS_CYCLES 62.0
+#define COLD_EDGE_CYCLES 21.0
 #define MOST_IPC 4.0
 
 /* What translated code adds to those, in cycles. */
