@@ -58,9 +58,11 @@ static void a_loop_takes_the_time_of_its_count(void **state)
 {
 	for (int cycles = 3; cycles <= 300; cycles *= 10) {
 		double hop_ns = cycles / CYCLES_PER_NS;
+		u32 budget = cycles < 100 ? 1500 : 100;
 		struct burst_timing timing = { .log_ns = HOPS * (hop_ns + 2),
-					       .count_ns = 1500 * hop_ns,
-					       .counted[STRIPE] = 1500 };
+					       .count_ns = budget * hop_ns,
+					       .counted[STRIPE] = budget,
+					       .count_budget = budget };
 
 		assert_near(rate_of(&(struct fetch_cost){ 0 }, 1, timing).native_ns, HOPS * hop_ns,
 			    0.01);
@@ -69,12 +71,30 @@ static void a_loop_takes_the_time_of_its_count(void **state)
 
 static void a_count_of_other_code_is_ignored(void **state)
 {
-	struct burst_timing timing = { .log_ns = 40e3 };
+	struct burst_timing timing = { .log_ns = 40e3, .count_budget = 1500 };
 	double uncounted_ns = rate_of(&(struct fetch_cost){ 0 }, 1, timing).native_ns;
 
 	timing.count_ns = 1000;
 	timing.counted[STRIPE + 1] = 1500;
 	assert_near(rate_of(&(struct fetch_cost){ 0 }, 1, timing).native_ns, uncounted_ns, 0);
+}
+
+/* The count then sees only the second, whose iterations are a hundred times as quick. */
+static void a_log_may_go_from_one_loop_to_another(void **state)
+{
+	struct edge slow = { .instructions = 100, .points = 1, .stripes = BIT(STRIPE + 1) };
+	struct burst_timing timing = { .log_ns = 500 * 100 + 7500 * 1.5,
+				       .count_ns = 1500,
+				       .counted[STRIPE] = 1500,
+				       .count_budget = 1500,
+				       .cycles_per_ns = CYCLES_PER_NS };
+	struct path path = { .hops.nr = HOPS };
+
+	vec_push(&path.steps, { .edge = &slow, .visits = 500 });
+	vec_push(&path.steps, { .edge = &any_edge, .visits = 7500, .first_visit = 500 });
+	assert_near(rate_of_burst(&(struct fetch_cost){ 0 }, &path, &timing).native_ns,
+		    500 * 100 + 7500, 0.25);
+	vec_free(&path.steps);
 }
 
 static void cold_code_is_as_quick_where_its_log_is_dear(void **state)
@@ -102,5 +122,6 @@ static void a_preempted_log_does_not_spoil_the_next(void **state)
 }
 
 RUN_TESTS(TEST(a_loop_takes_the_time_of_its_count), TEST(a_count_of_other_code_is_ignored),
+	  TEST(a_log_may_go_from_one_loop_to_another),
 	  TEST(cold_code_is_as_quick_where_its_log_is_dear),
 	  TEST(a_slow_log_tells_of_a_slow_stretch), TEST(a_preempted_log_does_not_spoil_the_next))

@@ -3,6 +3,7 @@
 #define BRPERF_SOFT_ENGINE_H
 
 #include "util/record/workload.h"
+#include "util/soft/calibration.h"
 #include "util/soft/governor.h"
 #include "util/soft/pace.h"
 #include "util/soft/predictor.h"
@@ -139,7 +140,6 @@ struct engine {
 	HASH(struct known_thread) threads;
 	VEC(struct code *) codes;
 	struct workspace_plan workspace_plan;
-	double useful_share; /* of a timer period: the program's own time */
 	struct governor governor;
 	struct pace pace;
 	struct random random;
@@ -156,6 +156,7 @@ struct engine {
 	double program_ns; /* since the last tick */
 	struct shares shares;
 	struct fetch_cost fetch_cost;
+	struct calibration calibration;
 	u32 burst_length;
 
 	/* For the exact run. */

@@ -16,9 +16,10 @@ static struct burst_timing timing_of(const struct engine *engine, const struct t
 		.log_ns = pace_ns(&engine->pace, slot->ticks[PHASE_LOG]),
 		.warm_ns = pace_ns(&engine->pace, slot->ticks[PHASE_WARM]),
 		.count_ns = pace_ns(&engine->pace, slot->ticks[PHASE_COUNT]),
+		.count_budget = thread->plan.budgets[PHASE_COUNT],
 		.log_translations = slot->translations[PHASE_LOG],
 		.count_translations = slot->translations[PHASE_COUNT],
-		.cycles_per_ns = engine->pace.rough_cycles_per_ns,
+		.cycles_per_ns = engine->pace.cycles_per_ns,
 	};
 
 	burst_counts(slot, &thread->plan, timing.counted);

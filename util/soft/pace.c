@@ -10,7 +10,9 @@
 
 #define FIRST_READINGS 15
 #define READINGS_PER_UPDATE 8
+#define EAGER_READINGS 16
 #define OCCASIONS_PER_READING 4
+#define SLOWEST_READING 1.3 /* against the median */
 
 u64 pace_ticks(void)
 {
@@ -21,18 +23,36 @@ u64 pace_ticks(void)
 #endif
 }
 
-void pace_start(struct pace *pace)
+static u32 clamped(u64 ticks)
 {
-	*pace = (struct pace){ .first_ns = monotonic_ns(), .first_tsc = pace_ticks() };
-	while (pace->nr_readings < FIRST_READINGS)
-		pace_add(pace, chain_ticks());
+	return CLAMP(ticks, 1, UINT32_MAX);
 }
 
-/* Those from before the program began are soon outnumbered. */
+/* The mean, as the clock may go back and forth; but without the readings that were interrupted. */
+static double cycles_per_ns_of(const struct pace *pace, u32 *ticks, size_t nr)
+{
+	size_t middle = nr / 2, used;
+	double sum = 0;
+
+	qsort(ticks, nr, sizeof(*ticks), compare_u32);
+	for (used = 0; used < nr && ticks[used] <= SLOWEST_READING * ticks[middle]; used++)
+		sum += (double)CHAIN_CYCLES / ticks[used];
+	return pace_ticks_per_ns(pace) * sum / (double)MAX(used, 1);
+}
+
+void pace_start(struct pace *pace)
+{
+	u32 ticks[FIRST_READINGS];
+
+	*pace = (struct pace){ .first_ns = monotonic_ns(), .first_tsc = pace_ticks() };
+	for (int i = 0; i < FIRST_READINGS; i++)
+		ticks[i] = clamped(chain_ticks());
+	pace->cycles_per_ns = cycles_per_ns_of(pace, ticks, FIRST_READINGS);
+}
+
 bool pace_wants_reading(const struct pace *pace, struct random *random)
 {
-	return pace->nr_readings < (u64)3 * FIRST_READINGS ||
-	       !random_below(random, OCCASIONS_PER_READING);
+	return pace->nr_readings < EAGER_READINGS || !random_below(random, OCCASIONS_PER_READING);
 }
 
 void pace_add(struct pace *pace, u64 ticks)
@@ -43,21 +63,14 @@ void pace_add(struct pace *pace, u64 ticks)
 	if (index >= PACE_READINGS)
 		index = random_below(&random, pace->nr_readings);
 	if (index < PACE_READINGS)
-		pace->chain_ticks[index] = CLAMP(ticks, 1, UINT32_MAX);
+		pace->chain_ticks[index] = clamped(ticks);
 	if (pace->nr_readings % READINGS_PER_UPDATE == 0)
-		pace->rough_cycles_per_ns = pace_cycles_per_ns(pace);
+		pace->cycles_per_ns = cycles_per_ns_of(pace, pace->chain_ticks,
+						       MIN(pace->nr_readings, PACE_READINGS));
 }
 
 double pace_ticks_per_ns(const struct pace *pace)
 {
 	return (double)(pace_ticks() - pace->first_tsc) /
 	       (double)(monotonic_ns() - pace->first_ns + 1);
-}
-
-double pace_cycles_per_ns(struct pace *pace)
-{
-	size_t nr = MIN(pace->nr_readings, PACE_READINGS), middle = nr / 2;
-
-	qsort(pace->chain_ticks, nr, sizeof(*pace->chain_ticks), compare_u32);
-	return pace_ticks_per_ns(pace) * CHAIN_CYCLES / pace->chain_ticks[middle];
 }

@@ -7,14 +7,14 @@
 #define PACE_READINGS 255
 
 /*
- * How fast the core and the TSC run, from readings taken while the program does. Bursts take them
- * where they can: the recorder's own core mostly sleeps, and may then run at a lower clock.
+ * How fast the core and the TSC run, from readings taken while the program does. They are taken on
+ * its core: the recorder's own core mostly sleeps, and may then run at a lower clock.
  */
 struct pace {
 	u64 first_ns, first_tsc;
 	u32 chain_ticks[PACE_READINGS]; /* an even sample of all readings */
 	u64 nr_readings;
-	double rough_cycles_per_ns; /* from the readings so far */
+	double cycles_per_ns; /* until there are enough of them, from our own core */
 };
 
 /* The TSC. */
@@ -25,7 +25,6 @@ bool pace_wants_reading(const struct pace *pace, struct random *random);
 /* @ticks are from chain_ticks(). */
 void pace_add(struct pace *pace, u64 ticks);
 double pace_ticks_per_ns(const struct pace *pace);
-double pace_cycles_per_ns(struct pace *pace);
 
 static inline double pace_ns(const struct pace *pace, u64 ticks)
 {

@@ -36,7 +36,7 @@
 #define MOST_COLD_EDGE_NS 500.0
 #define MOST_INTERRUPT_SHARE 0.15
 
-#define TRUSTED_COUNT 500.0
+#define TRUSTED_SHARE_OF_BUDGET 0.33
 #define DOUBTFUL_COLD_EDGES 500.0
 #define DOUBTFUL_TRANSLATION_SHARE 0.6
 
@@ -45,14 +45,18 @@ struct content {
 	double cold_edges; /* how many more would be new, in as many hops again */
 	double expected_cycles;
 	u16 stripes; /* those that a count of the same path would use */
+	double left_behind; /* instructions in code that the count did not come to */
 };
 
-static struct content content_of(const struct path *path)
+static struct content content_of(const struct path *path, const struct burst_timing *timing)
 {
 	struct content content = { .hops = path->hops.nr,
 				   .edges = path->steps.nr,
 				   .misses = path->misses };
+	u16 unused = 0;
 
+	for (int i = 0; i < NR_STRIPES; i++)
+		unused |= timing->counted[i] ? 0 : BIT(i);
 	vec_for_each(step, &path->steps) {
 		const struct edge *edge = step->edge;
 		double visits = step->visits;
@@ -66,6 +70,7 @@ static struct content content_of(const struct path *path)
 		content.returns += visits * (edge->type == PERF_BR_RET);
 		content.cold_edges += 2 * (step->first_visit >= path->hops.nr / 2);
 		content.stripes |= edge->stripes;
+		content.left_behind += edge->stripes & unused ? visits * edge->instructions : 0;
 	}
 	content.expected_cycles = content.instructions / EXPECTED_IPC +
 				  content.misses * MISS_CYCLES +
@@ -121,12 +126,14 @@ static double translation_share(const struct fetch_cost *cost, const struct burs
 static double trust_in_count(const struct fetch_cost *cost, const struct content *content,
 			     const struct burst_timing *timing, double counted)
 {
-	double length = MIN(counted / TRUSTED_COUNT, 1), alike = 0;
+	double length, alike = 0;
 
 	if (!counted || !content->points || !timing->count_ns)
 		return 0;
 	for (int i = 0; i < NR_STRIPES; i++)
 		alike += content->stripes & BIT(i) ? timing->counted[i] / counted : 0;
+	alike = MIN(alike, 1 - content->left_behind / content->instructions);
+	length = MIN(counted / (TRUSTED_SHARE_OF_BUDGET * timing->count_budget), 1);
 	return length * length * CLAMP((alike - 0.8) * 5, 0, 1) *
 	       confidence(content->cold_edges, DOUBTFUL_COLD_EDGES) *
 	       confidence(translation_share(cost, timing), DOUBTFUL_TRANSLATION_SHARE);
@@ -175,7 +182,7 @@ static double within_log_time(double ns, const struct content *content,
 struct burst_rate rate_of_burst(struct fetch_cost *cost, const struct path *path,
 				const struct burst_timing *timing)
 {
-	struct content content = content_of(path);
+	struct content content = content_of(path, timing);
 	double expected_ns = content.expected_cycles / timing->cycles_per_ns;
 	double counted = 0, trust, speed = 0, useful_share = 0.5, ns;
 

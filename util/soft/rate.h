@@ -20,7 +20,7 @@ struct fetch_cost {
 
 struct burst_timing {
 	double log_ns, warm_ns, count_ns;
-	u32 counted[NR_STRIPES];
+	u32 counted[NR_STRIPES], count_budget; /* for each stripe */
 	u32 log_translations, count_translations;
 	double cycles_per_ns;
 };

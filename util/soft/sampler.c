@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The one-run strategy: the program runs natively, but for a short burst now and then. */
 #include "util/base/clock.h"
-#include "util/soft/chain.h"
 #include "util/soft/entry.h"
 #include "util/soft/harvest.h"
 #include "util/soft/huge-pages.h"
@@ -257,6 +256,17 @@ static void make_a_huge_page(struct engine *engine)
 	}
 }
 
+static void calibrate(struct engine *engine)
+{
+	const struct thread *thread;
+
+	if (!engine->threads.nr)
+		return;
+	thread = engine->threads.v[random_below(&engine->random, engine->threads.nr)].thread;
+	calibrate_beside(&engine->calibration, &engine->pace, thread->tid,
+			 engine->governor.timer_period_ns);
+}
+
 static void account(struct engine *engine)
 {
 	u64 own_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), now = monotonic_ns();
@@ -282,8 +292,8 @@ static u64 tick(struct engine *engine)
 	double interval_ns = CLAMP(governor_interval(&engine->governor), SHORTEST_TICK_NS,
 				   longest_tick(&engine->governor));
 
-	if (!engine->stacks && pace_wants_reading(&engine->pace, &engine->random))
-		pace_add(&engine->pace, chain_ticks());
+	if (!engine->stacks)
+		calibrate(engine);
 	harvest_finished(engine);
 	make_a_huge_page(engine);
 	vec_for_each(known, &engine->threads) {

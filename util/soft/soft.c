@@ -17,7 +17,8 @@
 #define DEFAULT_EXTRA_OVERHEAD 5.0
 #define DEFAULT_BURST 8000
 #define SHORTEST_LOG 4096 /* the slot also holds the iovec of a writev that is being finished */
-#define EXACT_TIMER_OVERHEAD 1.0 /* enough for its shortest period */
+/* The timer's part is taken off, but the more it is, the more its variation matters. */
+#define EXACT_TIMER_OVERHEAD 0.6
 #define EXACT_STOPS_OVERHEAD 0.35
 #define EXACT_FIRST_WINDOW_AFTER 64
 
@@ -95,7 +96,6 @@ static struct engine engine_for(struct recording *recording, const struct strate
 		.sink = recording->sink,
 		.stacks = recording->stacks,
 		.burst_length = request->burst ?: DEFAULT_BURST,
-		.useful_share = 1,
 		.random = { monotonic_ns() },
 		.workspace_plan = workspace_plan,
 	};
@@ -175,11 +175,11 @@ static int command_stdout(const struct record_request *request)
 
 static void state_timing(struct facts *facts, struct engine *engine)
 {
-	facts->cycles_per_ns = pace_cycles_per_ns(&engine->pace);
+	facts->cycles_per_ns = engine->pace.cycles_per_ns;
 	/* The mean, as the governor may have changed it. */
 	if (engine->governor.timer_period_ns && engine->tally->timer_samples)
-		facts->timer_period_ns = llround(engine->tally->user_ns / engine->useful_share /
-						 engine->tally->timer_samples);
+		facts->timer_period_ns =
+			llround(engine->tally->user_ns / engine->tally->timer_samples);
 	else
 		facts->timer_period_ns = engine->governor.timer_period_ns;
 	facts->overhead = governor_overhead(&engine->governor);
@@ -224,7 +224,6 @@ static int record_twice(struct recording *recording, struct replay *replay, int 
 
 	timed.sink = NULL;
 	timed.stacks = NULL;
-	timed.useful_share = timer_useful_share(timed.governor.timer_period_ns);
 	if (run_replayed(recording, &timed, replay, command_stdout(recording->request), -1, err) <
 	    0)
 		return -1;
@@ -235,6 +234,10 @@ static int record_twice(struct recording *recording, struct replay *replay, int 
 	if (recording->signals.stop)
 		return error_set(err,
 				 "interrupted in the first of two runs, so nothing was counted");
+
+	tally_scale_times(&recording->tally,
+			  calibration_useful_share(&timed.calibration,
+						   timed.governor.timer_period_ns));
 
 	counted = counter_for(recording);
 	recording->tally.facts.exact = true;

@@ -15,6 +15,13 @@ u64 tally_time(struct tally *tally, spot_t spot, double ns)
 	return ++time->samples;
 }
 
+void tally_scale_times(struct tally *tally, double factor)
+{
+	vec_for_each(time, &tally->times)
+		time->ns *= factor;
+	tally->user_ns *= factor;
+}
+
 void tally_instructions(struct tally *tally, spot_t spot, u64 starts)
 {
 	u32 shift = spot % 64;

@@ -89,6 +89,7 @@ struct tally {
 
 /* Gives how many samples @spot has had. It may be NO_SPOT. */
 u64 tally_time(struct tally *tally, spot_t spot, double ns);
+void tally_scale_times(struct tally *tally, double factor);
 void tally_instructions(struct tally *tally, spot_t spot, u64 starts);
 void tally_keep_code(struct tally *tally, u32 pid, u64 address, const u8 *bytes, size_t size);
 void tally_free(struct tally *tally);

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #define PATH_SIZE 96
+#define FIELDS_UP_TO_CPU 37 /* in the stat file, after the name */
 
 struct proc_text {
 	char text[8192];
@@ -51,6 +52,7 @@ static const char *field(const struct proc_text *file, const char *label)
 struct task_stat {
 	char state;
 	u64 user_ticks, kernel_ticks;
+	int cpu;
 };
 
 /* Zeroed if it is gone. */
@@ -62,16 +64,26 @@ static struct task_stat task_stat(pid_t tid)
 
 	read_text(&text, tid, "stat");
 	name_end = strrchr(text.text, ')');
-	if (name_end)
-		sscanf(name_end,
-		       ") %c %*d %*d %*d %*d %*d %*u %*u %*u %*u %*u %" SCNu64 " %" SCNu64,
-		       &stat.state, &stat.user_ticks, &stat.kernel_ticks);
+	if (!name_end)
+		return stat;
+	sscanf(name_end, ") %c %*d %*d %*d %*d %*d %*u %*u %*u %*u %*u %" SCNu64 " %" SCNu64,
+	       &stat.state, &stat.user_ticks, &stat.kernel_ticks);
+	for (int skipped = 0; name_end && skipped < FIELDS_UP_TO_CPU; skipped++)
+		name_end = strchr(name_end + 1, ' ');
+	stat.cpu = name_end ? (int)strtol(name_end, NULL, 10) : -1;
 	return stat;
 }
 
 char task_state(pid_t tid)
 {
 	return task_stat(tid).state;
+}
+
+int task_running_cpu(pid_t tid)
+{
+	struct task_stat stat = task_stat(tid);
+
+	return stat.state == 'R' ? stat.cpu : -1;
 }
 
 u64 task_cpu_ns(pid_t tid)

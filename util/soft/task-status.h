@@ -10,6 +10,8 @@
 
 /* 'R', 'S', 'Z', ...; 0 if it is gone. */
 char task_state(pid_t tid);
+/* Where it runs or waits to; -1 if it does neither. */
+int task_running_cpu(pid_t tid);
 /* How long it has run, in user space and in the kernel. */
 u64 task_cpu_ns(pid_t tid);
 

@@ -247,7 +247,7 @@ static bool take_sample(struct engine *engine, struct thread *thread, u64 pc)
 	thread->may_be_in_workspace = false;
 	if (code->space.maps_outdated)
 		space_refresh(&code->space);
-	thread_add_time(engine, thread, pc, thread->timer.period_ns * engine->useful_share);
+	thread_add_time(engine, thread, pc, thread->timer.period_ns);
 	return true;
 }
 

@@ -12,7 +12,6 @@
 
 #define RING_PAGES 4
 #define SHORTEST_GAP_NS 1000
-#define CALIBRATION_NS (20 * NSEC_PER_MSEC)
 #define COSTING_PERIOD_NS 100000
 #define COSTING_PERIODS 15
 #define CHEAPEST_SAMPLE_NS 3000 /* the gap does not show what it does to the caches */
@@ -131,25 +130,30 @@ double timer_sample_cost_ns(void)
 	return MAX(gaps[COSTING_PERIODS / 2], CHEAPEST_SAMPLE_NS);
 }
 
-double timer_useful_share(u64 period_ns)
+static void watch_for_gaps(struct timer_losses *losses, u64 period_ns, u64 ns)
 {
-	u64 useful = 0, lost = 0, before;
-	struct timer timer;
+	u64 before = monotonic_ns(), end = losses->all_ns + ns;
 
-	if (!timer_open(&timer, 0, period_ns))
-		return 1;
-	for (before = monotonic_ns(); useful < CALIBRATION_NS;) {
+	while (losses->all_ns < end) {
 		u64 now = monotonic_ns(), gap = now - before;
 
 		/* During a longer gap we were not running, and the timer did not count. */
-		if (gap < SHORTEST_GAP_NS)
-			useful += gap;
-		else if (gap < period_ns)
-			lost += gap;
-		if (lost > CALIBRATION_NS)
-			break;
+		if (gap < period_ns) {
+			losses->all_ns += gap;
+			losses->lost_ns += gap < SHORTEST_GAP_NS ? 0 : gap;
+		}
 		before = now;
 	}
+}
+
+void timer_measure_losses(struct timer_losses *losses, u64 period_ns, u32 periods)
+{
+	struct timer timer;
+
+	if (!timer_open(&timer, 0, period_ns))
+		return;
+	/* The first sample is dearer, and none should come just as we begin or end. */
+	watch_for_gaps(&(struct timer_losses){ 0 }, period_ns, period_ns * 3 / 2);
+	watch_for_gaps(losses, period_ns, period_ns * periods);
 	timer_close(&timer);
-	return useful > lost ? (double)useful / (useful + lost) : 1;
 }

@@ -42,7 +42,12 @@ struct timer_times timer_take_times(struct timer *timer);
 u64 timer_period(u64 wanted_ns);
 /* What a sample costs its thread on this machine, or 0 if there are no timers. Takes some 2 ms. */
 double timer_sample_cost_ns(void);
-/* What share of a busy thread's time the interrupts leave to it. Takes some 20 ms. */
-double timer_useful_share(u64 period_ns);
+
+struct timer_losses {
+	u64 all_ns, lost_ns;
+};
+
+/* Spins under a timer for so many @periods, and adds what interrupts took of them. */
+void timer_measure_losses(struct timer_losses *losses, u64 period_ns, u32 periods);
 
 #endif
