@@ -17,8 +17,7 @@
 #define DEFAULT_EXTRA_OVERHEAD 5.0
 #define DEFAULT_BURST 8000
 #define SHORTEST_LOG 4096 /* the slot also holds the iovec of a writev that is being finished */
-/* The timer's part is taken off, but the more it is, the more its variation matters. */
-#define EXACT_TIMER_OVERHEAD 0.6
+#define EXACT_TIMER_OVERHEAD 1.0 /* the timer gets a fifth */
 #define EXACT_STOPS_OVERHEAD 0.35
 #define EXACT_FIRST_WINDOW_AFTER 64
 
