@@ -93,7 +93,7 @@ static void a_log_may_go_from_one_loop_to_another(void **state)
 	vec_push(&path.steps, { .edge = &slow, .visits = 500 });
 	vec_push(&path.steps, { .edge = &any_edge, .visits = 7500, .first_visit = 500 });
 	assert_near(rate_of_burst(&(struct fetch_cost){ 0 }, &path, &timing).native_ns,
-		    500 * 100 + 7500, 0.25);
+		    500 * 100 + 7500, 0.1);
 	vec_free(&path.steps);
 }
 

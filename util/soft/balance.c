@@ -2,17 +2,14 @@
 /* Expectation-maximisation, with the timer's samples as a mixture of the bursts' profiles. */
 #include "util/soft/balance.h"
 
-#include <stdio.h>
-#include <unistd.h>
+#include "util/base/spool.h"
 
-#include "util/base/file.h"
-
-#define ZONE_SIZE 128
+#define ZONE_SIZE 64
 /* More would force the same speed on code that is quick in one phase and slow in another. */
 #define ROUNDS 3
 /* In timer samples: they draw a zone's cost toward the mean, and its correction toward none. */
-#define PRIOR_FOR_COST 1.0
-#define PRIOR_FOR_CORRECTION 0.3
+#define PRIOR_FOR_COST 0.5
+#define PRIOR_FOR_CORRECTION 0.1
 
 struct saved_burst {
 	float per_hop, ns;
@@ -54,18 +51,13 @@ struct fit {
 
 int balance_open(struct balance *balance, struct error *err)
 {
-	int fd = file_open_temporary(err);
-
-	if (fd < 0)
-		return -1;
-	*balance = (struct balance){ .bursts = out_to_fd(fd), .scale = 1 };
-	return 0;
+	*balance = (struct balance){ .scale = 1 };
+	return spool_open(&balance->bursts, err);
 }
 
 void balance_close(struct balance *balance)
 {
-	close(balance->bursts.fd);
-	out_free(&balance->bursts);
+	spool_close(&balance->bursts);
 	vec_free(&balance->factors);
 }
 
@@ -232,10 +224,11 @@ static void take_counts(const struct fit *fit, struct tally *tally)
 void balance_fit(struct balance *balance, struct tally *tally)
 {
 	struct fit fit = { .balance = balance };
+	struct error ignored;
 
-	if (!balance->nr || !tally->user_ns || out_flush(&balance->bursts) < 0)
+	if (!balance->nr || !tally->user_ns)
 		return;
-	fit.file = fdopen(dup(balance->bursts.fd), "r");
+	fit.file = spool_read_back(&balance->bursts, &ignored);
 	if (!fit.file)
 		return;
 	fit.sample_ns = tally->user_ns / (double)tally->timer_samples;

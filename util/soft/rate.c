@@ -28,7 +28,10 @@
 #define USUAL_FETCH_NS 150.0
 #define CHEAPEST_FETCH_NS 20.0
 #define DEAREST_FETCH_NS 900.0
-#define QUICKEST_LOG 0.4 /* against the expected one */
+
+/* Against what is expected. */
+#define QUICKEST_LOG 0.4
+#define SLOWEST_ADDITIONS 2.0
 
 /* The most that logging adds. */
 #define MOST_WARM_HOP_NS 12.0
@@ -95,11 +98,9 @@ static double logged_fetches(const struct content *content, const struct burst_t
 	return content->edges + timing->log_translations * LOGGED_TRANSLATION_FETCHES;
 }
 
-/* Of a path that takes @native_ns, without the fetches. */
-static double warm_log_ns(const struct content *content, const struct burst_timing *timing,
-			  double native_ns)
+static double logged_hops_ns(const struct content *content, const struct burst_timing *timing)
 {
-	return native_ns + content->hops * LOGGED_HOP_CYCLES / timing->cycles_per_ns;
+	return content->hops * LOGGED_HOP_CYCLES / timing->cycles_per_ns;
 }
 
 /* A log tells the more, the more of its time is for fetches. */
@@ -107,7 +108,7 @@ static void learn_fetch_cost(struct fetch_cost *cost, const struct content *cont
 			     const struct burst_timing *timing, double native_ns)
 {
 	double fetches = logged_fetches(content, timing);
-	double rest_ns = warm_log_ns(content, timing, native_ns);
+	double rest_ns = native_ns + logged_hops_ns(content, timing);
 	double share = fetches / (fetches + rest_ns / USUAL_FETCH_NS);
 	double ns = CLAMP((timing->log_ns - rest_ns) / fetches, CHEAPEST_FETCH_NS,
 			  DEAREST_FETCH_NS);
@@ -161,10 +162,13 @@ static double ns_by_count(const struct fetch_cost *cost, const struct content *c
 static double speed_by_log(const struct fetch_cost *cost, const struct content *content,
 			   const struct burst_timing *timing, double expected_ns)
 {
-	double usual_ns = warm_log_ns(content, timing, expected_ns) +
+	double added_ns = logged_hops_ns(content, timing) +
 			  logged_fetches(content, timing) * fetch_ns(cost);
+	double slowness = MAX(timing->log_ns / (expected_ns + added_ns), QUICKEST_LOG);
 
-	return timing->log_ns ? 1 / MAX(timing->log_ns / usual_ns, QUICKEST_LOG) : 1;
+	if (!timing->log_ns)
+		return 1;
+	return 1 / MAX(slowness, (timing->log_ns - SLOWEST_ADDITIONS * added_ns) / expected_ns);
 }
 
 /* For slow code, the log's own time is the better measure. */
