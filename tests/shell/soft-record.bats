@@ -87,6 +87,13 @@ gives_a_table() {
 	assert_stacks_in churn
 }
 
+@test "a last pass that fails leaves the early stacks" {
+	run -1 "${RECORD[@]}" "${STRESS[@]}" -- \
+		sh -c "$BATS_FILE_TMPDIR/plain; prlimit --pid \$PPID --nofile=3"
+	assert_matches "$output" "only a part of its stacks.*Too many open files"
+	assert_stacks_in churn
+}
+
 @test "stacks are weighted by branches, not by time" {
 	gcc -O1 -g -o known-cost "$TOP/bench/programs.d/known-cost.c"
 	"${RECORD[@]}" --overhead 30 -- ./known-cost 10

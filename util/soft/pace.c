@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/pace.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "util/base/clock.h"
@@ -12,7 +13,7 @@
 #define READINGS_PER_UPDATE 8
 #define EAGER_READINGS 16
 #define OCCASIONS_PER_READING 4
-#define SLOWEST_READING 1.3 /* against the median */
+#define WIDEST_CLOCK_RATIO 1.3 /* to the median */
 
 u64 pace_ticks(void)
 {
@@ -31,12 +32,16 @@ static u32 clamped(u64 ticks)
 /* The mean, as the clock may go back and forth; but without the readings that were interrupted. */
 static double cycles_per_ns_of(const struct pace *pace, u32 *ticks, size_t nr)
 {
-	size_t middle = nr / 2, used;
+	size_t middle = nr / 2, used = 0;
 	double sum = 0;
 
 	qsort(ticks, nr, sizeof(*ticks), compare_u32);
-	for (used = 0; used < nr && ticks[used] <= SLOWEST_READING * ticks[middle]; used++)
-		sum += (double)CHAIN_CYCLES / ticks[used];
+	for (size_t i = 0; i < nr; i++) {
+		if (fabs(log((double)ticks[i] / ticks[middle])) < log(WIDEST_CLOCK_RATIO)) {
+			sum += (double)CHAIN_CYCLES / ticks[i];
+			used++;
+		}
+	}
 	return pace_ticks_per_ns(pace) * sum / (double)MAX(used, 1);
 }
 

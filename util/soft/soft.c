@@ -261,13 +261,15 @@ static int record_exactly(struct recording *recording, struct error *err)
 	return ret;
 }
 
-/* If the last pass fails, the stacks are still there as they were first written. */
 static int finish(struct recording *recording, struct error *err)
 {
 	int ret = stacks_finish(recording->stacks, err);
 	struct out facts = { 0 };
 
-	if (!ret) {
+	if (ret) {
+		error_format_prefix(err,
+				    "the recording has only a part of its stacks, and no cycles");
+	} else {
 		facts_encode(&recording->tally.facts, &facts);
 		sink_add_feature(recording->sink, FACTS_FEATURE_BIT, facts.buf, facts.len);
 		out_free(&facts);

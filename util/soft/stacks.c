@@ -2,11 +2,9 @@
 #include "util/soft/stacks.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <unistd.h>
 
 #include "util/base/clock.h"
-#include "util/base/file.h"
+#include "util/base/spool.h"
 #include "util/data/writer.h"
 #include "util/soft/balance.h"
 #include "util/soft/sample-maker.h"
@@ -45,35 +43,29 @@ static struct sample_maker maker_for(struct stacks *stacks, bool knows_cycles)
 struct stacks *stacks_new(const struct soft_events *events, struct sink *sink, struct tally *tally,
 			  struct error *err)
 {
-	int fd = file_open_temporary(err);
-	struct balance balance;
-	struct stacks *stacks;
+	struct stacks *stacks = xmalloc(sizeof(*stacks));
 
-	if (fd < 0)
-		return NULL;
-	if (balance_open(&balance, err) < 0) {
-		close(fd);
-		return NULL;
-	}
-	stacks = xmalloc(sizeof(*stacks));
 	*stacks = (struct stacks){
 		.events = events,
 		.sink = sink,
 		.tally = tally,
 		.random = { monotonic_ns() },
-		.drafts = out_to_fd(fd),
-		.balance = balance,
 	};
 	stacks->early = maker_for(stacks, false);
-	return stacks;
+	if (!spool_open(&stacks->drafts, err)) {
+		if (!balance_open(&stacks->balance, err))
+			return stacks;
+		spool_close(&stacks->drafts);
+	}
+	free(stacks);
+	return NULL;
 }
 
 void stacks_free(struct stacks *stacks)
 {
 	if (!stacks)
 		return;
-	close(stacks->drafts.fd);
-	out_free(&stacks->drafts);
+	spool_close(&stacks->drafts);
 	balance_close(&stacks->balance);
 	draft_free(&stacks->draft);
 	sample_maker_free(&stacks->early);
@@ -266,14 +258,11 @@ int stacks_finish(struct stacks *stacks, struct error *err)
 				  .draft = &stacks->draft };
 	int ret;
 
-	if (out_flush(&stacks->drafts) < 0)
-		return error_errno(err, "cannot write a temporary file (set TMPDIR)");
 	if (!stacks->logged)
 		return 0;
-	pass.drafts = fdopen(dup(stacks->drafts.fd), "r");
+	pass.drafts = spool_read_back(&stacks->drafts, err);
 	if (!pass.drafts)
-		return error_errno(err, "cannot read a temporary file");
-	rewind(pass.drafts);
+		return -1;
 	pass.has_draft = draft_load(pass.draft, pass.drafts);
 	pass.weight = entry_weight(stacks);
 	ret = writer_rewrite(sink_writer(stacks->sink), replace_early_samples, &pass, err);
