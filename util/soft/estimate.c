@@ -6,11 +6,13 @@
 #include "util/base/sort.h"
 
 /*
- * A block with few timer samples is drawn toward the program's mean cycles per instruction, as if
- * that had been seen in this many samples. Without it most rare blocks would cost 0 and a few a
- * lot.
+ * What is known of a block before its timer samples. Without it, most rare blocks would cost 0 and
+ * a few a lot. Nearly all cost about the program's mean for each instruction, but one that waits
+ * for memory may cost a hundred times that. Within each kind, costs are distributed exponentially.
  */
-#define PRIOR_SAMPLES 1.0
+static const struct kind {
+	double share, cost;
+} kinds[] = { { 0.965, 0.75 }, { 0.034, 5 }, { 0.001, 60 } };
 
 /* From one cut to the next. A cut is where a range starts, or just after where one ends. */
 struct segment {
@@ -224,25 +226,43 @@ static void undo_skid(const struct tally *tally, struct segments *segments)
 	free(arrivals);
 }
 
+/* The posterior mean of a block's cost, against the one at which it has @expected samples. */
+static double relative_cost(double samples, double expected)
+{
+	double dearest = 1 / (1 / kinds[ARRAY_SIZE(kinds) - 1].cost + expected);
+	double sum = 0, weights = 0;
+
+	for (const struct kind *kind = kinds; kind < kinds + ARRAY_SIZE(kinds); kind++) {
+		double per_sample = 1 / (1 / kind->cost + expected);
+		double weight = kind->share * per_sample / kind->cost *
+				(samples > 0 ? pow(per_sample / dearest, samples) : 1);
+
+		sum += weight * per_sample;
+		weights += weight;
+	}
+	return (samples + 1) * sum / weights;
+}
+
 static void divide(const struct tally *tally, struct segments *segments)
 {
+	double sample_ns = tally->timer_samples ? tally->user_ns / tally->timer_samples : 1e9;
 	double cycles_per_ns = tally->facts.cycles_per_ns;
-	double instructions = 0, prior_cycles, per_instruction = 1, sum = 0;
+	double instructions = 0, instruction_ns = 1 / cycles_per_ns, sum = 0;
 
 	vec_for_each(segment, segments)
 		instructions += segment->executions * segment->instructions;
 	if (instructions > 0 && tally->user_ns > 0)
-		per_instruction = tally->user_ns * cycles_per_ns / instructions;
-	prior_cycles = PRIOR_SAMPLES * cycles_per_ns *
-		       (tally->timer_samples ? tally->user_ns / tally->timer_samples : 1e9);
+		instruction_ns = tally->user_ns / instructions;
 
 	vec_for_each(segment, segments) {
+		double usual_ns = instruction_ns * segment->instructions;
+
 		segment->cycles_before = sum;
 		if (!segment->instructions)
 			continue;
-		segment->cycles = (segment->ns * cycles_per_ns + prior_cycles) /
-				  (segment->executions +
-				   prior_cycles / (per_instruction * segment->instructions));
+		segment->cycles = usual_ns * cycles_per_ns *
+				  relative_cost(segment->ns / sample_ns,
+						MAX(segment->executions, 0) * usual_ns / sample_ns);
 		sum += segment->cycles;
 	}
 }
