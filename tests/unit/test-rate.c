@@ -53,10 +53,10 @@ static void assert_near(double value, double expected, double tolerance)
 			(long)(expected * (1 + tolerance)));
 }
 
-/* A dependent chain hides what counting adds, and the log's first iterations are slower. */
+/* From eight instructions in a cycle to a long chain. Slow loops get short counts. */
 static void a_loop_takes_the_time_of_its_count(void **state)
 {
-	for (int cycles = 3; cycles <= 300; cycles *= 10) {
+	for (int cycles = 1; cycles <= 343; cycles *= 7) {
 		double hop_ns = cycles / CYCLES_PER_NS;
 		u32 budget = cycles < 100 ? 1500 : 100;
 		struct burst_timing timing = { .log_ns = HOPS * (hop_ns + 2),

@@ -12,7 +12,7 @@
 #define EXPECTED_IPC 3.6
 #define MISS_CYCLES 62.0
 #define COLD_EDGE_CYCLES 21.0
-#define MOST_IPC 4.0
+#define RARE_IPC 4.0 /* a higher one must be measured */
 
 /* What translated code adds to those, in cycles. */
 #define LOGGED_HOP_CYCLES 1.2
@@ -151,11 +151,11 @@ static double ns_by_count(const struct fetch_cost *cost, const struct content *c
 		       content->returns * COUNTED_RETURN_CYCLES +
 		       content->cold_edges * COUNTED_COLD_EDGE_FETCHES * fetch_ns(cost) *
 			       timing->cycles_per_ns;
+	double fewest = MIN(cycles, MAX(content->instructions / RARE_IPC, content->hops / 2));
 
 	/* Where a path is quicker than expected, so are the additions. */
 	cycles -= added * MIN(cycles / (content->expected_cycles + added), 1);
-	return MAX(cycles, MAX(content->instructions / MOST_IPC, content->hops / 2)) /
-	       timing->cycles_per_ns;
+	return MAX(cycles, fewest) / timing->cycles_per_ns;
 }
 
 /* Without a count, the time of its log still tells a slow stretch from a quick one. */
