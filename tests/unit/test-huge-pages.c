@@ -46,13 +46,13 @@ static struct outcome advance_fully(u32 nr_blocks)
 
 static void little_code_gets_none(void **state)
 {
-	assert_int_equal(advance_fully(2000).pages, 0);
+	assert_int_equal(advance_fully(20000).pages, 0);
 }
 
 /* Its tables, its blocks and three streams: each in one page, or across the end of one. */
 static void much_code_gets_those_that_it_uses(void **state)
 {
-	struct outcome outcome = advance_fully(20000);
+	struct outcome outcome = advance_fully(40000);
 
 	if (!outcome.pages) {
 		puts("this kernel makes no huge pages for shared memory, or has none free");

@@ -5,7 +5,7 @@
 
 #define ADVICE_COLLAPSE 25 /* since Linux 6.1; it needs no setting that allows huge pages */
 /* With fewer, most of the memory would be wasted. */
-#define FEWEST_BLOCKS 12000
+#define FEWEST_BLOCKS 30000
 #define AHEAD (256u << 10)
 
 /* Of a workspace, from its slot. */
