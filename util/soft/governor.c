@@ -234,6 +234,11 @@ bool governor_is_contended(const struct governor *governor)
 	return governor->contention > 0.3;
 }
 
+bool governor_finds_news(const struct governor *governor)
+{
+	return governor->burst_news > 0.5;
+}
+
 double governor_overhead(const struct governor *governor)
 {
 	return governor->program_ns ? governor->cost_ns / governor->program_ns : 0;

@@ -63,6 +63,8 @@ bool governor_allows_burst(const struct governor *governor);
 /* For one more process. Without, the bursts go to those that have paid for theirs. */
 bool governor_allows_cache(const struct governor *governor);
 bool governor_is_contended(const struct governor *governor);
+/* Whether most bursts still come to new code. */
+bool governor_finds_news(const struct governor *governor);
 /* So far, as a fraction of the native time. */
 double governor_overhead(const struct governor *governor);
 

@@ -245,7 +245,7 @@ static void visit(struct engine *engine, struct thread *thread, double interval_
 /* A burst would have to wait for it, and so would the program if no CPU is free. */
 static void make_a_huge_page(struct engine *engine)
 {
-	if (governor_is_contended(&engine->governor))
+	if (governor_is_contended(&engine->governor) || !governor_finds_news(&engine->governor))
 		return;
 	vec_for_each(code, &engine->codes) {
 		vec_for_each(workspace, &(*code)->workspaces.used) {
