@@ -224,11 +224,10 @@ static void take_counts(const struct fit *fit, struct tally *tally)
 void balance_fit(struct balance *balance, struct tally *tally)
 {
 	struct fit fit = { .balance = balance };
-	struct error ignored;
 
 	if (!balance->nr || !tally->user_ns)
 		return;
-	fit.file = spool_read_back(&balance->bursts, &ignored);
+	fit.file = spool_read_back(&balance->bursts, NULL);
 	if (!fit.file)
 		return;
 	fit.sample_ns = tally->user_ns / (double)tally->timer_samples;

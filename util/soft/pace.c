@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/pace.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "util/base/clock.h"
@@ -37,12 +36,13 @@ static double cycles_per_ns_of(const struct pace *pace, u32 *ticks, size_t nr)
 
 	qsort(ticks, nr, sizeof(*ticks), compare_u32);
 	for (size_t i = 0; i < nr; i++) {
-		if (fabs(log((double)ticks[i] / ticks[middle])) < log(WIDEST_CLOCK_RATIO)) {
+		if (ticks[i] < WIDEST_CLOCK_RATIO * ticks[middle] &&
+		    ticks[middle] < WIDEST_CLOCK_RATIO * ticks[i]) {
 			sum += (double)CHAIN_CYCLES / ticks[i];
 			used++;
 		}
 	}
-	return pace_ticks_per_ns(pace) * sum / (double)MAX(used, 1);
+	return pace_ticks_per_ns(pace) * sum / (double)used;
 }
 
 void pace_start(struct pace *pace)

@@ -43,22 +43,27 @@ static struct sample_maker maker_for(struct stacks *stacks, bool knows_cycles)
 struct stacks *stacks_new(const struct soft_events *events, struct sink *sink, struct tally *tally,
 			  struct error *err)
 {
-	struct stacks *stacks = xmalloc(sizeof(*stacks));
+	struct balance balance;
+	struct stacks *stacks;
+	struct out drafts;
 
+	if (spool_open(&drafts, err) < 0)
+		return NULL;
+	if (balance_open(&balance, err) < 0) {
+		spool_close(&drafts);
+		return NULL;
+	}
+	stacks = xmalloc(sizeof(*stacks));
 	*stacks = (struct stacks){
 		.events = events,
 		.sink = sink,
 		.tally = tally,
 		.random = { monotonic_ns() },
+		.drafts = drafts,
+		.balance = balance,
 	};
 	stacks->early = maker_for(stacks, false);
-	if (!spool_open(&stacks->drafts, err)) {
-		if (!balance_open(&stacks->balance, err))
-			return stacks;
-		spool_close(&stacks->drafts);
-	}
-	free(stacks);
-	return NULL;
+	return stacks;
 }
 
 void stacks_free(struct stacks *stacks)
