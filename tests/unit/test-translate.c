@@ -279,7 +279,9 @@ static void check_bursts(u64 seed)
 {
 	const struct burst_plan logged = { .budgets = { LOG_CAPACITY } };
 	const struct burst_plan counted = { .budgets = { 0, seed % 3, INT32_MAX } };
-	const struct burst_plan unanswered = { .budgets = { seed % 13 }, .patience = 100000 };
+	const struct burst_plan unanswered = { .budgets = { seed % 13 },
+					       .likely_entries = seed % 13,
+					       .patience = 100000 };
 	const struct burst_plan brief = { .budgets = { seed % 7, 0, 1 } };
 
 	assert_int_equal(run_translated(logged), LEAVE_UNMOVABLE);

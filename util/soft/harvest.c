@@ -61,6 +61,7 @@ static double new_branches(const struct path *path)
 static struct burst_account read_burst(struct engine *engine, struct thread *thread)
 {
 	struct path_source source = thread_path_source(engine, thread);
+	struct branch_log log = burst_log(source.cache, &thread->plan);
 	struct burst_timing timing = timing_of(engine, thread);
 	const struct slot *slot = thread_slot(thread);
 	double stop_ns = pace_ns(&engine->pace, slot->entered - thread->interrupted_at);
@@ -68,7 +69,8 @@ static struct burst_account read_burst(struct engine *engine, struct thread *thr
 	struct burst_account account;
 	struct burst_rate rate;
 
-	path_read(&source, burst_log(source.cache, &thread->plan), &engine->path);
+	thread->workspace->last_entries = log.nr;
+	path_read(&source, log, &engine->path);
 	model_mispredicts(engine->predictor, engine->tally, &engine->path);
 	rate = rate_of_burst(&engine->fetch_cost, &engine->path, &timing);
 	account = (struct burst_account){
