@@ -83,7 +83,7 @@ static void a_count_of_other_code_is_ignored(void **state)
 static void a_log_may_go_from_one_loop_to_another(void **state)
 {
 	struct edge slow = { .instructions = 100, .points = 1, .stripes = BIT(STRIPE + 1) };
-	struct burst_timing timing = { .log_ns = 500 * 100 + 7500 * 1.5,
+	struct burst_timing timing = { .log_ns = 500 * 100 + 7500 * 2,
 				       .count_ns = 1500,
 				       .counted[STRIPE] = 1500,
 				       .count_budget = 1500,
@@ -108,8 +108,11 @@ static void a_slow_log_tells_of_a_slow_stretch(void **state)
 {
 	struct fetch_cost cost = machine(100);
 	double usual_ns = cold_ns(&cost, usual_log_ns(100));
+	double waiting_ns = 10 * usual_log_ns(100);
 
-	assert_near(cold_ns(&cost, 2 * usual_log_ns(100)), 2 * usual_ns, 0.05);
+	/* Either the program or the fetches may have doubled it. */
+	assert_near(cold_ns(&cost, 2 * usual_log_ns(100)), 1.5 * usual_ns, 0.2);
+	assert_near(cold_ns(&cost, usual_log_ns(100) + waiting_ns), COLD_NS + waiting_ns, 0.1);
 }
 
 static void a_preempted_log_does_not_spoil_the_next(void **state)

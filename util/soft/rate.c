@@ -6,19 +6,21 @@
 #include "util/data/abi.h"
 
 /*
- * The constants were fitted on AMD Zen 5, against exact counts. These give the cycles that a path
- * is expected to take. A mispredict also stands for the cache misses that tend to come with it.
+ * The constants lie between fits to exact counts on AMD Zen 2 and Zen 5. These give the time that a
+ * path is expected to take. A mispredict also stands for the cache misses that tend to come with
+ * it, and a quicker clock does not shorten those.
  */
-#define EXPECTED_IPC 3.6
-#define MISS_CYCLES 62.0
-#define COLD_EDGE_CYCLES 21.0
+#define EXPECTED_IPC 3.3
+#define MISS_NS 12.5
+#define COLD_EDGE_NS 5.0
 #define RARE_IPC 4.0 /* a higher one must be measured */
 
 /* What translated code adds to those, in cycles. */
-#define LOGGED_HOP_CYCLES 1.2
-#define COUNTED_MISS_CYCLES 9.5
-#define COUNTED_INDIRECT_CYCLES 10.5
-#define COUNTED_RETURN_CYCLES 13.0
+#define LOGGED_HOP_CYCLES 2.0
+#define LOGGED_INDIRECT_CYCLES 12.0 /* or return */
+#define COUNTED_MISS_CYCLES 6.0
+#define COUNTED_INDIRECT_CYCLES 7.0
+#define COUNTED_RETURN_CYCLES 14.0
 
 /* And in fetches: see struct fetch_cost. */
 #define LOGGED_TRANSLATION_FETCHES 0.5
@@ -30,7 +32,7 @@
 #define DEAREST_FETCH_NS 900.0
 
 /* Against what is expected. */
-#define QUICKEST_LOG 0.4
+#define QUICKEST_LOG 0.5
 #define SLOWEST_ADDITIONS 2.0
 
 /* The most that logging adds. */
@@ -76,8 +78,8 @@ static struct content content_of(const struct path *path, const struct burst_tim
 		content.left_behind += edge->stripes & unused ? visits * edge->instructions : 0;
 	}
 	content.expected_cycles = content.instructions / EXPECTED_IPC +
-				  content.misses * MISS_CYCLES +
-				  content.cold_edges * COLD_EDGE_CYCLES;
+				  (content.misses * MISS_NS + content.cold_edges * COLD_EDGE_NS) *
+					  timing->cycles_per_ns;
 	return content;
 }
 
@@ -100,7 +102,9 @@ static double logged_fetches(const struct content *content, const struct burst_t
 
 static double logged_hops_ns(const struct content *content, const struct burst_timing *timing)
 {
-	return content->hops * LOGGED_HOP_CYCLES / timing->cycles_per_ns;
+	return (content->hops * LOGGED_HOP_CYCLES +
+		(content->indirect + content->returns) * LOGGED_INDIRECT_CYCLES) /
+	       timing->cycles_per_ns;
 }
 
 /* A log tells the more, the more of its time is for fetches. */
@@ -164,7 +168,8 @@ static double speed_by_log(const struct fetch_cost *cost, const struct content *
 {
 	double added_ns = logged_hops_ns(content, timing) +
 			  logged_fetches(content, timing) * fetch_ns(cost);
-	double slowness = MAX(timing->log_ns / (expected_ns + added_ns), QUICKEST_LOG);
+	/* Much of a log's variation is its own, and not the program's. */
+	double slowness = sqrt(MAX(timing->log_ns / (expected_ns + added_ns), QUICKEST_LOG));
 
 	if (!timing->log_ns)
 		return 1;
