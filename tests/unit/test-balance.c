@@ -117,5 +117,25 @@ static void a_loop_may_have_two_speeds(void **state)
 	end(&run);
 }
 
+/*
+ * One after the other, each with 640 samples and 64,000 iterations. Code that is only the first's
+ * has 60% of its time, and code that is only the second's has 40% of that one's.
+ */
+static void long_phases_keep_their_time(void **state)
+{
+	struct run run;
+
+	begin(&run);
+	spend(&run, FIRST, 384);
+	spend(&run, SECOND, 256);
+	spend(&run, SHARED, 640);
+	for (int i = 0; i < 128; i++)
+		burst(&run, (spot_t[]){ i < 64 ? FIRST : SECOND, SHARED, 0 }, 10, 10);
+	balance_fit(&run.balance, &run.tally);
+	assert_in_range((long)loop_at(&run, FIRST)->count, 64000, 64000 * 1.08);
+	assert_in_range((long)loop_at(&run, SECOND)->count, 64000 * 0.92, 64000);
+	end(&run);
+}
+
 RUN_TESTS(TEST(a_phase_gets_the_time_that_the_timer_found), TEST(shared_code_follows_the_phases),
-	  TEST(a_loop_may_have_two_speeds))
+	  TEST(a_loop_may_have_two_speeds), TEST(long_phases_keep_their_time))

@@ -8,8 +8,9 @@
 /* More would force the same speed on code that is quick in one phase and slow in another. */
 #define ROUNDS 3
 /* In timer samples: they draw a zone's cost toward the mean, and its correction toward none. */
-#define PRIOR_FOR_COST 0.5
+#define PRIOR_FOR_COST 2.0
 #define PRIOR_FOR_CORRECTION 0.1
+#define BURSTS_PER_EPOCH 16
 
 struct saved_burst {
 	float per_hop, ns;
@@ -38,6 +39,11 @@ struct fitted_edge {
 	double claim; /* the count, if each burst ran at the speed of the costs */
 };
 
+/* The time that some bursts in a row stand for. */
+struct epoch {
+	double ns, fitted_ns;
+};
+
 struct fit {
 	struct balance *balance;
 	FILE *file;
@@ -45,6 +51,7 @@ struct fit {
 	HASH(struct zone) zones;
 	VEC(struct piece) pieces;
 	VEC(struct fitted_edge) edges;
+	VEC(struct epoch) epochs;
 	struct saved_burst burst;
 	VEC(struct visit) visits;
 };
@@ -179,14 +186,23 @@ static void correct_costs(struct fit *fit)
 	}
 }
 
+static struct epoch *epoch_of(const struct fit *fit, const float *factor)
+{
+	return &fit->epochs.v[(factor - fit->balance->factors.v) / BURSTS_PER_EPOCH];
+}
+
 static bool weigh_anew(struct fit *fit)
 {
 	rewind(fit->file);
+	fit->epochs.nr = 0;
+	vec_extend(&fit->epochs, fit->balance->nr / BURSTS_PER_EPOCH + 1);
 	vec_for_each(factor, &fit->balance->factors) {
 		if (!load_burst(fit))
 			return false;
 		if (fit->visits.nr)
 			*factor *= (float)(cost_of_burst(fit, true) / cost_of_burst(fit, false));
+		epoch_of(fit, factor)->ns += fit->burst.ns;
+		epoch_of(fit, factor)->fitted_ns += fit->burst.ns * *factor;
 		vec_for_each(visit, &fit->visits)
 			fit->edges.v[visit->edge].count += (double)fit->burst.per_hop * *factor *
 							   visit->times;
@@ -194,11 +210,30 @@ static bool weigh_anew(struct fit *fit)
 	return true;
 }
 
+/* Each epoch's share is known. Where phases share code at unequal costs, the fit would drift. */
+static void restore_epochs(struct fit *fit)
+{
+	struct epoch all = { 0 };
+
+	vec_for_each(epoch, &fit->epochs) {
+		all.ns += epoch->ns;
+		all.fitted_ns += epoch->fitted_ns;
+	}
+	vec_for_each(factor, &fit->balance->factors) {
+		const struct epoch *epoch = epoch_of(fit, factor);
+
+		if (epoch->fitted_ns)
+			*factor *= (float)(epoch->ns / all.ns * all.fitted_ns / epoch->fitted_ns);
+	}
+}
+
 static bool run_rounds(struct fit *fit)
 {
 	for (u32 burst = 0; burst < fit->balance->nr; burst++)
 		vec_push(&fit->balance->factors, 1);
 	for (int round = 0; round < ROUNDS; round++) {
+		if (round)
+			restore_epochs(fit);
 		estimate_costs(fit);
 		if (!claim_time(fit))
 			return false;
@@ -240,5 +275,6 @@ void balance_fit(struct balance *balance, struct tally *tally)
 	hash_free(&fit.zones);
 	vec_free(&fit.pieces);
 	vec_free(&fit.edges);
+	vec_free(&fit.epochs);
 	vec_free(&fit.visits);
 }
