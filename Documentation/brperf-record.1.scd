@@ -133,7 +133,7 @@ gives the number of samples, and any lost records or throttling.
 
 *--burst* _branches_
 	Software engine: the length of a burst, from 2 to 100000. By default
-	8000, less in slow loops, and more while bursts are few.
+	8000, less in slow loops, and more in new code or while bursts are few.
 
 *-o*, *--output* _file_
 	The default is _perf.data_, with mode 0600; an existing file is kept as

@@ -9,7 +9,6 @@
 
 /* The program also has to fetch again what we have pushed out of the CPU's caches. */
 #define AFTERMATH 1.25
-#define TIMER_SHARE 0.2
 #define SHORTEST_TIMER_PERIOD_NS 100e3
 #define LONGEST_TIMER_PERIOD_NS 10e6
 #define PERIOD_TOLERANCE 0.25
@@ -27,7 +26,10 @@
 #define URGENT_BRANCHES 20e3
 #define MOST_BRANCHES_OWED 200e3 /* either way */
 #define MOST_CPU_PER_SAMPLED 1.7
-#define EXTRA_FOR_NEWS 0.7 /* cold code also costs the most beyond what we can see */
+/* Less than all of it, as cold code also costs the most beyond what we can see. */
+#define EXTRA_FOR_NEW_BRANCHES 0.45
+#define EXTRA_FOR_NEW_SAMPLES 0.3
+#define STRETCH_FOR_NEWS 3 /* translating then costs far more than running on */
 #define MUCH_NEWS 0.01 /* of a burst's branches */
 #define MANY_NEW_SAMPLES 0.4
 #define RECENT_NS 100e6
@@ -41,16 +43,23 @@ static void blend(double *mean, double value, double weight)
 }
 
 /* A program with much code needs more of both bursts and timer samples, if a CPU is free. */
-static double share_for(const struct governor *governor, double news)
+static double spare_extra(const struct governor *governor)
 {
-	return governor->overhead +
-	       governor->extra * EXTRA_FOR_NEWS * news * (1 - governor->contention);
+	return governor->extra * (1 - governor->contention);
+}
+
+static double extra_for_timer(const struct governor *governor)
+{
+	double news = MIN(governor->timer_news / MANY_NEW_SAMPLES, 1);
+
+	return governor->shortest_period_ns ?
+		       spare_extra(governor) * EXTRA_FOR_NEW_SAMPLES * news * news :
+		       0;
 }
 
 static double wanted_period(const struct governor *governor)
 {
-	double share = share_for(governor, MIN(governor->timer_news / MANY_NEW_SAMPLES, 1)) *
-		       TIMER_SHARE;
+	double share = governor->overhead * TIMER_SHARE + extra_for_timer(governor);
 
 	return CLAMP(governor->timer_sample_ns / share, governor->shortest_period_ns,
 		     LONGEST_TIMER_PERIOD_NS);
@@ -98,10 +107,11 @@ static double urgency(const struct governor *governor)
 
 double governor_budget(const struct governor *governor)
 {
-	double share = share_for(governor, governor->burst_news) *
-		       (governor->timer_period_ns ? 1 - TIMER_SHARE : 1);
+	double usual = governor->overhead * (governor->timer_period_ns ? 1 - TIMER_SHARE : 1);
+	double for_news = spare_extra(governor) * EXTRA_FOR_NEW_BRANCHES * governor->burst_news;
+	double most = usual + governor->extra - extra_for_timer(governor);
 
-	return MAX(share, (governor->overhead + governor->extra) * urgency(governor));
+	return MAX(usual + for_news, most * urgency(governor));
 }
 
 /* More threads are ready to run than it has CPUs, with the recorder. */
@@ -216,7 +226,10 @@ double governor_interval(const struct governor *governor)
 
 double governor_stretch(const struct governor *governor)
 {
-	return governor->extra ? 1 + (MOST_STRETCH - 1) * urgency(governor) : 1;
+	double for_news = (STRETCH_FOR_NEWS - 1) * governor->burst_news *
+			  (1 - governor->contention);
+
+	return 1 + MAX(for_news, governor->extra ? (MOST_STRETCH - 1) * urgency(governor) : 0);
 }
 
 bool governor_allows_burst(const struct governor *governor)

@@ -32,6 +32,8 @@ struct burst_account {
 	double work_ns; /* and reading it took the recorder so long */
 };
 
+#define TIMER_SHARE (1 / 3.0) /* of the overhead; bursts have the rest */
+
 /* @overhead and @extra are fractions. @timer_sample_ns is 0 if our stops must sample the time. */
 void governor_start(struct governor *governor, double overhead, double extra,
 		    double timer_sample_ns);
