@@ -275,13 +275,28 @@ static void check_log(void)
 	}
 }
 
+/* The thread may be writing the entries next to them. */
+static void check_wiping(u32 first, u32 nr)
+{
+	struct branch_log log = burst_log(run.cache, &run.plan);
+	struct branch_log part = branch_log_part(log, first, nr);
+
+	for (s64 i = 0; i <= log.nr; i++)
+		((u64 *)log.targets)[-i] = ((u32 *)log.blocks)[-i] = 1;
+	branch_log_wipe(part);
+	for (s64 i = 0; i <= log.nr; i++) {
+		bool is_kept = i < first || i >= first + part.nr;
+
+		assert_int_equal(log.blocks[-i], is_kept);
+		assert_int_equal(log.targets[-i], is_kept);
+	}
+}
+
 static void check_bursts(u64 seed)
 {
 	const struct burst_plan logged = { .budgets = { LOG_CAPACITY } };
 	const struct burst_plan counted = { .budgets = { 0, seed % 3, INT32_MAX } };
-	const struct burst_plan unanswered = { .budgets = { seed % 13 },
-					       .likely_entries = seed % 13,
-					       .patience = 100000 };
+	const struct burst_plan unanswered = { .budgets = { seed % 13 }, .patience = 100000 };
 	const struct burst_plan brief = { .budgets = { seed % 7, 0, 1 } };
 
 	assert_int_equal(run_translated(logged), LEAVE_UNMOVABLE);
@@ -290,6 +305,7 @@ static void check_bursts(u64 seed)
 	assert_int_equal(run_translated(logged), LEAVE_UNMOVABLE);
 	check_log();
 	assert_int_equal(run.slot->translations[PHASE_LOG], 1);
+	check_wiping(seed % 3, seed % 5);
 	assert_int_equal(run_translated(counted), LEAVE_UNMOVABLE);
 	assert_int_equal(run_translated(unanswered), LEAVE_BUDGET);
 	/* The program may end before it has counted twice in one stripe. */

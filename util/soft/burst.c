@@ -163,6 +163,12 @@ struct branch_log burst_log(const struct cache *cache, const struct burst_plan *
 	};
 }
 
+void branch_log_wipe(struct branch_log log)
+{
+	memset((u32 *)log.blocks + 1 - log.nr, 0, log.nr * sizeof(*log.blocks));
+	memset((u64 *)log.targets + 1 - log.nr, 0, log.nr * sizeof(*log.targets));
+}
+
 void burst_counts(const struct slot *slot, const struct burst_plan *plan, u32 counted[NR_STRIPES])
 {
 	s64 budget = plan->budgets[PHASE_COUNT];

@@ -61,6 +61,12 @@ static inline struct branch_log branch_log_part(struct branch_log log, u32 first
 	return (struct branch_log){ log.blocks - first, log.targets - first,
 				    MIN(nr, log.nr - first) };
 }
+/*
+ * For entries that have been read. Writing them takes their cache lines from the thread's CPU. A
+ * line that it still shared it would not prefetch, and between two AMD core complexes, waiting for
+ * each halves the speed of a log.
+ */
+void branch_log_wipe(struct branch_log log);
 /* How many points the counting phase passed. */
 void burst_counts(const struct slot *slot, const struct burst_plan *plan, u32 counted[NR_STRIPES]);
 

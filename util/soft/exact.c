@@ -128,9 +128,13 @@ static void attend_thread(struct engine *engine, struct thread *thread, u64 now)
 	} else if (now >= thread->log_read_at + READ_EVERY_NS) {
 		/* The newest entry may yet be taken back. */
 		log = unread_log(thread);
-		if (log.nr > 2 * WINDOW)
-			read_log(engine, thread,
-				 branch_log_part(log, 0, MIN(log.nr - 1, LONGEST_READ)));
+		if (log.nr > 2 * WINDOW) {
+			struct branch_log part = branch_log_part(log, 0,
+								 MIN(log.nr - 1, LONGEST_READ));
+
+			read_log(engine, thread, part);
+			branch_log_wipe(part);
+		}
 		thread->log_read_at = log.nr > LONGEST_READ ? 0 : now;
 	}
 }

@@ -69,8 +69,8 @@ static struct burst_account read_burst(struct engine *engine, struct thread *thr
 	struct burst_account account;
 	struct burst_rate rate;
 
-	thread->workspace->last_entries = log.nr;
 	path_read(&source, log, &engine->path);
+	branch_log_wipe(log);
 	model_mispredicts(engine->predictor, engine->tally, &engine->path);
 	rate = rate_of_burst(&engine->fetch_cost, &engine->path, &timing);
 	account = (struct burst_account){

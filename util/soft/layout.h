@@ -171,7 +171,6 @@ struct burst_plan {
 	enum flavour flavour; /* of the first phase */
 	u32 budgets[NR_PHASES]; /* log entries, then counts for each stripe, which may be 0 */
 	u32 most_translations[NR_PHASES]; /* with more, nothing further is counted */
-	u32 likely_entries; /* of its log, at most the budget */
 	u32 patience; /* in TSC ticks, for a full log to be read */
 	bool reads_pace; /* as it leaves; see pace.h */
 	bool rings; /* leaving makes a system call, which stops the thread for the recorder */

@@ -100,19 +100,17 @@ static enum skip prepare(struct engine *engine, struct thread *thread,
 }
 
 /* A burst in a slow loop is kept short, or it would often end in another. */
-static struct burst_plan plan_burst(struct engine *engine, const struct workspace *workspace,
-				    spot_t spot)
+static struct burst_plan plan_burst(struct engine *engine, spot_t spot)
 {
 	double log_ns = shares_loop_hop_ns(&engine->shares, spot) * engine->burst_length;
 	double stretch = engine->request->burst ? 1 : governor_stretch(&engine->governor);
 	double share = engine->request->burst ?
 			       1 :
 			       CLAMP(LOOP_LOG_NS / MAX(log_ns, 1), SHORTEST_SHARE, 1);
-	u32 entries = engine->burst_length * share * stretch;
 
 	return (struct burst_plan){
-		.budgets = { entries, WARM_COUNTS_PER_STRIPE * share, COUNTS_PER_STRIPE * share },
-		.likely_entries = MIN(entries, workspace->last_entries),
+		.budgets = { engine->burst_length * share * stretch, WARM_COUNTS_PER_STRIPE * share,
+			     COUNTS_PER_STRIPE * share },
 		.most_translations = { MOST_TRANSLATIONS_TO_LOG, MOST_TRANSLATIONS_TO_WARM,
 				       MOST_TRANSLATIONS_TO_COUNT },
 		.reads_pace = pace_wants_reading(&engine->pace, &engine->random),
@@ -143,8 +141,7 @@ static enum skip start_burst(struct engine *engine, struct thread *thread,
 	if (!entry_renew_cache(engine, code))
 		return SKIP_CODE_CHANGED;
 
-	thread->plan = plan_burst(engine, thread->workspace,
-				  space_spot(&code->space, registers->pc));
+	thread->plan = plan_burst(engine, space_spot(&code->space, registers->pc));
 	thread->credit_ns = 0;
 	entry_tidy_workspace(engine, thread, blocks_to_keep(code));
 	entry_start(thread, registers);

@@ -13,7 +13,6 @@ struct workspace {
 	struct thread *holder; /* the last to use it, which may still be in it */
 	u32 generation, spans_version; /* of the code that it was filled for */
 	u32 blocks_seen; /* by path_keep_code() */
-	u32 last_entries; /* in the log of its last burst */
 	struct pair_counts pairs;
 	struct census census;
 };

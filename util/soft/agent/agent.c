@@ -39,19 +39,6 @@ static bool log_is_renewed(volatile struct slot *slot)
 	return !slot->asks;
 }
 
-/*
- * The recorder's CPU has read the last log. Where the two share no cache, getting its lines back
- * one by one would take twice as long as logging does, and would pass for slow code.
- */
-static void take_log_back(struct slot *slot)
-{
-	u32 nr = slot->plan.likely_entries, first = slot->left + 1 - nr;
-
-	memset((u32 *)cache_part(&slot->cache, SLOT_LOG_START) + first, 0, nr * sizeof(u32));
-	memset((u64 *)cache_part(&slot->cache, slot->cache.shape.targets) + first, 0,
-	       nr * sizeof(u64));
-}
-
 static bool has_translated_too_much(const struct slot *slot)
 {
 	return slot->translations[slot->phase] > slot->plan.most_translations[slot->phase];
@@ -116,12 +103,10 @@ void agent_main(struct slot *slot)
 	BARRIER();
 	slot->site = EXIT_AT_PC;
 
-	if (slot->entered) {
+	if (slot->entered)
 		slot->ticks[slot->phase] += now - slot->started;
-	} else {
+	else
 		slot->entered = now;
-		take_log_back(slot);
-	}
 	reason = reason_to_leave(slot, site) ?: go_on(slot, site);
 	if (reason && slot->plan.reads_pace)
 		slot->chain_ticks = chain_ticks();
