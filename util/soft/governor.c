@@ -52,7 +52,7 @@ static double extra_for_timer(const struct governor *governor)
 {
 	double news = MIN(governor->timer_news / MANY_NEW_SAMPLES, 1);
 
-	return governor->shortest_period_ns ?
+	return governor->timer_period_ns ?
 		       spare_extra(governor) * EXTRA_FOR_NEW_SAMPLES * news * news :
 		       0;
 }

@@ -17,7 +17,7 @@
 #define DEFAULT_EXTRA_OVERHEAD 5.0
 #define DEFAULT_BURST 8000
 #define SHORTEST_LOG 4096 /* the slot also holds the iovec of a writev that is being finished */
-#define EXACT_TIMER_OVERHEAD (0.2 / TIMER_SHARE)
+#define EXACT_TIMER_OVERHEAD (0.2 / TIMER_SHARE) /* so the timer gets a fifth of the time */
 #define EXACT_STOPS_OVERHEAD 0.35
 #define EXACT_FIRST_WINDOW_AFTER 64
 
