@@ -14,15 +14,15 @@ LIBS := -Wl,--as-needed -ldw -lelf -lZydis -liberty -lzstd -ltraceevent -lslang 
 	-lsqlite3 -lm
 
 O ?= build
-LIB_SOURCES := $(sort $(wildcard util/*/*.c ui/*.c ui/*/*.c))
+LIB_SOURCES := $(sort $(wildcard util/*/*.c util/soft/*/*.c ui/*.c ui/*/*.c))
 MAIN_SOURCES := brperf.c $(sort $(wildcard builtin-*.c))
 SOURCES := $(MAIN_SOURCES) $(LIB_SOURCES)
 UNIT_TESTS := $(patsubst %.c,$(O)/asan/%,$(sort $(wildcard tests/unit/test-*.c)))
 UNIT_SUPPORT := $(filter-out tests/unit/test-%,$(wildcard tests/unit/*.c))
 # The agent runs inside recorded programs. It is compiled as one file, and without the user's flags.
 # The tuning keeps GCC from clearing small structs with slow string instructions.
-AGENT_SOURCES := util/insn/x86-scan.c util/insn/x86-relocate.c util/soft/block.c util/soft/cache.c \
-	util/soft/translate.c util/soft/agent/extend.c
+AGENT_SOURCES := util/insn/x86-scan.c util/insn/x86-relocate.c util/soft/x86/block.c util/soft/x86/code-cache.c \
+	util/soft/x86/translate.c util/soft/x86/agent/extend.c
 AGENT_FLAGS := -O2 -mtune=skylake -DIN_AGENT -U_FORTIFY_SOURCE -fPIE -fvisibility=hidden -ffunction-sections \
 	-mgeneral-regs-only -fno-stack-protector -fcf-protection=none -fno-asynchronous-unwind-tables
 OBJCOPY ?= objcopy
@@ -64,20 +64,20 @@ $(O)/obj/%.o: %.c | check-packages
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(BASE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
-$(O)/agent/agent.o: util/soft/agent/agent.c | check-packages
+$(O)/agent/agent.o: util/soft/x86/agent/agent.c | check-packages
 	$(call say,CC)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(BASE_FLAGS) $(WARNINGS) $(AGENT_FLAGS) $(addprefix -include ,$(AGENT_SOURCES)) \
 		-MMD -MP -c -o $@ $<
 
-$(O)/agent/image: $(O)/agent/agent.o util/soft/agent/agent.lds
+$(O)/agent/image: $(O)/agent/agent.o util/soft/x86/agent/agent.lds
 	$(call say,LINK)
 	$(Q)$(CC) -nostdlib -static -no-pie -Wl,--gc-sections,--build-id=none -T $(word 2,$^) -o $@.elf $<
 	$(Q)$(OBJCOPY) -O binary -j .text $@.elf $@
 
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
-%/util/soft/agent-image.o: private BASE_FLAGS += -DAGENT_IMAGE='"$(O)/agent/image"'
-$(O)/obj/util/soft/agent-image.o $(O)/asan/util/soft/agent-image.o: $(O)/agent/image
+%/util/soft/x86/agent-image.o: private BASE_FLAGS += -DAGENT_IMAGE='"$(O)/agent/image"'
+$(O)/obj/util/soft/x86/agent-image.o $(O)/asan/util/soft/x86/agent-image.o: $(O)/agent/image
 endif
 
 check-packages:

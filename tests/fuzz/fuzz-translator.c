@@ -8,9 +8,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "util/soft/agent/extend.h"
-#include "util/soft/translate.h"
-#include "util/soft/workspace.h"
+#include "util/soft/jit/workspace.h"
+#include "util/soft/x86/agent/extend.h"
+#include "util/soft/x86/translate.h"
 
 #define PAGE 4096
 #define LONGEST_CODE 256
@@ -25,11 +25,11 @@
 static const u64 page_addresses[] = { 0x10000000, 0x300000000000, 0x340000000000 };
 
 static struct objects objects;
-static struct space space;
+static struct code_map map;
 static struct workspace_plan plan;
 static struct workspaces workspaces;
 static struct workspace *workspace;
-static struct cache *cache;
+static struct code_cache *cache;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size);
@@ -50,9 +50,9 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 		require(mmap(page, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC,
 			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == page);
 	}
-	require(!space_open(&space, getpid(), &objects));
-	space_refresh(&space);
-	plan = (struct workspace_plan){ .large = shape_for(LOG_CAPACITY, MIB, CENSUS),
+	require(!code_map_open(&map, getpid(), &objects));
+	code_map_refresh(&map);
+	plan = (struct workspace_plan){ .large = shape_for(LOG_CAPACITY, MIB, COUNTING),
 					.nr_large = 1 };
 	require(!ftruncate(file.fd, shared_file_size(&plan)));
 	require(workspaces_open(&workspaces, &plan, file));
@@ -99,7 +99,7 @@ static void check_block(u32 number, bool every_offset)
 	require(registers.pc == block->pc);
 	for (int reg = 0; reg < X86_NR_REGISTERS; reg++)
 		require(registers.gpr[reg] == (u64)PAGE + reg);
-	require(space_region(&space, block->pc + block->size - 1));
+	require(code_map_region(&map, block->pc + block->size - 1));
 	require(!memcmp(source, (void *)(uintptr_t)block->pc, cache_source(cache, block, source)));
 }
 
@@ -116,7 +116,7 @@ static void translate(struct span code, u8 choice, enum flavour flavour, enum sp
 {
 	struct readable_span *span = cache_part(cache, cache->shape.spans);
 
-	cache->shape.second = flavour == COUNT ? COUNT : CENSUS;
+	cache->shape.second = flavour == TIMING ? TIMING : COUNTING;
 	workspace_flush(workspace, NULL, MOST_BLOCKS);
 	*span = (struct readable_span){ code.start, code.end, kind };
 	cache->slot->nr_spans = 1;
@@ -132,9 +132,9 @@ static void read_spoilt_workspace(const u8 *data, size_t size)
 {
 	const struct burst_plan burst = { .budgets = { LOG_CAPACITY } };
 	u32 *log = cache_part(cache, SLOT_LOG_START), nr = cache_nr_blocks(cache);
-	struct tally tally = { 0 };
-	struct path_source source = { &tally, &space, cache };
-	struct census census = { 0 };
+	struct evidence evidence = { 0 };
+	struct path_source source = { &evidence, &map, cache };
+	struct block_counters counters = { 0 };
 	struct path path = { 0 };
 	u32 seen = 0, starts[NR_STREAMS];
 
@@ -150,12 +150,12 @@ static void read_spoilt_workspace(const u8 *data, size_t size)
 		rewound_from(starts[stream] + data[0] % 8);
 	path_read(&source, burst_log(cache, &burst), &path);
 	path_keep_code(&source, &seen);
-	census_can_resume(cache, cache->slot->range.start, cache->slot->pc);
-	census_locate(&census, &source);
-	census_leave(&census, cache, cache->slot->range);
-	census_settle(&census, cache, &tally);
+	block_counters_can_resume(cache, cache->slot->range.start, cache->slot->pc);
+	block_counters_locate(&census, &source);
+	block_counters_leave(&census, cache, cache->slot->range);
+	block_counters_settle(&census, cache, &evidence);
 	path_free(&path);
-	tally_free(&tally);
+	evidence_free(&evidence);
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
@@ -165,13 +165,13 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 
 	if (size < 3 || size > 2 + LONGEST_CODE)
 		return -1;
-	flavour = data[0] & CHOOSE_COUNT ? COUNT : LOG;
+	flavour = data[0] & CHOOSE_COUNT ? TIMING : LOGGING;
 	code.end = page_addresses[(data[0] >> 2) % ARRAY_SIZE(page_addresses)] + PAGE;
 	code.start = code.end - (size - 2);
 	memcpy((void *)(uintptr_t)code.start, data + 2, size - 2);
 
 	if (data[0] & CHOOSE_CENSUS) {
-		translate(code, data[1], CENSUS, SPAN_FIXED_CODE);
+		translate(code, data[1], COUNTING, SPAN_FIXED_CODE);
 	} else {
 		translate(code, data[1], flavour, SPAN_FIXED_CODE);
 		translate(code, data[1], flavour,

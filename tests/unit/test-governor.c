@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "util/soft/governor.h"
+#include "util/soft/sample/governor.h"
 
 #define SAMPLE_NS 20e3
 #define TICK_NS 10e6

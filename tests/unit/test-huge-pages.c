@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/soft/huge-pages.h"
+#include "util/soft/jit/huge-pages.h"
 
 #define MARK 0xc3
 
@@ -18,7 +18,7 @@ struct outcome {
 
 static struct outcome advance_fully(u32 nr_blocks)
 {
-	struct workspace_plan plan = { .large = shape_for(8000, 8 * MIB, COUNT), .nr_large = 4 };
+	struct workspace_plan plan = { .large = shape_for(8000, 8 * MIB, TIMING), .nr_large = 4 };
 	struct shared_file file = { .fd = memfd_create("brperf", 0) };
 	struct outcome outcome = { 0 };
 	struct workspace *workspace;

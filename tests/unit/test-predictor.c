@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/unit/unit.h"
 #include "util/base/random.h"
-#include "util/soft/predictor.h"
+#include "util/soft/decode/predictor.h"
 
 #define BRANCH 0x401020
 #define LOOP 0x401048

@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 #include "tests/unit/random-code.h"
-#include "util/soft/workspace.h"
+#include "util/soft/jit/workspace.h"
 
 #define PROGRAMS 8
 #define LOG_CAPACITY 8192
@@ -37,7 +37,7 @@ static struct run {
 	struct random_code code;
 	struct workspaces workspaces;
 	struct workspace *workspace;
-	struct cache *cache;
+	struct code_cache *cache;
 	struct slot *slot;
 	struct path_source source;
 	struct random random;
@@ -131,9 +131,10 @@ static void check_translated(struct registers registers)
 	if (!same_state(&run.native.v[run.reached], &registers) &&
 	    (++run.reached == run.native.nr || !same_state(&run.native.v[run.reached], &registers)))
 		run.failure = "a state that the native run did not have";
-	else if (run.plan.flavour == CENSUS && range.start != run.native.v[run.reached].range_start)
+	else if (run.plan.flavour == COUNTING &&
+		 range.start != run.native.v[run.reached].range_start)
 		run.failure = "a range that disagrees with the state";
-	else if (run.plan.flavour == LOG &&
+	else if (run.plan.flavour == LOGGING &&
 		 logged != MIN(run.native.v[run.reached].branches, run.plan.budgets[PHASE_LOG]))
 		run.failure = "a log that disagrees with the state";
 }
@@ -142,9 +143,9 @@ static bool harvest_census(void)
 {
 	struct workspace *workspace = run.workspace;
 
-	census_locate(&workspace->census, &run.source);
+	block_counters_locate(&workspace->counters, &run.source);
 	pairs_count_singly(&workspace->pairs, &run.source, burst_log(run.cache, &run.plan));
-	return census_leave(&workspace->census, run.cache, run.slot->range);
+	return block_counters_leave(&workspace->counters, run.cache, run.slot->range);
 }
 
 /* As the recorder does, when the thread has left and now and then for a signal. */
@@ -184,7 +185,7 @@ static void on_step(int signal, siginfo_t *info, void *context)
 		note_native(&registers);
 	if (run.failure || registers.pc == (uintptr_t)run.code.end)
 		siglongjmp(run.done, 1);
-	if (run.translated && run.plan.flavour == CENSUS)
+	if (run.translated && run.plan.flavour == COUNTING)
 		put_back_in_census(gregs);
 	if (run.translated)
 		hurry_through_agent(gregs);
@@ -308,15 +309,15 @@ static void check_bursts(u64 seed)
 	check_wiping(seed % 3, seed % 5);
 	assert_int_equal(run_translated(counted), LEAVE_UNMOVABLE);
 	assert_int_equal(run_translated(unanswered), LEAVE_BUDGET);
-	/* The program may end before it has counted twice in one stripe. */
+	/* The program may end before it has counted twice in one shard. */
 	run_translated(brief);
-	assert_int_equal(run.slot->phase, PHASE_COUNT);
+	assert_int_equal(run.slot->phase, PHASE_TIME);
 }
 
 static void run_census(u32 log_entries, bool evicts)
 {
 	run.evicts = evicts;
-	assert_int_equal(run_translated((struct burst_plan){ .flavour = CENSUS,
+	assert_int_equal(run_translated((struct burst_plan){ .flavour = COUNTING,
 							     .budgets = { log_entries } }),
 			 LEAVE_UNMOVABLE);
 	harvest_census();
@@ -330,15 +331,15 @@ static void use_up_triggers(void)
 
 		if (!block_is_trigger(cache_block(run.cache, number)))
 			continue;
-		run.workspace->census.blocks.v[number].stays += *counter;
+		run.workspace->counters.blocks.v[number].stays += *counter;
 		*counter = 0;
 	}
 }
 
 static void check_census(u64 seed)
 {
-	const struct space *space = run.source.space;
-	struct tally *tally = run.source.tally;
+	const struct code_map *map = run.source.map;
+	struct evidence *evidence = run.source.evidence;
 	const int runs = 4;
 
 	run_census(LOG_CAPACITY, seed % 2);
@@ -346,21 +347,21 @@ static void check_census(u64 seed)
 	use_up_triggers();
 	run_census(LOG_CAPACITY, false);
 	run_census(LOG_CAPACITY, true);
-	workspace_flush(run.workspace, tally, LOG_CAPACITY);
+	workspace_flush(run.workspace, evidence, LOG_CAPACITY);
 
 	for (const struct state *state = run.native.v + 1; state <= vec_last(&run.native);
 	     state++) {
-		struct edge_key key = { space_spot(space, state[-1].range_start),
-					space_spot(space, state[-1].registers.pc),
-					space_spot(space, state->registers.pc) };
-		struct edge *edge = hash_find(&tally->edges, key);
+		struct range_edge_key key = { code_map_locate(map, state[-1].range_start),
+					      code_map_locate(map, state[-1].registers.pc),
+					      code_map_locate(map, state->registers.pc) };
+		struct range_edge *edge = hash_find(&evidence->edges, key);
 
 		if (state->branches == state[-1].branches)
 			continue;
 		assert_non_null(edge);
 		edge->count -= runs;
 	}
-	vec_for_each(edge, &tally->edges)
+	vec_for_each(edge, &evidence->edges)
 		assert_int_equal((s64)edge->count, 0);
 }
 
@@ -371,27 +372,27 @@ static void check_program(u64 seed, u64 code_address, u64 cache_address, bool ch
 	const struct workspace_plan plan = {
 		.large = shape_for(LOG_CAPACITY, seed % 2 ? MIB : 16 * MIB, second), .nr_large = 1
 	};
-	struct tally tally = { 0 };
-	struct space space;
+	struct evidence evidence = { 0 };
+	struct code_map map;
 
 	random_code_make(&run.code, seed, code_address);
 	run.native.nr = 0;
 	execute(false);
-	assert_return_code(space_open(&space, getpid(), &tally.objects), 0);
-	space_refresh(&space);
-	space_region(&space, (uintptr_t)run.code.start)->may_change = checked;
-	space_region(&space, (uintptr_t)run.code.start)->relied_on = !checked;
-	space_outline(&space);
+	assert_return_code(code_map_open(&map, getpid(), &evidence.objects), 0);
+	code_map_refresh(&map);
+	code_map_region(&map, (uintptr_t)run.code.start)->may_change = checked;
+	code_map_region(&map, (uintptr_t)run.code.start)->relied_on = !checked;
+	code_map_outline(&map);
 	map_workspace(&plan, cache_address);
 	workspace_flush(run.workspace, NULL, LOG_CAPACITY);
-	workspace_show(run.workspace, &space);
-	run.source = (struct path_source){ &tally, &space, run.cache };
+	workspace_show(run.workspace, &map);
+	run.source = (struct path_source){ &evidence, &map, run.cache };
 
-	(second == CENSUS ? check_census : check_bursts)(seed);
+	(second == COUNTING ? check_census : check_bursts)(seed);
 
 	unmap_workspace();
-	space_close(&space);
-	tally_free(&tally);
+	code_map_close(&map);
+	evidence_free(&evidence);
 	vec_free(&run.native);
 	random_code_free(&run.code);
 }
@@ -405,9 +406,9 @@ static void check_programs(u64 code_address, u64 cache_address, bool checked)
 	for (u64 i = 1; i <= PROGRAMS; i++) {
 		u64 seed = hash_mix(code_address + checked, cache_address + i);
 
-		check_program(seed, code_address, cache_address, checked, COUNT);
+		check_program(seed, code_address, cache_address, checked, TIMING);
 		if (!checked)
-			check_program(seed, code_address, cache_address, false, CENSUS);
+			check_program(seed, code_address, cache_address, false, COUNTING);
 	}
 	sigaltstack(&before, NULL);
 }

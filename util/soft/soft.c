@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "util/base/clock.h"
-#include "util/soft/estimate.h"
-#include "util/soft/replay.h"
+#include "util/soft/estimate/block-cycles.h"
+#include "util/soft/exact/replay.h"
+#include "util/soft/jit/threads.h"
 #include "util/soft/summary.h"
-#include "util/soft/threads.h"
 
 #define DEFAULT_OVERHEAD 1.5
 #define DEFAULT_EXTRA_OVERHEAD 5.0
@@ -27,7 +27,7 @@ struct recording {
 	struct notes *notes;
 	struct soft_events events;
 	struct signals signals;
-	struct tally tally;
+	struct evidence evidence;
 	struct sink *sink;
 	struct stacks *stacks;
 	double timer_sample_ns;
@@ -57,25 +57,25 @@ static struct workspace_plan workspaces_to_sample(u32 burst_length)
 {
 	u32 log = MAX(burst_length, SHORTEST_LOG);
 
-	return (struct workspace_plan){ .large = shape_for(log, 8 * MIB, COUNT),
+	return (struct workspace_plan){ .large = shape_for(log, 8 * MIB, TIMING),
 					.nr_large = 4,
-					.small = shape_for(log, MIB / 2, COUNT),
+					.small = shape_for(log, MIB / 2, TIMING),
 					.nr_small = 120 };
 }
 
 static struct workspace_plan workspaces_to_count(void)
 {
-	return (struct workspace_plan){ .large = shape_for(1 << 19, 32 * MIB, CENSUS),
+	return (struct workspace_plan){ .large = shape_for(1 << 19, 32 * MIB, COUNTING),
 					.nr_large = 16,
-					.small = shape_for(1 << 16, MIB / 2, CENSUS),
+					.small = shape_for(1 << 16, MIB / 2, COUNTING),
 					.nr_small = 1008 };
 }
 
 static bool wants_memory_accesses(const struct recording *recording)
 {
 	for (size_t i = 0; i < recording->events.nr; i++) {
-		if (recording->events.counters[i] == COUNTER_LOADS ||
-		    recording->events.counters[i] == COUNTER_STORES)
+		if (recording->events.counters[i] == SOFT_LOADS ||
+		    recording->events.counters[i] == SOFT_STORES)
 			return true;
 	}
 	return recording->request->exact;
@@ -91,7 +91,7 @@ static struct engine engine_for(struct recording *recording, const struct strate
 		.strategy = strategy,
 		.notes = recording->notes,
 		.signals = &recording->signals,
-		.tally = &recording->tally,
+		.evidence = &recording->evidence,
 		.sink = recording->sink,
 		.stacks = recording->stacks,
 		.burst_length = request->burst ?: DEFAULT_BURST,
@@ -174,11 +174,11 @@ static int command_stdout(const struct record_request *request)
 
 static void state_timing(struct facts *facts, struct engine *engine)
 {
-	facts->cycles_per_ns = engine->pace.cycles_per_ns;
+	facts->cycles_per_ns = engine->clock.cycles_per_ns;
 	/* The mean, as the governor may have changed it. */
-	if (engine->governor.timer_period_ns && engine->tally->timer_samples)
+	if (engine->governor.timer_period_ns && engine->evidence->timer_samples)
 		facts->timer_period_ns =
-			llround(engine->tally->user_ns / engine->tally->timer_samples);
+			llround(engine->evidence->user_ns / engine->evidence->timer_samples);
 	else
 		facts->timer_period_ns = engine->governor.timer_period_ns;
 	facts->overhead = governor_overhead(&engine->governor);
@@ -193,9 +193,9 @@ static int record_once(struct recording *recording, struct error *err)
 	if (run(recording, &engine, (int[]){ -1, command_stdout(request), -1 }, err) < 0)
 		return -1;
 	recording->result->wait_status = engine.wait_status;
-	state_timing(&recording->tally.facts, &engine);
+	state_timing(&recording->evidence.facts, &engine);
 	stacks_balance(recording->stacks, engine.governor.program_ns);
-	estimate_cycles(&recording->tally);
+	estimate_cycles(&recording->evidence);
 	summarise_sampling(&engine, recording->result);
 	return 0;
 }
@@ -227,22 +227,22 @@ static int record_twice(struct recording *recording, struct replay *replay, int 
 	    0)
 		return -1;
 	recording->result->wait_status = timed.wait_status;
-	state_timing(&recording->tally.facts, &timed);
+	state_timing(&recording->evidence.facts, &timed);
 	if (timed.command_is_32_bit)
 		return 0;
 	if (recording->signals.stop)
 		return error_set(err,
 				 "interrupted in the first of two runs, so nothing was counted");
 
-	tally_scale_times(&recording->tally,
-			  calibration_useful_share(&timed.calibration,
-						   timed.governor.timer_period_ns));
+	evidence_scale_times(&recording->evidence,
+			     calibration_useful_share(&timed.calibration,
+						      timed.governor.timer_period_ns));
 
 	counted = counter_for(recording);
-	recording->tally.facts.exact = true;
+	recording->evidence.facts.exact = true;
 	if (run_replayed(recording, &counted, replay, nowhere, nowhere, err) < 0)
 		return -1;
-	estimate_cycles(&recording->tally);
+	estimate_cycles(&recording->evidence);
 	summarise_exact(&timed, &counted, recording->result);
 	return 0;
 }
@@ -270,7 +270,7 @@ static int finish(struct recording *recording, struct error *err)
 		error_format_prefix(err,
 				    "the recording has only a part of its stacks, and no cycles");
 	} else {
-		facts_encode(&recording->tally.facts, &facts);
+		facts_encode(&recording->evidence.facts, &facts);
 		sink_add_feature(recording->sink, FACTS_FEATURE_BIT, facts.buf, facts.len);
 		out_free(&facts);
 	}
@@ -290,11 +290,11 @@ int soft_record(const struct record_request *request, struct record_result *resu
 	    signals_open(&recording.signals, err) < 0)
 		return -1;
 	if (wants_memory_accesses(&recording))
-		recording.tally.forms = xcalloc(1, sizeof(*recording.tally.forms));
+		recording.evidence.forms = xcalloc(1, sizeof(*recording.evidence.forms));
 	recording.sink = soft_events_open_sink(&recording.events, request, err);
 	if (recording.sink)
-		recording.stacks = stacks_new(&recording.events, recording.sink, &recording.tally,
-					      err);
+		recording.stacks = stacks_new(&recording.events, recording.sink,
+					      &recording.evidence, err);
 	if (recording.stacks)
 		ret = request->exact ? record_exactly(&recording, err) :
 				       record_once(&recording, err);
@@ -304,7 +304,7 @@ int soft_record(const struct record_request *request, struct record_result *resu
 	else if (recording.sink)
 		sink_discard(recording.sink);
 	stacks_free(recording.stacks);
-	tally_free(&recording.tally);
+	evidence_free(&recording.evidence);
 	signals_close(&recording.signals);
 	return ret;
 }

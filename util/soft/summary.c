@@ -90,7 +90,7 @@ void explain_failed_program(const char *path, struct notes *notes)
 
 void summarise_sampling(const struct engine *engine, struct record_result *result)
 {
-	const struct facts *facts = &engine->tally->facts;
+	const struct facts *facts = &engine->evidence->facts;
 	struct out skipped = { 0 };
 
 	list_skips(engine, &skipped);
@@ -99,7 +99,7 @@ void summarise_sampling(const struct engine *engine, struct record_result *resul
 		 out_string(&skipped), 100 * facts->overhead);
 	out_free(&skipped);
 	explain_refusals(engine);
-	if (!facts->bursts && engine->tally->user_ns < 20.0 * NSEC_PER_MSEC)
+	if (!facts->bursts && engine->evidence->user_ns < 20.0 * NSEC_PER_MSEC)
 		notes_add(
 			engine->notes,
 			"the program ran too briefly in user space for a burst; give it more work, or use --exact");
@@ -107,7 +107,7 @@ void summarise_sampling(const struct engine *engine, struct record_result *resul
 
 static void compare_runs(const struct engine *timed, const struct engine *counted)
 {
-	const struct facts *facts = &counted->tally->facts;
+	const struct facts *facts = &counted->evidence->facts;
 	double explained = 0;
 
 	vec_for_each(block, &facts->blocks)
@@ -127,7 +127,7 @@ static void compare_runs(const struct engine *timed, const struct engine *counte
 void summarise_exact(const struct engine *timed, const struct engine *counted,
 		     struct record_result *result)
 {
-	const struct facts *facts = &counted->tally->facts;
+	const struct facts *facts = &counted->evidence->facts;
 	struct out skipped = { 0 };
 	u64 branches = 0;
 

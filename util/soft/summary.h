@@ -2,7 +2,7 @@
 #ifndef BRPERF_SOFT_SUMMARY_H
 #define BRPERF_SOFT_SUMMARY_H
 
-#include "util/soft/engine.h"
+#include "util/soft/jit/engine.h"
 
 /* What the user hears at the end of a software recording. */
 

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/soft/estimate/evidence.h"
+
+#include "util/base/clock.h"
+
+#define MOST_KEPT_CODE ((size_t)32 << 20)
+
+u64 evidence_add_time(struct evidence *evidence, location_t location, double ns)
+{
+	struct time_spent *time = hash_get(&evidence->times, location);
+
+	time->ns += ns;
+	evidence->user_ns += ns;
+	evidence->timer_samples++;
+	return ++time->samples;
+}
+
+void evidence_scale_times(struct evidence *evidence, double factor)
+{
+	vec_for_each(time, &evidence->times)
+		time->ns *= factor;
+	evidence->user_ns *= factor;
+}
+
+void evidence_add_instructions(struct evidence *evidence, location_t location, u64 starts)
+{
+	u32 shift = location % 64;
+
+	hash_get(&evidence->starts, location / 64)->mask |= starts << shift;
+	if (shift && starts >> (64 - shift))
+		hash_get(&evidence->starts, location / 64 + 1)->mask |= starts >> (64 - shift);
+}
+
+void evidence_keep_code(struct evidence *evidence, u32 pid, u64 address, const u8 *bytes,
+			size_t size)
+{
+	struct fact_code code = { .pid = pid, .size = size, .address = address };
+	u64 hash = hash_bytes(bytes, size);
+	struct kept_code *kept;
+
+	if (evidence->kept_code_size > MOST_KEPT_CODE)
+		return;
+	kept = hash_get(&evidence->kept, { pid, address });
+	if (kept->hash == hash)
+		return;
+	kept->hash = hash;
+	evidence->kept_code_size += size + sizeof(code);
+	code.time = monotonic_ns();
+	code.bytes = arena_memdup(&evidence->facts.arena, bytes, size);
+	vec_push(&evidence->facts.code, code);
+}
+
+void evidence_free(struct evidence *evidence)
+{
+	objects_free(&evidence->objects);
+	hash_free(&evidence->edges);
+	vec_free(&evidence->not_taken);
+	hash_free(&evidence->times);
+	hash_free(&evidence->kept);
+	free(evidence->forms);
+	hash_free(&evidence->starts);
+	facts_free(&evidence->facts);
+}

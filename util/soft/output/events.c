@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/soft/output/events.h"
+
+#include <stdio.h>
+#include <time.h>
+
+#include "util/base/text.h"
+
+/* Above perf's 4,000, since time in the kernel and short bursts bring fewer. */
+#define DEFAULT_STACKS_PER_SECOND 4500
+#define WIDEST_COUNTER 16
+#define L1D_ACCESS(operation) ((operation) << 8)
+
+static const struct {
+	const char *name; /* for those that only a PMU would define */
+	u32 type, config;
+	enum soft_counter counter;
+} known_events[] = {
+	{ NULL, PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, SOFT_BRANCHES },
+	{ NULL, PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES, SOFT_MISSES },
+	{ NULL, PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, SOFT_INSTRUCTIONS },
+	{ NULL, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, SOFT_CYCLES },
+	{ "mem-loads", PERF_TYPE_HW_CACHE, L1D_ACCESS(0), SOFT_LOADS },
+	{ "mem-stores", PERF_TYPE_HW_CACHE, L1D_ACCESS(1), SOFT_STORES },
+};
+
+static const struct {
+	u64 filter;
+	u32 types;
+} filters[] = {
+	{ PERF_SAMPLE_BRANCH_ANY, UINT32_MAX },
+	{ PERF_SAMPLE_BRANCH_ANY_CALL, BIT(PERF_BR_CALL) | BIT(PERF_BR_IND_CALL) },
+	{ PERF_SAMPLE_BRANCH_ANY_RETURN, BIT(PERF_BR_RET) },
+	{ PERF_SAMPLE_BRANCH_CALL, BIT(PERF_BR_CALL) },
+	{ PERF_SAMPLE_BRANCH_IND_CALL, BIT(PERF_BR_IND_CALL) },
+	{ PERF_SAMPLE_BRANCH_IND_JUMP, BIT(PERF_BR_IND) },
+	{ PERF_SAMPLE_BRANCH_COND, BIT(PERF_BR_COND) },
+	{ PERF_SAMPLE_BRANCH_USER | PERF_SAMPLE_BRANCH_TYPE_SAVE | PERF_SAMPLE_BRANCH_COUNTERS |
+		  PERF_SAMPLE_BRANCH_NO_CYCLES | PERF_SAMPLE_BRANCH_NO_FLAGS |
+		  PERF_SAMPLE_BRANCH_PRIV_SAVE,
+	  0 },
+};
+
+static int plan_filter(struct soft_events *events, u64 filter, struct error *err)
+{
+	u64 unknown = filter;
+	char *words;
+
+	for (size_t i = 0; i < ARRAY_SIZE(filters); i++) {
+		if (filter & filters[i].filter)
+			events->types |= filters[i].types;
+		unknown &= ~filters[i].filter;
+	}
+	if (unknown & PERF_SAMPLE_BRANCH_PLM_ALL)
+		return error_set(
+			err,
+			"the software engine cannot see into the kernel: leave out -j k and hv");
+	if (unknown) {
+		words = branch_filter_text(unknown);
+		error_format(
+			err,
+			"the software engine has no -j %s; it takes any, any_call, any_ret, call, ind_call, ind_jmp, cond, u, save_type and counter",
+			words);
+		free(words);
+		return -1;
+	}
+	events->types = events->types ?: UINT32_MAX;
+	events->all_types = events->types == UINT32_MAX;
+	events->saves_type = filter & PERF_SAMPLE_BRANCH_TYPE_SAVE;
+	events->has_cycles = events->all_types && !(filter & PERF_SAMPLE_BRANCH_NO_CYCLES);
+	events->has_flags = !(filter & PERF_SAMPLE_BRANCH_NO_FLAGS);
+	return 0;
+}
+
+static int identify(struct soft_events *events, size_t index, const struct event_spec *spec,
+		    struct error *err)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(known_events); i++) {
+		const char *name = known_events[i].name;
+
+		if (spec->kind == EVENT_GENERIC ? spec->type != known_events[i].type ||
+							  spec->config != known_events[i].config :
+						  !name || strcmp(name, spec->base) != 0)
+			continue;
+		events->counters[index] = known_events[i].counter;
+		events->attrs[index].type = known_events[i].type;
+		events->attrs[index].config = known_events[i].config;
+		snprintf(events->names[index], sizeof(events->names[index]), "%.100s%s", spec->name,
+			 known_events[i].counter == SOFT_MISSES ? FACTS_MODEL_SUFFIX :
+								  FACTS_SOFT_SUFFIX);
+		return 0;
+	}
+	return error_set(
+		err,
+		"the software engine cannot count %s; it has branch-instructions, branch-misses (a model), instructions, mem-loads, mem-stores and cycles",
+		spec->name);
+}
+
+static void fill_attr(struct soft_events *events, size_t index,
+		      const struct record_request *request)
+{
+	const struct event_spec *spec = &request->events.v[index];
+	struct perf_event_attr *attr = &events->attrs[index];
+	u64 period = spec->period ?: request->user_period ? request->period : 0;
+
+	attr->size = sizeof(*attr);
+	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
+			    PERF_SAMPLE_PERIOD | PERF_SAMPLE_BRANCH_STACK |
+			    (events->reads ? PERF_SAMPLE_READ : 0);
+	attr->read_format = PERF_FORMAT_ID | (events->reads ? PERF_FORMAT_GROUP : 0);
+	attr->branch_sample_type = request->branch_sample_type | PERF_SAMPLE_BRANCH_USER;
+	attr->exclude_kernel = 1;
+	attr->exclude_hv = 1;
+	attr->sample_id_all = 1;
+	attr->use_clockid = 1;
+	attr->clockid = CLOCK_MONOTONIC;
+	attr->precise_ip = spec->modifiers.precise;
+	events->ids[index] = index + 1;
+	if (index)
+		return;
+	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
+	attr->freq = !period;
+	events->has_default_rate = !period && !spec->freq && !request->user_freq;
+	attr->sample_period = period			 ?:
+				      spec->freq	 ?:
+				      request->user_freq ? request->freq :
+							   DEFAULT_STACKS_PER_SECOND;
+}
+
+int soft_events_plan(struct soft_events *events, const struct record_request *request,
+		     struct error *err)
+{
+	*events = (struct soft_events){ .nr = request->events.nr };
+	if (plan_filter(events, request->branch_sample_type, err) < 0)
+		return -1;
+	if (!events->nr || events->nr > SOFT_MAX_EVENTS)
+		return error_set(err, "the software engine takes 1 to %d events", SOFT_MAX_EVENTS);
+	/* Members have no samples of their own, so without the reads they would seem idle. */
+	events->reads = request->events.v[0].modifiers.sample_read || events->nr > 1;
+	if (request->branch_sample_type & PERF_SAMPLE_BRANCH_COUNTERS)
+		events->counter_width = MIN(64 / events->nr, WIDEST_COUNTER);
+
+	for (size_t i = 0; i < events->nr; i++) {
+		const struct event_spec *spec = &request->events.v[i];
+
+		if (identify(events, i, spec, err) < 0)
+			return -1;
+		if (spec->leader)
+			return error_set(
+				err,
+				"the software engine records one group: write the events as -e '{a,b}:S'");
+		if (spec->modifiers.kernel && !spec->modifiers.user)
+			return error_set(
+				err,
+				"the software engine cannot see into the kernel: leave out the :k of %s",
+				spec->name);
+		fill_attr(events, i, request);
+	}
+	return 0;
+}
+
+struct sink *soft_events_open_sink(const struct soft_events *events,
+				   const struct record_request *request, struct error *err)
+{
+	struct sink_event described[SOFT_MAX_EVENTS];
+	const struct sink_config config = {
+		.request = request,
+		.events = described,
+		.nr_events = events->nr,
+		.branches = STACK_DEPTH,
+		.branch_counter_nr = events->counter_width ? events->nr : 0,
+		.branch_counter_width = events->counter_width,
+	};
+
+	for (size_t i = 0; i < events->nr; i++) {
+		described[i] = (struct sink_event){
+			.name = events->names[i],
+			.attr = &events->attrs[i],
+			.ids = &events->ids[i],
+			.nr_ids = 1,
+			.group_name = request->events.v[i].group_name,
+		};
+	}
+	return sink_open(&config, err);
+}

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/soft/output/sample-writer.h"
+
+#include "util/data/writer.h"
+
+#define MOST_CYCLES UINT16_MAX
+#define FRACTION_BITS 16
+#define PREFETCH_AHEAD 8
+
+/* What all the branches of a step have in common. */
+struct ready_step {
+	struct branch_entry entry;
+	u32 counts[NR_SOFT_COUNTERS];
+	u32 cycles; /* with FRACTION_BITS */
+	bool passes; /* the filter */
+};
+
+static void make_ready(const struct sample_writer *samples, const struct pending_step *step,
+		       struct ready_step *ready)
+{
+	const struct range_edge *edge = &samples->evidence->edges.v[step->edge];
+	const struct soft_events *events = samples->events;
+
+	*ready = (struct ready_step){
+		.entry = { .from = step->from, .to = step->to },
+		.cycles = CLAMP((double)edge->cycles, 0, MOST_CYCLES - 1) * BIT(FRACTION_BITS),
+		.passes = soft_events_pass(events, edge),
+	};
+	ready->entry.type = events->saves_type ? edge->type : 0;
+	if (events->attrs[0].branch_sample_type & PERF_SAMPLE_BRANCH_PRIV_SAVE)
+		ready->entry.priv = PERF_BR_PRIV_USER;
+	for (int counter = 0; counter < NR_SOFT_COUNTERS; counter++)
+		ready->counts[counter] = edge_count_of(edge, counter);
+}
+
+static void prepare_steps(struct sample_writer *samples, const struct pending_stacks *pending)
+{
+	vec_reserve(&samples->steps, pending->steps.nr);
+	for (size_t i = 0; i < pending->steps.nr; i++) {
+		size_t ahead = MIN(i + PREFETCH_AHEAD, pending->steps.nr - 1);
+		const struct range_edge *edge =
+			&samples->evidence->edges.v[pending->steps.v[ahead].edge];
+
+		__builtin_prefetch(&edge->cycles);
+		__builtin_prefetch(&edge->type);
+		make_ready(samples, &pending->steps.v[i], &samples->steps.v[i]);
+	}
+}
+
+struct entries {
+	struct branch_entry branches[STACK_DEPTH];
+	u64 counters[STACK_DEPTH];
+	u32 counts[STACK_DEPTH][NR_SOFT_COUNTERS];
+	size_t nr;
+};
+
+/* The newest first. An entry also has the counts of the branches before it that did not pass. */
+static void gather(struct sample_writer *samples, const struct pending_branch *branches,
+		   size_t nr_branches, struct entries *entries)
+{
+	const struct soft_events *events = samples->events;
+	bool has_estimates = samples->knows_cycles && events->all_types;
+	/* Whole words, as a store to a bit-field would stall the copy that follows. */
+	const struct branch_entry verdicts[] = { { .predicted = events->has_flags },
+						 { .mispred = events->has_flags } };
+	const struct branch_entry cycle = { .cycles = has_estimates && events->has_cycles };
+	struct random random = samples->random;
+	size_t nr = 0;
+
+	while (nr_branches--) {
+		struct pending_branch branch = branches[nr_branches];
+		const struct ready_step *step = &samples->steps.v[branch.step];
+		/* Dithered, so that averages hold. */
+		u32 cycles = (step->cycles + (u16)random_u64(&random)) >> FRACTION_BITS;
+
+		if (nr && !step->passes) {
+			for (int counter = 0; counter < NR_SOFT_COUNTERS; counter++)
+				entries->counts[nr - 1][counter] += step->counts[counter];
+			entries->counts[nr - 1][SOFT_MISSES] += branch.misses;
+			continue;
+		}
+		entries->branches[nr] = step->entry;
+		entries->branches[nr].flags = step->entry.flags |
+					      verdicts[branch.mispredicted].flags |
+					      cycles * cycle.flags;
+		memcpy(entries->counts[nr], step->counts, sizeof(step->counts));
+		entries->counts[nr][SOFT_MISSES] = branch.misses;
+		if (has_estimates)
+			entries->counts[nr][SOFT_CYCLES] = cycles;
+		nr++;
+	}
+	entries->nr = nr;
+	samples->random = random;
+}
+
+/* Puts @event in each entry's counters, and gives its sum. */
+static u64 fill_counter(const struct soft_events *events, size_t event, struct entries *entries)
+{
+	u64 sum = 0, most = BIT(events->counter_width) - 1;
+	u32 shift = event * events->counter_width;
+	enum soft_counter counter = events->counters[event];
+
+	for (size_t i = 0; i < entries->nr; i++) {
+		sum += entries->counts[i][counter];
+		entries->counters[i] |= MIN(entries->counts[i][counter], most) << shift;
+	}
+	return sum;
+}
+
+/* @sample has its thread, time and address. */
+static void complete_and_write(struct sample_writer *samples, struct sample *sample,
+			       struct entries *entries, double weight, struct writer *writer)
+{
+	const struct soft_events *events = samples->events;
+	struct read_value reads[SOFT_MAX_EVENTS];
+
+	memset(entries->counters, 0, sizeof(entries->counters));
+	for (size_t i = 0; i < events->nr; i++) {
+		u64 count = random_round(&samples->random,
+					 (double)fill_counter(events, i, entries) * weight);
+
+		/* The leader must move, or readers take the sample for idle. */
+		if (!i)
+			sample->period = count = MAX(count, 1);
+		samples->totals[i] += count;
+		reads[i] = (struct read_value){ .value = samples->totals[i], .id = events->ids[i] };
+	}
+	sample->nr_branches = entries->nr;
+	sample->branches = entries->branches;
+	sample->counters = events->counter_width ? entries->counters : NULL;
+	sample->nr_reads = events->nr;
+	sample->reads = reads;
+	writer_sample(writer, sample);
+	sample->reads = NULL;
+}
+
+void sample_writer_write(struct sample_writer *samples, const struct pending_stacks *pending,
+			 double weight, struct writer *writer)
+{
+	const struct pending_branch *branches = pending->branches.v;
+	struct sample sample = { .cpumode = PERF_RECORD_MISC_USER,
+				 .pid = pending->origin.pid,
+				 .tid = pending->origin.tid,
+				 .time = pending->origin.time };
+	struct entries entries;
+
+	prepare_steps(samples, pending);
+	vec_for_each(stack, &pending->stacks) {
+		sample.ip = pending->steps.v[branches[stack->nr_branches - 1].step].to;
+		for (samples->owed += stack->weight / weight; samples->owed >= 1; samples->owed--) {
+			gather(samples, branches, stack->nr_branches, &entries);
+			complete_and_write(samples, &sample, &entries, weight, writer);
+		}
+		branches += stack->nr_branches;
+		sample.time++;
+	}
+}
+
+void sample_writer_free(struct sample_writer *samples)
+{
+	vec_free(&samples->steps);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef BRPERF_SOFT_OUTPUT_SAMPLE_WRITER_H
+#define BRPERF_SOFT_OUTPUT_SAMPLE_WRITER_H
+
+#include "util/base/random.h"
+#include "util/soft/output/events.h"
+#include "util/soft/output/pending-stacks.h"
+
+/* Turns spool into samples. A stack gives as many as its weight holds: none, one or several. */
+struct sample_writer {
+	const struct soft_events *events;
+	const struct evidence *evidence;
+	struct random random;
+	bool knows_cycles;
+	double owed; /* the fraction of a sample that the stacks so far have left over */
+	u64 totals[SOFT_MAX_EVENTS];
+	VEC(struct ready_step) steps;
+};
+
+/* Each entry is to stand for @weight branches. */
+void sample_writer_write(struct sample_writer *samples, const struct pending_stacks *pending,
+			 double weight, struct writer *writer);
+void sample_writer_free(struct sample_writer *samples);
+
+#endif

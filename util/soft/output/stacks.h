@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef BRPERF_SOFT_OUTPUT_STACKS_H
+#define BRPERF_SOFT_OUTPUT_STACKS_H
+
+#include "util/base/random.h"
+#include "util/soft/decode/path.h"
+#include "util/soft/output/events.h"
+
+/*
+ * Cuts stacks from stretches of path, so that each stands for the same number of branches. Their
+ * cycles and the final share of each are known only at the end, so they wait as spool for a last
+ * pass. Some also go to the file at once, in case we are killed.
+ */
+struct stacks;
+
+struct stacks *stacks_new(const struct soft_events *events, struct sink *sink,
+			  struct evidence *evidence, struct error *err);
+void stacks_free(struct stacks *stacks);
+
+struct stretch {
+	u32 pid, tid;
+	struct path *path;
+	double branches; /* taken ones that it stands for */
+	double user_ns, cpu_ns; /* that they took, without and with the time in the kernel */
+};
+
+/* After model_mispredicts(). Unless the counts are exact, adds it to the evidence. */
+void stacks_add(struct stacks *stacks, const struct stretch *stretch);
+/* At the end of a sampled run of @cpu_ns: corrects the weights, here and in the evidence. */
+void stacks_balance(struct stacks *stacks, double cpu_ns);
+/* After estimate_cycles(). */
+int stacks_finish(struct stacks *stacks, struct error *err);
+
+#endif

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#ifndef BRPERF_SOFT_X86_ROUTINES_H
+#define BRPERF_SOFT_X86_ROUTINES_H
+
+#include "util/soft/x86/emit.h"
+
+/* Where the program's state is while the agent runs. */
+extern const struct place place_in_agent;
+
+/* Emits them at offset 0. */
+struct routines emit_routines(struct emitter *e);
+
+#endif
