@@ -46,12 +46,27 @@ static void parse_options(struct export_command *command, int argc, char **argv)
 		command->format = export_format_of_path(command->output ?: "");
 }
 
-static void refuse_to_overwrite(const char *output, const char *const *inputs, size_t nr)
+static void refuse_input(const char *output, const char *input)
 {
-	for (size_t i = 0; output && i < nr; i++) {
-		if (same_file(output, inputs[i]))
-			cli_usage_error("%s is an input; give -o another name", output);
-	}
+	if (input && destination_is(output, input))
+		cli_usage_error("%s is an input; give -o another name", output ?: input);
+}
+
+static void check_output(const char *output, const struct view_options *view)
+{
+	const char *content = destination_holds(output);
+
+	refuse_input(output, view->inputs.nr ? NULL : "perf.data");
+	vec_for_each(input, &view->inputs)
+		refuse_input(output, *input);
+	vec_for_each(binary, &view->search.supplied)
+		refuse_input(output, *binary);
+	refuse_input(output, view->search.kallsyms);
+	refuse_input(output, view->search.vmlinux);
+	/* It may be an input all the same: by way of a pipe, or named in the recording. */
+	if (content)
+		cli_usage_error("%s is %s; give -o another name", output ?: "standard output",
+				content);
 }
 
 static void check_options(const struct export_command *command)
@@ -66,20 +81,7 @@ static void check_options(const struct export_command *command)
 			"a graph is of a function; name it with --symbols, or a binary without symbols with --dsos");
 	if (command->format == EXPORT_SQLITE && !command->output && isatty(STDOUT_FILENO))
 		cli_usage_error("a database is not for a terminal; name a file with -o");
-	refuse_to_overwrite(command->output, (const char *[]){ "perf.data" }, !view->inputs.nr);
-	refuse_to_overwrite(command->output, view->inputs.v, view->inputs.nr);
-	refuse_to_overwrite(command->output, view->search.supplied.v, view->search.supplied.nr);
-}
-
-static int deliver(const struct out *file, const char *path, struct error *err)
-{
-	struct out out;
-
-	if (path)
-		return file_replace(path, file->buf, file->len, err);
-	out = out_to_fd(STDOUT_FILENO);
-	out_bytes(&out, file->buf, file->len);
-	return cli_finish_output(&out, err);
+	check_output(command->output, view);
 }
 
 static int export_view(struct view *view, const struct export_command *command, struct error *err)
@@ -98,7 +100,9 @@ static int export_view(struct view *view, const struct export_command *command, 
 		return -1;
 	ret = export_write(view->profile, &request, &file, err);
 	if (ret == 0)
-		ret = deliver(&file, command->output, err);
+		ret = destination_write(
+			command->output, file.buf, file.len,
+			export_holds_code(command->format) ? view_file_mode(view) : 0666, err);
 	out_free(&file);
 	return ret;
 }

@@ -21,7 +21,7 @@ from many machines add up.
 	JSON is an array of objects.
 
 *sqlite*
-	A database with the tables *blocks* and *edges*.
+	A database to query as *blocks* and *edges*.
 
 *llvm-profgen*, *bolt*, *autofdo*
 	The ranges and branches of one binary, for
@@ -55,7 +55,9 @@ from many machines add up.
 
 *-o*, *--output* _file_
 	Write here, not to standard output. A regular file is replaced whole, or
-	after a failure not at all.
+	after a failure not at all. An input, another recording or an ELF file is
+	never replaced. *sqlite* and *dot* hold code, so they get mode 0600 unless
+	every recording is a file that anybody may read; also with *>* _file_.
 
 *--blocks* *branch*|*range*|*basic*
 	A row for each ending branch (the default), exact range or basic block, as
@@ -148,6 +150,9 @@ elsewhere. Later releases may add columns, so find them by name.
 
 *bytes*, *disassembly*
 	Only in SQLite: the code as a blob, and as text.
+
+In SQLite, *blocks* is a view. The rows are in the table *block_data*, and the
+code is stored once, in *code_bytes* and *code_lines*.
 
 The table *edges* has a row for each taken branch: *from_dso*, *from_build_id*,
 *from_symbol*, *from_address*, the same four with *to\_*, *count*, *mispredicts*,

@@ -136,9 +136,15 @@ gives the number of samples, and any lost records or throttling.
 	8000, less in slow loops, and more in new code or while bursts are few.
 
 *-o*, *--output* _file_
-	The default is _perf.data_, with mode 0600; an existing file is kept as
-	_file_.old. *-* is standard output, and the command's output then goes to
-	standard error.
+	The default is _perf.data_, with mode 0600. Once the command has started, an
+	existing file is kept as _file_.old. A file that another *brperf record* is
+	writing is refused. If the file is removed meanwhile, it is written again at
+	the end; if another has taken its name, the recording goes to _file_.1, and
+	the status is 1.
+
+	*-* is standard output, and the command's output then goes to standard
+	error. The software engine sends its stream when the recording ends. If it
+	is killed, a small process of its own sends what was recorded so far.
 
 *-z*, *--compression-level*[=_n_]
 	Compress with zstd at level 1 to 22; 1 by default.

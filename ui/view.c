@@ -124,6 +124,15 @@ void view_note_no_rows(struct view *view, const struct view_options *options, do
 			  percent_limit);
 }
 
+mode_t view_file_mode(const struct view *view)
+{
+	vec_for_each(session, &view->sessions) {
+		if (!(*session)->header->world_readable)
+			return 0600;
+	}
+	return 0666;
+}
+
 static void move_notes(struct notes *to, struct notes *from)
 {
 	for (size_t i = 0; i < from->nr; i++)

@@ -2,6 +2,8 @@
 #ifndef BRPERF_UI_VIEW_H
 #define BRPERF_UI_VIEW_H
 
+#include <sys/types.h>
+
 #include "ui/pager.h"
 #include "util/base/options.h"
 #include "util/profile/profile.h"
@@ -75,6 +77,8 @@ int view_need_samples(const struct view *view, struct error *err);
 int view_need_stacks(const struct view *view, struct error *err);
 /* For a table that came out empty: adds a note if these options may be why. */
 void view_note_no_rows(struct view *view, const struct view_options *options, double percent_limit);
+/* For a new file that shows code or source: private, unless anybody may read all the recordings. */
+mode_t view_file_mode(const struct view *view);
 /* Moves what the user should hear so far into @notes. */
 void view_take_notes(struct view *view, struct notes *notes);
 /* Prints the remaining notes and frees all. Gives @status, or -1 if that is 0 but a file is cut. */

@@ -181,3 +181,78 @@ reddest 054"
 	run -0 brperf diff short.data long.data
 	assert_matches "$output" 'Count Change +branch-instructions +branch-misses'
 }
+
+@test "no input is overwritten, however it comes in" {
+	make_scene
+	echo 'ffffffff81000000 T _text' >symbols
+	mkdir threads
+	cp perf.data threads/data
+	: >threads/data.0
+	cksum perf.data scene symbols threads/* >before
+	run -129 bash -c "'$BRPERF' export -i - -o perf.data <perf.data"
+	run -129 bash -c "cat perf.data | '$BRPERF' export -i - -o perf.data"
+	run -129 bash -c "'$BRPERF' export >>perf.data"
+	run -129 brperf export -i threads -o threads/data.0
+	run -129 brperf export --kallsyms symbols -o symbols
+	run -129 brperf export -o scene
+	assert_contains "$output" "scene is a binary"
+	run -129 brperf export -o threads/data
+	assert_contains "$output" "threads/data is a recording"
+	cksum perf.data scene symbols threads/* | cmp - before
+}
+
+@test "an export that holds code is as private as its recordings" {
+	umask 022
+	make_scene
+	cp perf.data public.data
+	chmod 644 public.data
+	chmod 600 perf.data
+	touch old.db target.db
+	ln -s target.db link.db
+	for name in new.db old.db link.db new.dot; do
+		brperf export -S work -o $name
+	done
+	brperf export --format sqlite >redirected.db
+	brperf export -i public.data -i perf.data -o both.db
+	brperf export -i - -o piped.db < <(cat public.data)
+	assert_equal "$(stat -Lc %a ./*.db new.dot | sort -u)" 600
+	[[ -L link.db ]]
+	brperf export -i public.data -o public.db
+	brperf export -o counts.csv
+	assert_equal "$(stat -c %a public.db counts.csv | sort -u)" 644
+}
+
+@test "an export that is killed leaves the old file, and no other" {
+	make_scene
+	mkdir out
+	echo precious >out/target.db
+	ln -s target.db out/link.db
+	for name in target.db link.db new.db; do
+		run ! bash -c "ulimit -c 0 -f 1; '$BRPERF' export -o out/$name"
+	done
+	assert_equal "$(find out -mindepth 1 | sort | xargs) $(<out/target.db)" "out/link.db out/target.db precious"
+}
+
+@test "the database is linear in the code, however the ranges overlap" {
+	[[ $(uname -m) == x86_64 ]] || skip "the software recorder needs x86-64"
+	for size in 200 800; do
+		build_workload overlap overlap.S -DSIZE=$size -no-pie
+		brperf record -q --exact ./overlap
+		brperf export --blocks range -S main -o $size.db
+	done
+	assert_between "$(stat -c %s 800.db)" 1 $((5 * $(stat -c %s 200.db)))
+	# Each range has the bytes of the file, and its own instructions.
+	python3 - <<-'EOF'
+		import sqlite3
+		image = open("overlap", "rb").read()
+		rows = sqlite3.connect("800.db").execute(
+		    'SELECT start, "end", instructions, bytes, disassembly FROM blocks WHERE bytes NOT NULL').fetchall()
+		assert len(rows) >= 800
+		for start, end, instructions, code, text in rows:
+		    assert image[int(start, 16) - 0x400000:].startswith(code)
+		    assert 0 < int(start, 16) + len(code) - int(end, 16) <= 6
+		    addresses = [int(line.split(":")[0], 16) for line in text.splitlines()]
+		    assert addresses == sorted(set(addresses)) and len(addresses) == instructions
+		    assert (addresses[0], addresses[-1]) == (int(start, 16), int(end, 16))
+	EOF
+}

@@ -242,6 +242,7 @@ static void a_killed_recorder_leaves_names_and_widths(void **state)
 						   &(struct writer_config){ .path = scratch->path,
 									    .zstd_level = level });
 
+		writer_commit(writer);
 		check_unfinished(scratch->path, 0);
 		for (u64 time = 1; time <= 50; time++)
 			add_sample(writer, 1, time, time, 0);
@@ -277,7 +278,7 @@ static void a_full_disk_keeps_what_fitted(void **state)
 	header_free(&header);
 }
 
-static void the_old_file_is_kept_and_comes_back(void **state)
+static void the_old_file_stays_until_the_commit(void **state)
 {
 	const struct scratch *scratch = *state;
 	struct writer_config config = { .path = scratch->path };
@@ -290,9 +291,14 @@ static void the_old_file_is_kept_and_comes_back(void **state)
 	assert_int_equal(stat(scratch->path, &first), 0);
 	assert_int_equal(first.st_mode & 0777, 0600);
 	writer = open_group(&header, &config);
-	assert_true(!stat(old, &now) && now.st_ino == first.st_ino);
 	writer_discard(writer);
+	writer_free(writer);
 	assert_true(!stat(scratch->path, &now) && now.st_ino == first.st_ino);
+	assert_int_equal(stat(old, &now), -1);
+	header_free(&header);
+	writer = open_group(&header, &config);
+	writer_commit(writer);
+	assert_true(!stat(old, &now) && now.st_ino == first.st_ino);
 	writer_free(writer);
 	header_free(&header);
 	free(old);
@@ -440,6 +446,6 @@ RUN_TESTS(SCRATCH_TEST(a_stream_has_whole_attributes),
 	  TEST(bit_fields_of_the_other_byte_order),
 	  SCRATCH_TEST(a_killed_recorder_leaves_names_and_widths),
 	  SCRATCH_TEST(a_full_disk_keeps_what_fitted),
-	  SCRATCH_TEST(the_old_file_is_kept_and_comes_back),
+	  SCRATCH_TEST(the_old_file_stays_until_the_commit),
 	  SCRATCH_TEST(rewriting_and_late_facts_work_in_every_format),
 	  TEST(padded_build_id_entries_are_read), TEST(a_compression_bomb_is_refused))

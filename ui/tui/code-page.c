@@ -2,11 +2,10 @@
 #include "ui/tui/code-page.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
 
 #include "ui/annotate.h"
 #include "ui/tui/pane.h"
+#include "util/base/staged-file.h"
 
 #define MAX_FILE_STEM 200
 
@@ -270,7 +269,7 @@ static void name_location(struct tui *tui, const struct annotation_line *line)
 
 static void print_to_file(struct tui *tui, struct code_page *self)
 {
-	struct out name = { 0 }, out;
+	struct out name = { 0 }, out = { 0 };
 	const char *path;
 
 	function_print_name(&self->annotation->function, &name);
@@ -281,16 +280,11 @@ static void print_to_file(struct tui *tui, struct code_page *self)
 	out_str(&name, ".annotation");
 	path = out_string(&name);
 
-	out = out_to_fd(open(
-		path, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666));
-	if (out.fd >= 0)
-		listing_print(&self->listing, &out, false);
-	if (out.fd < 0 || out_flush(&out) < 0)
+	listing_print(&self->listing, &out, false);
+	if (file_write_whole(path, out.buf, out.len, view_file_mode(tui->view)) < 0)
 		tui_say(tui, "Cannot write %s: %s", path, strerror(errno));
 	else
 		tui_say(tui, "Wrote %s", path);
-	if (out.fd >= 0)
-		close(out.fd);
 	out_free(&out);
 	out_free(&name);
 	self->laid_out_for = 0;

@@ -121,6 +121,33 @@ int file_write_all(int fd, const void *data, size_t size)
 	return 0;
 }
 
+int file_copy(int from, int to)
+{
+	char buf[READ_SIZE];
+	ssize_t got;
+
+	for (off_t at = 0; (got = pread(from, buf, sizeof(buf), at)) > 0; at += got) {
+		if (file_write_all(to, buf, got) < 0)
+			return -1;
+	}
+	return (int)got;
+}
+
+int file_check_written(int fd)
+{
+	int copy = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+
+	/* Each close() writes back. */
+	return copy >= 0 && close(copy) < 0 && errno != EINTR ? -1 : 0;
+}
+
+bool same_file(const char *a, const char *b)
+{
+	struct stat one, other;
+
+	return !stat(a, &one) && !stat(b, &other) && same_inode(&one, &other);
+}
+
 int file_open_temporary(struct error *err)
 {
 	const char *dir = getenv("TMPDIR");

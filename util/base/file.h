@@ -2,6 +2,8 @@
 #ifndef BRPERF_BASE_FILE_H
 #define BRPERF_BASE_FILE_H
 
+#include <sys/stat.h>
+
 #include "util/base/error.h"
 
 /* Opens for reading. Anything but a regular file is refused unopened, so a FIFO cannot block. */
@@ -21,8 +23,20 @@ char *file_read_fd(int fd, size_t max_size, size_t *size, struct error *err);
 /* The same for a regular file, those of procfs and sysfs included. */
 char *file_read(const char *path, size_t max_size, size_t *size, struct error *err);
 
-/* Gives -1 with errno set. */
+/* These give -1 with errno set. */
 int file_write_all(int fd, const void *data, size_t size);
+/* Appends all of the regular file @from to @to. */
+int file_copy(int from, int to);
+/* A network file system may report a full disk only now. */
+int file_check_written(int fd);
+
+static inline bool same_inode(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* False too if either does not exist. */
+bool same_file(const char *a, const char *b);
 
 /* A nameless file under $TMPDIR. */
 int file_open_temporary(struct error *err);

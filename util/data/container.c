@@ -193,6 +193,7 @@ int container_open(struct container *container, const struct reader_config *conf
 	if (fstat(container->fd, &st) < 0)
 		return error_errno(err, "cannot read %s", container->name);
 	container->loader.header.modified = st.st_mtime;
+	container->loader.header.world_readable = S_ISREG(st.st_mode) && st.st_mode & S_IROTH;
 	if (!S_ISREG(st.st_mode) && !S_ISDIR(st.st_mode))
 		return read_stream(container, container->fd, err);
 	if (!use_stdin && !config->force && st.st_uid && st.st_uid != geteuid())

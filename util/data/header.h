@@ -156,6 +156,7 @@ struct header {
 	u64 data_offset, data_size;
 	u64 directory_version;
 	s64 modified; /* seconds since 1970 */
+	bool world_readable; /* it is a file that anybody may read */
 
 	HASH(struct event_id) ids;
 	struct arena arena; /* for the strings above, if their owner likes */

@@ -88,6 +88,14 @@ static void load_feature_copy(struct loader *loader, u64 bit, const void *data, 
 			     size ? arena_memdup(&loader->header.arena, data, size) : NULL, size);
 }
 
+static void note_unfinished(struct loader *loader)
+{
+	notes_add(
+		loader->notes,
+		"%s is unfinished: its recorder was killed, ran out of disk space or still runs; what it wrote is shown",
+		loader->name);
+}
+
 static void load_piece(struct loader *loader, struct cursor *in)
 {
 	u64 magic = cursor_u64(in);
@@ -100,6 +108,10 @@ static void load_piece(struct loader *loader, struct cursor *in)
 	if (in->overrun || magic != PIECE_MAGIC || size > MAX_FEATURE_SIZE || at != pieces->len ||
 	    (u64)at + len > size)
 		return;
+	if (bit == UNFINISHED_FEATURE_BIT) {
+		loader->header.features_lost = true;
+		note_unfinished(loader);
+	}
 	out_bytes(pieces, bytes, len);
 	if (pieces->len == size) {
 		load_feature_copy(loader, bit, pieces->buf, size);
@@ -343,10 +355,7 @@ int loader_read_file(struct loader *loader, const u8 *data, size_t size, struct 
 	    !header->features[FEATURE_GROUP_DESC].present)
 		guess_groups(header);
 	if (unfinished)
-		notes_add(
-			loader->notes,
-			"%s is unfinished: its recorder was killed, ran out of disk space or still runs; what it wrote is shown",
-			loader->name);
+		note_unfinished(loader);
 	place_source(source, file, &outline, unfinished);
 	return 0;
 }

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/data/output.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zstd.h>
 
 #include "util/base/file.h"
+#include "util/data/standby.h"
 
 /* Even if it does not compress, this much fits a record. */
 #define ZSTD_PIECE_SIZE 61440
@@ -17,44 +16,9 @@
 
 static int cannot_write(const struct output *output, struct error *err)
 {
-	return error_errno(err, "cannot write %s", output->path ?: "to standard output");
-}
-
-static int move_old(const struct output *output, bool back)
-{
-	char *old = xasprintf("%s.old", output->path);
-	int ret;
-
-	/* ext4 would write the file out at once, if it took the place of another. */
-	if (!back)
-		unlink(old);
-	ret = back ? rename(old, output->path) : rename(output->path, old);
-	free(old);
-	return ret;
-}
-
-static int create(struct output *output, struct error *err)
-{
-	struct stat st;
-	bool exists = !stat(output->path, &st);
-
-	output->is_regular = !exists || S_ISREG(st.st_mode);
-	if (exists && output->is_regular && st.st_size) {
-		if (move_old(output, false) < 0)
-			return error_errno(err, "cannot keep %s as %s.old", output->path,
-					   output->path);
-		output->kept_old = true;
-	}
-	output->fd = open(output->path,
-			  O_CLOEXEC | O_NOCTTY |
-				  (output->is_regular ? O_RDWR | O_CREAT | O_TRUNC : O_WRONLY),
-			  0600);
-	if (output->fd < 0)
-		return error_errno(err, "cannot create %s", output->path);
-	/* Else an empty file that was there keeps its mode. Not every file system has modes. */
-	if (output->is_regular)
-		fchmod(output->fd, 0600);
-	return 0;
+	if (output->standby >= 0)
+		return error_errno(err, "cannot write a temporary file (set TMPDIR)");
+	return error_errno(err, "cannot write %s", output->name);
 }
 
 static void set_up_zstd(struct output *output, int level)
@@ -66,25 +30,6 @@ static void set_up_zstd(struct output *output, int level)
 	output->header->compression.type = COMPRESSION_ZSTD;
 	output->header->compression.level = level;
 	output->header->compression.mmap_len = STATED_MMAP_LEN;
-}
-
-int output_open(struct output *output, const struct writer_config *config, struct header *header,
-		struct error *err)
-{
-	*output = (struct output){ .header = header, .fd = -1, .swap = config->other_byte_order };
-	if (!strcmp(config->path, "-")) {
-		output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
-		if (output->fd < 0)
-			return cannot_write(output, err);
-	} else {
-		output->path = xstrdup(config->path);
-		if (create(output, err) < 0)
-			return -1;
-	}
-	output->is_stream = config->pipe_format || !output->is_regular;
-	if (config->zstd_level)
-		set_up_zstd(output, config->zstd_level);
-	return 0;
 }
 
 static int put(struct output *output, const void *data, size_t size, struct error *err)
@@ -116,16 +61,87 @@ static int update_file_header(struct output *output, struct error *err)
 	return 0;
 }
 
-int output_start(struct output *output, struct error *err)
+static int start(struct output *output, struct error *err)
 {
 	struct emitter to = to_scratch(output);
 
-	output->started = true;
 	if (!output->is_stream)
 		emit_file_start(&to, output->header, &output->file);
 	else if (emit_stream_start(&to, output->header, &output->stream, err) < 0)
 		return -1;
+	if (output->standby >= 0)
+		emit_stream_unfinished(&to);
 	return put_scratch(output, err);
+}
+
+static struct output unopened(struct header *header, const char *name)
+{
+	return (struct output){ .header = header,
+				.name = name,
+				.fd = -1,
+				.device = -1,
+				.standby = -1,
+				.staged.fd = -1 };
+}
+
+static int open_device(struct output *output, const struct writer_config *config, struct error *err)
+{
+	output->is_stream = true;
+	if (!strcmp(config->path, "-")) {
+		output->name = "to standard output";
+		output->device = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+	} else {
+		output->device = open(config->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	}
+	output->fd = output->device;
+	if (output->device < 0)
+		return cannot_write(output, err);
+	if (!config->rewritable)
+		return 0;
+	output->fd = output->staged.fd = file_open_temporary(err);
+	if (output->fd >= 0)
+		output->standby = standby_start(output->fd, output->device, err);
+	return output->standby < 0 ? -1 : 0;
+}
+
+int output_open(struct output *output, const struct writer_config *config, struct header *header,
+		struct error *err)
+{
+	struct stat st;
+
+	*output = unopened(header, config->path);
+	output->swap = config->other_byte_order;
+	output->is_stream = config->pipe_format;
+	if (!strcmp(config->path, "-") || (!stat(config->path, &st) && !S_ISREG(st.st_mode))) {
+		if (open_device(output, config, err) < 0)
+			return -1;
+	} else {
+		if (output_file_open(&output->regular, config->path, err) < 0)
+			return -1;
+		output->fd = output->regular.staged.fd;
+	}
+	if (config->zstd_level)
+		set_up_zstd(output, config->zstd_level);
+	return start(output, err);
+}
+
+int output_commit(struct output *output, struct error *err)
+{
+	return output->regular.path ? output_file_commit(&output->regular, err) : 0;
+}
+
+static void dismiss_standby(struct output *output)
+{
+	if (output->standby >= 0)
+		standby_dismiss(output->standby);
+	output->standby = -1;
+}
+
+void output_discard(struct output *output)
+{
+	dismiss_standby(output);
+	if (output->regular.path)
+		output_file_discard(&output->regular);
 }
 
 static void swap_records(const struct header *header, u8 *records, size_t size)
@@ -196,60 +212,61 @@ static int finish_file(struct output *output, struct error *err)
 int output_finish(struct output *output, struct error *err)
 {
 	struct emitter to = to_scratch(output);
-	int fd = output->fd;
 
 	if (output->is_stream)
 		emit_stream_end(&to, output->header, &output->stream);
 	if ((output->is_stream ? put_scratch(output, err) : finish_file(output, err)) < 0)
 		return -1;
-	/* A network file system may report a full disk only now. */
-	output->fd = -1;
-	return close(fd) < 0 && errno != EINTR ? cannot_write(output, err) : 0;
-}
-
-void output_discard(struct output *output)
-{
-	if (output->kept_old)
-		move_old(output, true);
-	else if (output->is_regular && output->fd >= 0)
-		unlink(output->path);
-	output->kept_old = output->is_regular = false;
+	if (output->regular.path)
+		return output_file_finish(&output->regular, err);
+	return file_check_written(output->fd) < 0 ? cannot_write(output, err) : 0;
 }
 
 void output_close(struct output *output)
 {
-	if (output->fd >= 0)
-		close(output->fd);
+	if (output->regular.path)
+		output_file_close(&output->regular);
+	/* Still there after a failure, so that the stream gets the first version. */
+	if (output->standby >= 0)
+		close(output->standby);
+	if (output->device >= 0)
+		close(output->device);
+	staged_file_close(&output->staged);
 	ZSTD_freeCCtx(output->zstd);
 	out_free(&output->scratch);
-	free(output->path);
-	*output = (struct output){ .fd = -1 };
+	*output = unopened(NULL, NULL);
 }
 
-int output_open_twin(struct output *twin, const struct output *output, struct error *err)
+int output_open_twin(struct output *twin, struct output *output, struct error *err)
 {
-	*twin = (struct output){ .header = output->header, .is_regular = true };
-	twin->path = xasprintf("%s.XXXXXX", output->path);
-	twin->fd = mkostemp(twin->path, O_CLOEXEC);
-	if (twin->fd < 0)
-		return error_errno(err, "cannot create a temporary file beside %s", output->path);
-	return output_start(twin, err);
+	*twin = unopened(output->header, output->name);
+	twin->swap = output->swap;
+	twin->is_stream = output->is_stream;
+	if (output->zstd)
+		set_up_zstd(twin, (int)output->header->compression.level);
+	if (output->regular.path) {
+		if (output_file_stage(&output->regular, &twin->staged, err) < 0)
+			return -1;
+		twin->fd = twin->staged.fd;
+	} else {
+		dismiss_standby(output);
+		twin->fd = output->device;
+	}
+	return start(twin, err);
 }
 
 int output_replace(struct output *output, struct output *twin, struct error *err)
 {
-	int old_fd = output->fd;
+	struct ZSTD_CCtx_s *zstd = output->zstd;
 
-	/* As in move_old(), a plain rename is slow. */
-	if (!renameat2(AT_FDCWD, twin->path, AT_FDCWD, output->path, RENAME_EXCHANGE))
-		unlink(twin->path);
-	else if (rename(twin->path, output->path) < 0)
-		return error_errno(err, "cannot replace %s", output->path);
-	output->fd = twin->fd;
+	if (output->regular.path && output_file_replace(&output->regular, &twin->staged, err) < 0)
+		return -1;
+	output->fd = output->regular.path ? output->regular.staged.fd : output->device;
 	output->file = twin->file;
+	output->stream = twin->stream;
 	output->bytes_in = twin->bytes_in;
 	output->bytes_out = twin->bytes_out;
-	twin->fd = old_fd;
-	twin->is_regular = false;
+	output->zstd = twin->zstd;
+	twin->zstd = zstd;
 	return 0;
 }

@@ -141,6 +141,11 @@ static void emit_new_features(struct emitter *to, const struct header *header,
 	out_free(&feature);
 }
 
+void emit_stream_unfinished(struct emitter *to)
+{
+	emit_pieces(to, UNFINISHED_FEATURE_BIT, &(struct out){ 0 });
+}
+
 void emit_stream_end(struct emitter *to, const struct header *header,
 		     struct stream_outline *outline)
 {

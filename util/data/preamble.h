@@ -40,6 +40,9 @@ struct stream_outline {
 
 int emit_stream_start(struct emitter *to, const struct header *header,
 		      struct stream_outline *outline, struct error *err);
+/* Marks a stream that is sent only in place of the finished one. */
+#define UNFINISHED_FEATURE_BIT 251
+void emit_stream_unfinished(struct emitter *to);
 /* The features and build-ids that were added since. */
 void emit_stream_end(struct emitter *to, const struct header *header,
 		     struct stream_outline *outline);

@@ -134,6 +134,8 @@ static struct reader *start(struct reader *reader, const struct reader_config *c
 		reader_close(reader);
 		return NULL;
 	}
+	if (header->is_pipe && header->features_lost)
+		reader->container.sources.v->sure_until = 0;
 	loader_link(&reader->container.loader);
 	/* Samples must not overtake maps that have no time. */
 	reader->sorting = header->is_pipe || header->events.v[0]->attr.sample_id_all;

@@ -10,13 +10,13 @@
 
 struct writer {
 	struct header *header;
-	struct output output;
-	int spool; /* where the records wait for the end, or -1 */
+	struct output output; /* unopened in a writer that only fills a spool */
+	int spool; /* a plain copy of the records, from which the output is made again; or -1 */
 	struct out pending;
 	struct writer_totals totals;
 	u64 first_time, last_time;
 	bool round_is_empty;
-	bool failed;
+	bool committed, failed;
 	struct error failure;
 };
 
@@ -25,7 +25,7 @@ static struct writer *writer_new(struct header *header)
 	struct writer *writer = xcalloc(1, sizeof(*writer));
 
 	writer->header = header;
-	writer->output.fd = writer->spool = -1;
+	writer->spool = -1;
 	writer->round_is_empty = true;
 	return writer;
 }
@@ -47,15 +47,10 @@ static int open_output(struct writer *writer, const struct writer_config *config
 {
 	if (output_open(&writer->output, config, writer->header, err) < 0)
 		return -1;
-	if (config->rewritable && !output_is_plain(&writer->output)) {
-		writer->spool = file_open_temporary(err);
-		if (writer->spool < 0)
-			return -1;
-		/* Started late, a stream can tell all its features before the first sample. */
-		if (writer->output.is_stream)
-			return 0;
-	}
-	return output_start(&writer->output, err);
+	if (!config->rewritable || output_is_plain(&writer->output))
+		return 0;
+	writer->spool = file_open_temporary(err);
+	return writer->spool < 0 ? -1 : 0;
 }
 
 struct writer *writer_open(const struct writer_config *config, struct header *header,
@@ -77,11 +72,19 @@ static int write_pending(struct writer *writer, struct error *err)
 {
 	struct out *pending = &writer->pending;
 
-	if (writer->spool < 0)
-		return output_write(&writer->output, pending->buf, pending->len, err);
-	if (file_write_all(writer->spool, pending->buf, pending->len) < 0)
+	if (writer->spool >= 0 && file_write_all(writer->spool, pending->buf, pending->len) < 0)
 		return error_errno(err, "cannot write a temporary file (set TMPDIR)");
-	return 0;
+	if (!writer->output.header)
+		return 0;
+	return output_write(&writer->output, pending->buf, pending->len, err);
+}
+
+void writer_commit(struct writer *writer)
+{
+	if (writer->committed)
+		return;
+	writer->committed = true;
+	writer->failed |= output_commit(&writer->output, &writer->failure) < 0;
 }
 
 int writer_flush(struct writer *writer, struct error *err)
@@ -239,6 +242,16 @@ static int replay(struct writer *to, int fd, u64 offset, writer_rewrite_fn *fn, 
 	return ret ?: writer_flush(to, err);
 }
 
+/* Makes the output anew from the records in @fd. */
+static int write_again(struct writer *writer, struct writer *twin, int fd, u64 offset,
+		       writer_rewrite_fn *fn, void *context, struct error *err)
+{
+	if (output_open_twin(&twin->output, &writer->output, err) < 0 ||
+	    replay(twin, fd, offset, fn, context, err) < 0)
+		return -1;
+	return output_replace(&writer->output, &twin->output, err);
+}
+
 static int rewrite_into(struct writer *writer, struct writer *twin, writer_rewrite_fn *fn,
 			void *context, struct error *err)
 {
@@ -255,10 +268,7 @@ static int rewrite_into(struct writer *writer, struct writer *twin, writer_rewri
 	}
 	if (!output_is_plain(output))
 		return error_set(err, "the output was not opened to be rewritten");
-	if (output_open_twin(&twin->output, output, err) < 0 ||
-	    replay(twin, output->fd, output->file.data_offset, fn, context, err) < 0)
-		return -1;
-	return output_replace(output, &twin->output, err);
+	return write_again(writer, twin, output->fd, output->file.data_offset, fn, context, err);
 }
 
 int writer_rewrite(struct writer *writer, writer_rewrite_fn *fn, void *context, struct error *err)
@@ -266,6 +276,7 @@ int writer_rewrite(struct writer *writer, writer_rewrite_fn *fn, void *context, 
 	struct writer *twin;
 	int ret;
 
+	writer_commit(writer);
 	if (writer_flush(writer, err) < 0)
 		return -1;
 	twin = writer_new(writer->header);
@@ -275,7 +286,6 @@ int writer_rewrite(struct writer *writer, writer_rewrite_fn *fn, void *context, 
 		writer->first_time = twin->first_time;
 		writer->last_time = twin->last_time;
 	}
-	writer_discard(twin);
 	writer_free(twin);
 	return ret;
 }
@@ -288,21 +298,19 @@ struct writer_totals writer_totals(const struct writer *writer)
 	return totals;
 }
 
+/* Only now, so that a stream can tell all its features before the first sample. */
 static int drain_spool(struct writer *writer, struct error *err)
 {
-	int spool = writer->spool, ret;
+	struct writer *twin = writer_new(writer->header);
+	int ret = write_again(writer, twin, writer->spool, 0, keep, NULL, err);
 
-	if (!writer->output.started && output_start(&writer->output, err) < 0)
-		return -1;
-	writer->spool = -1;
-	writer->totals = (struct writer_totals){ 0 };
-	ret = replay(writer, spool, 0, keep, NULL, err);
-	close(spool);
+	writer_free(twin);
 	return ret;
 }
 
 int writer_finish(struct writer *writer, struct error *err)
 {
+	writer_commit(writer);
 	/* A data size of 0 would mark the file as unfinished. */
 	if (!writer->totals.record_bytes)
 		writer_add(writer, &(struct record){ .type = PERF_RECORD_FINISHED_ROUND });
@@ -327,7 +335,8 @@ void writer_free(struct writer *writer)
 		return;
 	if (writer->spool >= 0)
 		close(writer->spool);
-	output_close(&writer->output);
+	if (writer->output.header)
+		output_close(&writer->output);
 	out_free(&writer->pending);
 	free(writer);
 }

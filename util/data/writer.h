@@ -19,11 +19,12 @@ struct writer_config {
 	bool pipe_format; /* in a file too */
 	int zstd_level; /* 0: no compression */
 	bool other_byte_order;
-	bool rewritable; /* for writer_rewrite(); a pipe or zstd is then spooled until the end */
+	bool rewritable; /* for writer_rewrite(); a pipe then gets nothing until the end */
 };
 
 /*
- * Creates the file with mode 0600, and keeps one that was there as PATH.old. NULL on failure.
+ * Creates the file with mode 0600. One that is there stays until writer_commit(). NULL on failure,
+ * also if another writer has the path. It borrows config->path.
  *
  * The writer borrows @header until it is freed. Events, their ids and their groups must be there
  * by now; an event without an id gets one. Features may be added up to writer_finish(). The writer
@@ -31,6 +32,12 @@ struct writer_config {
  */
 struct writer *writer_open(const struct writer_config *config, struct header *header,
 			   struct error *err);
+
+/*
+ * The recording has begun: it takes its name, and an earlier one becomes PATH.old. Rewriting and
+ * finishing imply it. A failure counts as a write error.
+ */
+void writer_commit(struct writer *writer);
 
 /* Anything that record_encode() takes. A NULL sample.event stands for the first event. */
 void writer_add(struct writer *writer, const struct record *record);
@@ -74,7 +81,8 @@ struct writer_totals writer_totals(const struct writer *writer);
 
 /* Writes the features. Only writer_totals() and writer_free() may follow. */
 int writer_finish(struct writer *writer, struct error *err);
-/* Removes the file and puts PATH.old back, for when the workload could not even start. */
+/* Before a commit, leaves all files as they were found; after it, the recording stays unfinished.
+ */
 void writer_discard(struct writer *writer);
 void writer_free(struct writer *writer);
 

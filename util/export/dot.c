@@ -80,7 +80,7 @@ static void describe_node(struct drawing *drawing, u32 node)
 		out_printf(label, block->unsure ? "  %s%.0f? cycles" : "  %s%.1f cycles",
 			   block->apportioned ? "~" : "", stats_avg_cycles(&block->stats));
 	out_char(label, '\n');
-	code_list(&code, drawing->printer, block->key.start, block->key.end, label, NULL);
+	code_list(&code, drawing->printer, block->key.start, block->key.end, label);
 }
 
 /* From white to red. The root keeps lukewarm blocks apart from cold ones. */

@@ -35,29 +35,43 @@ struct profile_config export_profile_config(enum export_format format)
 					.merge_events = true };
 }
 
+static int write_database(const struct profile *profile, const struct blocks *blocks,
+			  struct out *out, struct error *err)
+{
+	struct code_store store;
+	struct sheet sheets[4];
+	int ret;
+
+	code_store_build(&store, profile, blocks);
+	sheet_of_blocks(&sheets[0], profile, blocks, &store);
+	sheet_of_edges(&sheets[1], profile, blocks->event);
+	sheet_of_bytes(&sheets[2], profile, &store);
+	sheet_of_instructions(&sheets[3], profile, blocks->event, &store);
+	ret = sheets_write_sqlite(sheets, ARRAY_SIZE(sheets), out, err);
+	for (size_t i = 0; i < ARRAY_SIZE(sheets); i++)
+		sheet_free(&sheets[i]);
+	code_store_free(&store);
+	return ret;
+}
+
 static int write_blocks(struct profile *profile, const struct export_request *request,
 			struct out *out, struct error *err)
 {
-	const struct profile_event *event = profile->events.v[0];
-	struct sheet sheets[2] = { 0 };
 	struct blocks blocks;
+	struct sheet sheet;
 	int ret = 0;
 
-	blocks_build(&blocks, profile, event, request->blocks);
+	blocks_build(&blocks, profile, profile->events.v[0], request->blocks);
 	if (!blocks.list.nr)
 		notes_add(&profile->notes, "there is no block to export%s",
 			  blocks.total_count ? "; --dsos and --symbols leave none" : "");
-	sheet_of_blocks(&sheets[0], profile, &blocks, request->format == EXPORT_SQLITE);
-	if (request->format == EXPORT_CSV) {
-		sheet_write_csv(&sheets[0], out);
-	} else if (request->format == EXPORT_JSON) {
-		sheet_write_json(&sheets[0], out);
+	if (request->format == EXPORT_SQLITE) {
+		ret = write_database(profile, &blocks, out, err);
 	} else {
-		sheet_of_edges(&sheets[1], profile, event);
-		ret = sheets_write_sqlite(sheets, ARRAY_SIZE(sheets), out, err);
+		sheet_of_blocks(&sheet, profile, &blocks, NULL);
+		(request->format == EXPORT_CSV ? sheet_write_csv : sheet_write_json)(&sheet, out);
+		sheet_free(&sheet);
 	}
-	sheet_free(&sheets[0]);
-	sheet_free(&sheets[1]);
 	blocks_free(&blocks);
 	return ret;
 }

@@ -25,6 +25,11 @@ static inline bool export_lists_blocks(enum export_format format)
 	return format <= EXPORT_SQLITE;
 }
 
+static inline bool export_holds_code(enum export_format format)
+{
+	return format == EXPORT_SQLITE || format == EXPORT_DOT;
+}
+
 struct export_request {
 	enum export_format format;
 	enum block_kind blocks;

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
+#include "util/base/file.h"
 #include "util/base/text.h"
-#include "util/export/destination.h"
 
 /* What each tool takes for an address outside the binary. */
 #define LLVM_OUTSIDE 1

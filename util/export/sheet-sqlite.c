@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <sqlite3.h>
 
+#include "util/base/text.h"
 #include "util/export/sheet.h"
 
 /* Each of these gives an SQLite result code. */
@@ -18,7 +19,8 @@ static int create_table(sqlite3 *db, const struct sheet *sheet, const struct she
 
 	out_printf(&sql, "CREATE TABLE %s (", sheet->name);
 	vec_for_each(value, &row->values)
-		out_printf(&sql, "\n  \"%s\" %s%s", value->column, types[value->type],
+		out_printf(&sql, "\n  \"%s\" %s%s%s", value->column, types[value->type],
+			   strcmp(value->column, "id") != 0 ? "" : " PRIMARY KEY",
 			   value == vec_last(&row->values) ? "\n)" : ",");
 	code = sqlite3_exec(db, out_string(&sql), NULL, NULL, NULL);
 	out_free(&sql);
@@ -85,6 +87,34 @@ static int add_table(sqlite3 *db, const struct sheet *sheet)
 	return code;
 }
 
+/* Blocks overlap, so a copy of the code in each row could grow with the square of the code. */
+static int add_blocks_view(sqlite3 *db, const struct sheet *blocks)
+{
+	struct sheet_row row = { 0 };
+	struct out sql = { 0 };
+	int code;
+
+	sheet_get(blocks, blocks->items.nr, &row);
+	out_str(&sql, "CREATE VIEW blocks AS SELECT\n");
+	vec_for_each(value, &row.values) {
+		if (!starts_with(value->column, "code_"))
+			out_printf(&sql, "  \"%s\",\n", value->column);
+	}
+	out_str(&sql,
+		"  (SELECT substr(bytes, code_offset + 1, code_size) FROM code_bytes\n"
+		"    WHERE id = code_id) AS bytes,\n"
+		"  (WITH RECURSIVE listing(number, line, next) AS (\n"
+		"    SELECT 1, line, next FROM code_lines WHERE id = code_first_line UNION ALL\n"
+		"    SELECT number + 1, c.line, c.next FROM listing, code_lines AS c\n"
+		"    WHERE c.id = listing.next AND number < instructions)\n"
+		"  SELECT group_concat(line || char(10), '') FROM listing) AS disassembly\n"
+		"FROM block_data");
+	code = sqlite3_exec(db, out_string(&sql), NULL, NULL, NULL);
+	out_free(&sql);
+	sheet_row_free(&row);
+	return code;
+}
+
 static int serialize(sqlite3 *db, struct out *out)
 {
 	sqlite3_int64 size;
@@ -105,6 +135,7 @@ int sheets_write_sqlite(const struct sheet *sheets, size_t nr, struct out *out, 
 
 	for (size_t i = 0; code == SQLITE_OK && i < nr; i++)
 		code = add_table(db, &sheets[i]);
+	code = code ?: add_blocks_view(db, &sheets[0]);
 	code = code ?: sqlite3_exec(db, "COMMIT", NULL, NULL, NULL) ?: serialize(db, out);
 	sqlite3_close(db);
 	if (code != SQLITE_OK)

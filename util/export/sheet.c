@@ -146,15 +146,25 @@ static void put_origins(struct sheet_row *row, const struct sheet *sheet, u32 nr
 	put_scratch(row, "modelled", VALUE_TEXT);
 }
 
-static void put_code(struct sheet_row *row, const struct sheet *sheet, const struct code *code,
-		     const struct range_key *range, bool known)
+static void put_instruction_id(struct sheet_row *row, const char *column,
+			       const struct code_store *store, struct place place)
 {
-	if (known)
-		code_list(code, NULL, range->start, range->end, NULL, &row->scratch);
-	put_scratch(row, "bytes", VALUE_BYTES);
-	if (known)
-		code_list(code, sheet->printer, range->start, range->end, &row->scratch, NULL);
-	put_scratch(row, "disassembly", VALUE_TEXT);
+	const struct stored_instruction *found = hash_find(&store->instructions, place);
+
+	put_integer(row, column, found ? found - store->instructions.v : 0, found);
+}
+
+static void put_code(struct sheet_row *row, const struct code_store *store,
+		     const struct stored_block *block, const struct range_key *range)
+{
+	bool known = block->instructions;
+
+	put_integer(row, "code_id", block->bytes, known);
+	put_integer(row, "code_offset",
+		    known ? range->start - store->bytes.v[block->bytes].start : 0, known);
+	put_integer(row, "code_size", block->size, known);
+	put_instruction_id(row, "code_first_line", store,
+			   (struct place){ known ? range->binary : NULL, range->start });
 }
 
 static void fill_block(const struct sheet *sheet, const void *item, struct sheet_row *row)
@@ -164,7 +174,10 @@ static void fill_block(const struct sheet *sheet, const void *item, struct sheet
 	const struct range_key *key = &block->key;
 	const struct code code = code_of(sheet->profile, sheet->event, key->binary);
 	struct source_line first = line_at(key->binary, MIN(key->start, key->end));
-	u32 instructions = code_count(&code, key->start, key->end);
+	const struct stored_block *stored =
+		item && sheet->store ? &sheet->store->blocks.v[block - sheet->blocks->list.v] :
+				       NULL;
+	u32 instructions = stored ? stored->instructions : code_count(&code, key->start, key->end);
 
 	put_owner(row, owner, range_end(key));
 	put_address(row, "start", key->start);
@@ -179,8 +192,37 @@ static void fill_block(const struct sheet *sheet, const void *item, struct sheet
 	put_text(row, "source_path", first.file);
 	put_text(row, "dso_path", key->binary ? binary_path(key->binary) : NULL);
 	put_counters(row, sheet, &block->stats);
-	if (sheet->printer)
-		put_code(row, sheet, &code, key, instructions);
+	if (sheet->store)
+		put_code(row, sheet->store, stored ?: &(const struct stored_block){ 0 }, key);
+}
+
+static void fill_bytes(const struct sheet *sheet, const void *item, struct sheet_row *row)
+{
+	const struct stored_bytes *bytes = item ?: &(const struct stored_bytes){ 0 };
+	struct place at = { bytes->binary, bytes->start };
+
+	put_integer(row, "id", item ? bytes - sheet->store->bytes.v : 0, true);
+	for (size_t got = 1; got && at.address < bytes->end; at.address += got) {
+		size_t left = bytes->end - at.address;
+
+		got = profile_read_code(sheet->profile, at, (u8 *)out_reserve(&row->scratch, left),
+					left);
+		row->scratch.len += got;
+	}
+	put_scratch(row, "bytes", VALUE_BYTES);
+}
+
+static void fill_instruction(const struct sheet *sheet, const void *item, struct sheet_row *row)
+{
+	const struct stored_instruction *insn = item ?: &(const struct stored_instruction){ 0 };
+	const struct code code = code_of(sheet->profile, sheet->event, insn->key.binary);
+
+	put_instruction_id(row, "id", sheet->store, insn->key);
+	put_instruction_id(row, "next", sheet->store,
+			   (struct place){ insn->key.binary, insn->key.address + insn->length });
+	code_list(&code, sheet->printer, insn->key.address, insn->key.address, &row->scratch);
+	row->scratch.len -= !!row->scratch.len; /* the newline */
+	put_scratch(row, "line", VALUE_TEXT);
 }
 
 static void fill_edge(const struct sheet *sheet, const void *item, struct sheet_row *row)
@@ -219,16 +261,17 @@ static int compare_blocks(const void *left, const void *right)
 }
 
 void sheet_of_blocks(struct sheet *sheet, const struct profile *profile,
-		     const struct blocks *blocks, bool with_code)
+		     const struct blocks *blocks, const struct code_store *store)
 {
 	const struct profile_event *event = blocks->event;
 	VEC(struct place) places = { 0 };
 
-	*sheet = (struct sheet){
-		.name = "blocks", .fill = fill_block, .profile = profile, .event = event
-	};
-	if (with_code)
-		sheet->printer = insn_printer_new(INSN_SYNTAX_ATT);
+	*sheet = (struct sheet){ .name = "block_data",
+				 .fill = fill_block,
+				 .profile = profile,
+				 .event = event,
+				 .blocks = blocks,
+				 .store = store };
 	for (u32 i = 0; i < event->nr_counters; i++) {
 		const char *stem = counter_stem(&sheet->arena, event, i);
 
@@ -242,6 +285,29 @@ void sheet_of_blocks(struct sheet *sheet, const struct profile *profile,
 	vec_sort(&sheet->items, compare_blocks);
 	places_prefetch_lines(places.v, places.nr);
 	vec_free(&places);
+}
+
+void sheet_of_bytes(struct sheet *sheet, const struct profile *profile,
+		    const struct code_store *store)
+{
+	*sheet = (struct sheet){
+		.name = "code_bytes", .fill = fill_bytes, .profile = profile, .store = store
+	};
+	vec_for_each(bytes, &store->bytes)
+		vec_push(&sheet->items, bytes);
+}
+
+void sheet_of_instructions(struct sheet *sheet, const struct profile *profile,
+			   const struct profile_event *event, const struct code_store *store)
+{
+	*sheet = (struct sheet){ .name = "code_lines",
+				 .fill = fill_instruction,
+				 .profile = profile,
+				 .event = event,
+				 .store = store,
+				 .printer = insn_printer_new(INSN_SYNTAX_ATT) };
+	vec_for_each(insn, &store->instructions)
+		vec_push(&sheet->items, insn);
 }
 
 void sheet_of_edges(struct sheet *sheet, const struct profile *profile,

@@ -3,7 +3,7 @@
 #define BRPERF_EXPORT_SHEET_H
 
 #include "util/base/arena.h"
-#include "util/profile/blocks.h"
+#include "util/export/code-store.h"
 
 /* Rows of typed values: what CSV, JSON and SQLite all write, so that they cannot disagree. */
 
@@ -16,7 +16,7 @@ struct value {
 	union {
 		u64 integer;
 		double real;
-		const char *text; /* UTF-8, with no control character but a listing's newlines */
+		const char *text; /* UTF-8, with no control character */
 	};
 	size_t size; /* of VALUE_BYTES, which are at @text */
 };
@@ -34,14 +34,20 @@ struct sheet {
 	const struct profile *profile;
 	const struct profile_event *event;
 	VEC(const void *) items;
-	struct insn_printer *printer; /* if blocks have their code */
+	const struct blocks *blocks;
+	const struct code_store *store;
+	struct insn_printer *printer;
 	const char *counter_columns[PROFILE_MAX_COUNTERS], *saturated_columns[PROFILE_MAX_COUNTERS];
 	struct arena arena;
 };
 
-/* The dearest first. It borrows from @blocks. */
+/* The most cycles first. With a @store, which may be NULL, the rows refer to their code. */
 void sheet_of_blocks(struct sheet *sheet, const struct profile *profile,
-		     const struct blocks *blocks, bool with_code);
+		     const struct blocks *blocks, const struct code_store *store);
+void sheet_of_bytes(struct sheet *sheet, const struct profile *profile,
+		    const struct code_store *store);
+void sheet_of_instructions(struct sheet *sheet, const struct profile *profile,
+			   const struct profile_event *event, const struct code_store *store);
 void sheet_of_edges(struct sheet *sheet, const struct profile *profile,
 		    const struct profile_event *event);
 void sheet_free(struct sheet *sheet);
@@ -52,7 +58,7 @@ void sheet_row_free(struct sheet_row *row);
 
 void sheet_write_csv(const struct sheet *sheet, struct out *out);
 void sheet_write_json(const struct sheet *sheet, struct out *out);
-/* A database file, with a table for each sheet. */
+/* A database file, with a table for each sheet. The first must be of blocks, with a store. */
 int sheets_write_sqlite(const struct sheet *sheets, size_t nr, struct out *out, struct error *err);
 
 #endif

@@ -65,18 +65,14 @@ static void print_instruction(const struct code *code, struct insn_printer *prin
 }
 
 void code_list(const struct code *code, struct insn_printer *printer, u64 start, u64 end,
-	       struct out *text, struct out *bytes)
+	       struct out *text)
 {
 	u8 buf[INSN_MAX_LENGTH];
 	struct insn insn;
 
 	for (u64 at = start; at >= start && at <= end && fetch(code, at, buf, &insn);
-	     at += insn.length) {
-		if (text)
-			print_instruction(code, printer, at, buf, &insn, text);
-		if (bytes)
-			out_bytes(bytes, buf, insn.length);
-	}
+	     at += insn.length)
+		print_instruction(code, printer, at, buf, &insn, text);
 }
 
 enum insn_kind code_edge_kind(const struct code *code, const struct edge *edge)

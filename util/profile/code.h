@@ -19,12 +19,9 @@ struct code code_of(const struct profile *profile, const struct profile_event *e
 bool code_decode(const struct code *code, u64 address, struct insn *insn);
 /* Of the instructions from @start to @end inclusive; 0 unless one leads to the other. */
 u32 code_count(const struct code *code, u64 start, u64 end);
-/*
- * Appends those instructions, as lines of "address: mnemonic operands" that are safe for a
- * terminal, and their bytes. Either of @text and @bytes may be NULL.
- */
+/* Appends them as lines of "address: mnemonic operands" that are safe for a terminal. */
 void code_list(const struct code *code, struct insn_printer *printer, u64 start, u64 end,
-	       struct out *text, struct out *bytes);
+	       struct out *text);
 /* What made a taken branch: by its code, or else its recorded type. INSN_PLAIN if neither tells. */
 enum insn_kind code_edge_kind(const struct code *code, const struct edge *edge);
 

@@ -364,6 +364,8 @@ static int run(struct recording *recording, struct error *err)
 		waitpid(recording->workload.pid, NULL, 0);
 		return -1;
 	}
+	sink_begin(recording->sink);
+	sink_flush(recording->sink);
 	record_until_done(recording);
 	sampler_disable(&recording->sampler, &recording->plan);
 	drain(recording);

@@ -14,7 +14,7 @@ struct sink {
 	struct sink_counts counts;
 	read_value_vec reads;
 	u64 newest_time;
-	bool failed;
+	bool began, failed;
 };
 
 static void add_events(struct header *header, const struct sink_config *config)
@@ -79,6 +79,7 @@ struct sink *sink_open(const struct sink_config *config, struct error *err)
 	struct sink *sink = xcalloc(1, sizeof(*sink));
 
 	sink->request = config->request;
+	sink->began = !config->request->argv;
 	sink->sampled = sampled_new();
 	describe(&sink->header, config);
 	sink->writer = writer_open(&output, &sink->header, err);
@@ -93,8 +94,15 @@ bool sink_failed(const struct sink *sink)
 	return sink->failed;
 }
 
+void sink_begin(struct sink *sink)
+{
+	sink->began = true;
+}
+
 int sink_flush(struct sink *sink)
 {
+	if (sink->began || writer_totals(sink->writer).samples)
+		writer_commit(sink->writer);
 	sink->failed |= writer_flush(sink->writer, NULL) < 0;
 	return sink->failed ? -1 : 0;
 }
@@ -127,6 +135,9 @@ void sink_record(struct sink *sink, const struct perf_event_header *bytes)
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		note_map(sink, &record.mmap);
+		break;
+	case PERF_RECORD_COMM:
+		sink->began |= record.comm.exec;
 		break;
 	case PERF_RECORD_FORK:
 		sink->counts.forks++;
@@ -194,6 +205,7 @@ void sink_comm(struct sink *sink, struct sink_origin origin, const char *comm, b
 {
 	struct record_comm record = { origin.pid, origin.tid, exec, comm };
 
+	sink->began |= exec;
 	writer_comm(sink->writer, origin.time, &record);
 }
 
@@ -271,6 +283,7 @@ int sink_finish(struct sink *sink, struct record_result *result, struct notes *n
 	struct writer_totals totals;
 	int ret;
 
+	sink_begin(sink);
 	sink_flush(sink);
 	if (!request->no_buildid)
 		sampled_finish(sink->sampled, &sink->modules, &sink->header,

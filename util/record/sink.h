@@ -34,8 +34,13 @@ struct sink_config {
 	size_t tracing_data_size;
 };
 
-/* Keeps an existing output as NAME.old. Of @config, only the request has to outlive the call. */
+/* Of @config, only the request has to outlive the call. */
 struct sink *sink_open(const struct sink_config *config, struct error *err);
+/*
+ * The command runs, so the next flush keeps an existing output as NAME.old. Until then a mistyped
+ * command costs no file. An exec or a sample implies it, and so does having no command.
+ */
+void sink_begin(struct sink *sink);
 
 /*
  * A write error sticks, and later records are dropped: an engine polls sink_failed() or
@@ -91,7 +96,7 @@ void sink_add_feature(struct sink *sink, unsigned int bit, const void *data, siz
  */
 int sink_finish(struct sink *sink, struct record_result *result, struct notes *notes,
 		struct error *err);
-/* For a recording that never began: removes the file, puts NAME.old back and frees the sink. */
+/* Frees the sink. A recording that never began leaves no trace; one that did stays unfinished. */
 void sink_discard(struct sink *sink);
 
 #endif

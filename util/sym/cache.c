@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/base/file.h"
+#include "util/base/staged-file.h"
 #include "util/base/text.h"
 #include "util/sym/elf-file.h"
 #include "util/sym/kallsyms.h"
@@ -59,29 +59,6 @@ static int make_parents(char *path, mode_t mode)
 	return 0;
 }
 
-/*
- * Always a copy: a hard link would change with a file that is overwritten in place. It appears
- * whole or not at all, and only its owner may read it, as the original may be private.
- */
-static int write_whole(const char *path, const void *data, size_t size)
-{
-	char *draft = xasprintf("%s.XXXXXX", path);
-	int fd = mkstemp(draft), ret = -1;
-
-	if (fd >= 0) {
-		ret = file_write_all(fd, data, size);
-		if (close(fd) < 0 || ret < 0 || rename(draft, path) < 0) {
-			int cause = errno;
-
-			unlink(draft);
-			errno = cause;
-			ret = -1;
-		}
-	}
-	free(draft);
-	return ret;
-}
-
 static int replace_link(const char *target, const char *link)
 {
 	unlink(link);
@@ -104,7 +81,11 @@ static int store(const char *name, const struct build_id *id, const char *entry,
 	path = xasprintf("%s/%s/%s/%s", root, name, text, entry);
 	link = xasprintf("%s/.build-id/%.2s/%s", root, text, text + 2);
 	target = xasprintf("../../%s/%s", name, text);
-	if (make_parents(path, 0755) < 0 || write_whole(path, data, size) < 0 ||
+	/*
+	 * Always a copy: a hard link would change with a file that is overwritten in place. Only
+	 * its owner may read it, as the original may be private.
+	 */
+	if (make_parents(path, 0755) < 0 || file_write_whole(path, data, size, 0600) < 0 ||
 	    make_parents(link, 0755) < 0 || replace_link(target, link) < 0)
 		ret = error_errno(err, "cannot add to the build-id cache %s (set PERF_BUILDID_DIR)",
 				  root);
