@@ -36,10 +36,11 @@ line on standard error says which and why.
 The command keeps its standard input and output. With both a command and a
 target, the command sets the duration.
 
-Ctrl-C, SIGTERM and SIGHUP finish the file and are passed on to the command. If
-the recorder is killed or the disk fills, what was written still opens; from the
-software engine, that is one stack in eight, without cycles. The last line
-gives the number of samples, and any lost records or throttling.
+Ctrl-C, SIGTERM and SIGHUP end the recording and finish the file, unless the
+command survives them; see SIGNALS. If the recorder is killed or the disk fills,
+what was written still opens; from the software engine, that is one stack in
+eight, without cycles. The last line gives the number of samples, and any lost
+records or throttling.
 
 # OPTIONS
 
@@ -221,10 +222,27 @@ Modifiers follow an event or a group after a colon, or after the closing slash.
 |  *in_tx*, *no_tx*, *abort_tx*
 :  in or outside transactions, or their aborts
 
+# SIGNALS
+
+The command gets each signal once, whether it comes from the terminal or is sent
+to the job or to brperf alone. It is recorded until it ends, however many
+signals it survives. When it stops, brperf stops too, and runs again when the
+command does. SIGKILL, SIGSTOP and the signals of faults are not passed on.
+
+To tell a signal for the job from one for itself, brperf keeps a second process,
+_signal-witness_, which *ps* shows as defunct.
+
+With *-p* or *-t*, or without a command, SIGINT, SIGTERM, SIGHUP and SIGQUIT end
+the recording. The recorded processes are sent nothing.
+
 # EXIT STATUS
 
-The command's, or 128 plus the signal that ended it. 126 or 127 if it could not
-be run, 1 if the recording failed, and 129 for bad options.
+The command's, or 0 without one. If a signal ended the command, brperf finishes
+the file and ends by the same signal, without a core dump; a shell reports 128
+plus its number. So it does when Ctrl-C comes after the command's end.
+
+126 or 127 if the command could not be run, 1 if the recording failed, and 129
+for bad options.
 
 # ENVIRONMENT
 

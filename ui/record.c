@@ -8,6 +8,7 @@
 #include "util/data/abi.h"
 #include "util/record/check.h"
 #include "util/record/hardware.h"
+#include "util/record/signals.h"
 #include "util/soft/soft.h"
 
 struct run {
@@ -162,6 +163,13 @@ static void print_summary(const struct record_request *request, const struct rec
 	out_free(&line);
 }
 
+/* A shell ends a loop after Ctrl-C only if the signal has killed its child. */
+static int end_by(int signo)
+{
+	signals_die_by(signo);
+	return 128 + signo;
+}
+
 static int run_and_tell(struct run *run, struct error *err)
 {
 	struct record_result result = { 0 };
@@ -169,17 +177,17 @@ static int run_and_tell(struct run *run, struct error *err)
 
 	if (!run->quiet && !result.exec_status)
 		cli_print_notes(&run->notes);
-	if (ret < 0 && result.exec_status) {
+	if (ret < 0 && (result.exec_status || result.fatal_signal)) {
 		cli_message("%s", err->text);
-		return result.exec_status;
+		return result.exec_status ?: end_by(result.fatal_signal);
 	}
 	if (ret < 0)
 		return -1;
 	if (!run->quiet)
 		print_summary(run->request, &result);
 	if (WIFSIGNALED(result.wait_status))
-		return 128 + WTERMSIG(result.wait_status);
-	return WEXITSTATUS(result.wait_status);
+		return end_by(WTERMSIG(result.wait_status));
+	return result.fatal_signal ? end_by(result.fatal_signal) : WEXITSTATUS(result.wait_status);
 }
 
 int record_run(struct record_request *request, enum engine_choice engine, bool quiet,

@@ -24,7 +24,6 @@ struct recording {
 	struct sampler sampler;
 	struct signals signals;
 	struct workload workload;
-	bool command_runs;
 	bool overflowed, nearly_full; /* a ring, at some time */
 	u32_vec tasks;
 	struct sink *sink;
@@ -219,20 +218,24 @@ static void drain(struct recording *recording)
 
 static void take_signals(struct recording *recording)
 {
-	pid_t command = recording->command_runs ? recording->workload.pid : 0;
+	struct signals *signals = &recording->signals;
 
-	signals_read(&recording->signals, command);
-	if (command && waitpid(command, &recording->result->wait_status, WNOHANG))
-		recording->command_runs = false;
+	if (recording->request->argv)
+		workload_poll(&recording->workload, signals);
+	else if (!signals_read(signals, 0) && signals->suspend)
+		signals_suspend(signals, signals->suspend, 0);
 }
 
 static bool should_go_on(const struct recording *recording)
 {
-	return !recording->signals.stop && !sink_failed(recording->sink) &&
-	       (recording->command_runs || !recording->request->argv);
+	/* A command that outlives a signal is recorded further, unless it merely keeps time. */
+	if (recording->signals.stop && request_attaches(recording->request))
+		return false;
+	if (sink_failed(recording->sink))
+		return false;
+	return recording->request->argv ? !recording->workload.ended : !recording->signals.stop;
 }
 
-/* Until the command or every attached thread has ended, a signal comes, or the output fails. */
 static void record_until_done(struct recording *recording)
 {
 	const struct record_request *request = recording->request;
@@ -327,30 +330,20 @@ static int start(struct recording *recording, struct error *err)
 	if (!request->argv)
 		return 0;
 	workload_release(&recording->workload);
-	recording->command_runs = true;
 	return workload_check_exec(&recording->workload, &recording->result->exec_status, err);
 }
 
-/*
- * The file is complete by now, and the command has had any signal that we had. It may take its time
- * to end, unless the user asks again. One that merely timed an attachment is of no more use.
- */
+/* A command that merely timed an attachment is of no more use. */
 static void await_command(struct recording *recording)
 {
-	struct pollfd signal = { .fd = recording->signals.fd, .events = POLLIN };
-	bool dismissed = recording->command_runs && request_attaches(recording->request) &&
+	struct workload *command = &recording->workload;
+	bool dismissed = !command->ended && request_attaches(recording->request) &&
 			 !recording->signals.stop;
 
 	if (dismissed)
-		kill(recording->workload.pid, SIGTERM);
-	while (recording->command_runs && recording->signals.nr_stops < 3) {
-		poll(&signal, 1, -1);
-		take_signals(recording);
-	}
-	if (dismissed)
-		recording->result->wait_status = 0;
-	else if (recording->command_runs)
-		recording->result->wait_status = W_EXITCODE(0, recording->signals.stop);
+		kill(command->pid, SIGTERM);
+	workload_await(command, &recording->signals);
+	recording->result->wait_status = dismissed ? 0 : command->wait_status;
 }
 
 static int run(struct recording *recording, struct error *err)
@@ -373,7 +366,8 @@ static int run(struct recording *recording, struct error *err)
 	note_shortcomings(recording);
 	sampler_close(&recording->sampler);
 	ret = sink_finish(recording->sink, recording->result, recording->notes, err);
-	await_command(recording);
+	if (recording->request->argv)
+		await_command(recording);
 	return ret;
 }
 
@@ -388,7 +382,7 @@ int hardware_record(const struct record_request *request, bool adapt, struct rec
 		ret = run(&recording, err);
 		sampler_close(&recording.sampler);
 		workload_close(&recording.workload);
-		signals_close(&recording.signals);
+		result->fatal_signal = signals_close(&recording.signals);
 	}
 	plan_free(&recording.plan);
 	vec_free(&recording.tasks);

@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -158,6 +159,32 @@ long proc_status_number(pid_t tid, const char *field)
 	free(label);
 	free(text);
 	return value;
+}
+
+static bool thread_is_stopped(pid_t tid)
+{
+	char *text = read_thread_file(tid, "status", NULL);
+	const char *state = text ? strstr(text, "\nState:\t") : NULL;
+	const char *pending = text ? strstr(text, "\nShdPnd:\t") : NULL;
+	/* A tracee that is continued goes on waiting for its tracer, with the signal pending. */
+	bool stopped = state && pending && strchr("Tt", state[strlen("\nState:\t")]) &&
+		       !(strtoull(pending + strlen("\nShdPnd:\t"), NULL, 16) & BIT(SIGCONT - 1));
+
+	free(text);
+	return stopped;
+}
+
+bool proc_is_stopped(pid_t pid)
+{
+	u32_vec tids = { 0 };
+	bool stopped = false;
+
+	/* The first thread may have exited. */
+	proc_list_threads(pid, &tids, NULL);
+	vec_for_each(tid, &tids)
+		stopped = stopped || thread_is_stopped((pid_t)*tid);
+	vec_free(&tids);
+	return stopped;
 }
 
 long proc_kernel_setting(const char *name, long fallback)

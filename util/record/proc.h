@@ -37,6 +37,8 @@ int proc_list_processes(u32_vec *pids, struct error *err);
 bool proc_read_comm(pid_t tid, char comm[PROC_COMM_SIZE]);
 /* A decimal field of /proc/TID/status, such as "Tgid", "PPid" or "TracerPid"; -1 if none. */
 long proc_status_number(pid_t tid, const char *field);
+/* Whether job control has stopped the process, and it has not been sent SIGCONT since. */
+bool proc_is_stopped(pid_t pid);
 /* The number in /proc/sys/kernel/@name, or @fallback. */
 long proc_kernel_setting(const char *name, long fallback);
 

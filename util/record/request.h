@@ -46,6 +46,7 @@ struct record_request {
 
 struct record_result {
 	int wait_status; /* the command's, as from wait(); 0 if there was none */
+	int fatal_signal; /* one that asked us to finish and that the command did not survive */
 	int exec_status; /* after a failure: 126 or 127 if the command could not be run, else 0 */
 	u64 samples;
 	u64 bytes;

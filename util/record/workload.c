@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
+#define AWAIT_POLL_MS 25 /* under SA_NOCLDSTOP, no signal tells of a stop */
 
 static int exec_status(int errnum)
 {
@@ -72,7 +74,7 @@ static _Noreturn void run_child(int channel, char **argv, const int stdio[3],
 }
 
 int workload_prepare(struct workload *workload, char **argv, const int stdio[3],
-		     const struct signals *signals, struct error *err)
+		     struct signals *signals, struct error *err)
 {
 	int ends[2];
 
@@ -93,6 +95,14 @@ int workload_prepare(struct workload *workload, char **argv, const int stdio[3],
 	}
 	close(ends[1]);
 	workload->channel = ends[0];
+	signals->command_ended = false;
+	/* After the command, so that it has seen no signal that the command has missed. */
+	witness_end(&signals->witness);
+	if (witness_start(&signals->witness, workload->pid) < 0) {
+		error_format_errno(err, "cannot start '%s'", argv[0]);
+		workload_close(workload);
+		return -1;
+	}
 	return 0;
 }
 
@@ -113,6 +123,44 @@ int workload_check_exec(struct workload *workload, int *exit_status, struct erro
 		return error_set(err, "cannot run '%s': no such command in PATH", workload->name);
 	errno = errnum;
 	return error_errno(err, "cannot run '%s'", workload->name);
+}
+
+void workload_stop_with(struct workload *workload, struct signals *signals, int signo)
+{
+	signals_suspend(signals, signo, workload->pid);
+}
+
+void workload_reaped(struct workload *workload, struct signals *signals, int wait_status)
+{
+	/* What has come by now, the command has had its chance to handle. */
+	signals_read(signals, 0);
+	workload->ended = true;
+	workload->wait_status = wait_status;
+	signals->command_ended = true;
+	if (WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == signals->stop)
+		signals->fatal = signals->stop;
+}
+
+bool workload_poll(struct workload *workload, struct signals *signals)
+{
+	int status;
+
+	signals_read(signals, workload->ended ? 0 : workload->pid);
+	while (!workload->ended && waitpid(workload->pid, &status, WNOHANG | WUNTRACED) > 0) {
+		if (WIFSTOPPED(status))
+			workload_stop_with(workload, signals, WSTOPSIG(status));
+		else
+			workload_reaped(workload, signals, status);
+	}
+	return !workload->ended;
+}
+
+void workload_await(struct workload *workload, struct signals *signals)
+{
+	struct pollfd signal = { .fd = signals->fd, .events = POLLIN };
+
+	while (workload_poll(workload, signals))
+		poll(&signal, 1, AWAIT_POLL_MS);
 }
 
 void workload_close(struct workload *workload)

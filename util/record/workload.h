@@ -1,15 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The command that is recorded: its start, its stops and its end. */
 #ifndef BRPERF_RECORD_WORKLOAD_H
 #define BRPERF_RECORD_WORKLOAD_H
 
 #include "util/record/signals.h"
 
-/* A command, forked but held before its exec. Waiting for it is the engine's job. */
+/* It is forked at once, but held before its exec. */
 struct workload {
 	pid_t pid;
 	const char *name;
 	int channel; /* carries the release one way and a failed exec's errno the other */
-	bool released;
+	bool released, ended;
+	int wait_status; /* once it has ended */
 };
 
 /*
@@ -17,7 +19,7 @@ struct workload {
  * A held command whose recorder dies exits without running.
  */
 int workload_prepare(struct workload *workload, char **argv, const int stdio[3],
-		     const struct signals *signals, struct error *err);
+		     struct signals *signals, struct error *err);
 /* Lets it exec, and does not wait. */
 void workload_release(struct workload *workload);
 /*
@@ -26,6 +28,20 @@ void workload_release(struct workload *workload);
  * which the child exits too.
  */
 int workload_check_exec(struct workload *workload, int *exit_status, struct error *err);
+/*
+ * Passes signals on, reaps the command if it has ended, and tells whether it still runs. It never
+ * blocks, but the whole recorder stops for as long as the command is stopped. It would steal the
+ * ptrace stops of the command's first thread, so no thread of ours may be tracing that.
+ */
+bool workload_poll(struct workload *workload, struct signals *signals);
+/* The same, until the command has ended. */
+void workload_await(struct workload *workload, struct signals *signals);
+/*
+ * For a tracer, which does its own waiting and calls signals_read(): the command has stopped by
+ * @signo and been left so with PTRACE_LISTEN, or it has been reaped.
+ */
+void workload_stop_with(struct workload *workload, struct signals *signals, int signo);
+void workload_reaped(struct workload *workload, struct signals *signals, int wait_status);
 /* Ends and reaps a command that was never released; otherwise only closes the descriptors. */
 void workload_close(struct workload *workload);
 

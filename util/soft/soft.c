@@ -120,14 +120,13 @@ static struct engine counter_for(struct recording *recording)
 	return engine;
 }
 
-/* Only a second signal, a write error or a program that we cannot follow ends a run before it. */
+/* Only a write error or a program that we cannot follow ends a run before it. */
 static void await_command(struct engine *engine)
 {
 	if (!engine->command_traced && !engine->command_ended)
 		kill(engine->command->pid, SIGTERM);
-	if (engine->command_ended || engine->signals->nr_stops > 1)
-		return;
-	TEMP_FAILURE_RETRY(waitpid(engine->command->pid, &engine->wait_status, 0));
+	workload_await(engine->command, engine->signals);
+	engine->wait_status = engine->command->wait_status;
 }
 
 static int run(struct recording *recording, struct engine *engine, const int stdio[3],
@@ -304,7 +303,12 @@ int soft_record(const struct record_request *request, struct record_result *resu
 	else if (recording.sink)
 		sink_discard(recording.sink);
 	stacks_free(recording.stacks);
+<<<<<<< HEAD
 	evidence_free(&recording.evidence);
 	signals_close(&recording.signals);
+=======
+	tally_free(&recording.tally);
+	result->fatal_signal = signals_close(&recording.signals);
+>>>>>>> b69ea54 (Leave the terminal and signals to the recorded command)
 	return ret;
 }

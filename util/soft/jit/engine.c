@@ -20,24 +20,6 @@
 #define LEAVING_POLL_NS NSEC_PER_MSEC
 #define SIGNAL_FRAME_FLAGS 184
 
-static void job_control_signals(sigset_t *set)
-{
-	sigemptyset(set);
-	sigaddset(set, SIGTSTP);
-	sigaddset(set, SIGTTIN);
-	sigaddset(set, SIGTTOU);
-}
-
-/* Ctrl-Z reaches us too. It waits until the command has stopped, for that needs our help. */
-static void stop_with_command(void)
-{
-	sigset_t set;
-
-	job_control_signals(&set);
-	sigprocmask(SIG_UNBLOCK, &set, NULL);
-	sigprocmask(SIG_BLOCK, &set, NULL);
-}
-
 static bool is_command(const struct engine *engine, pid_t tid)
 {
 	return engine->command && engine->command->pid == tid;
@@ -49,7 +31,7 @@ static void on_gone(struct engine *engine, const struct stop *stop)
 
 	if (is_command(engine, stop->tid)) {
 		engine->command_ended = true;
-		engine->wait_status = stop->status;
+		workload_reaped(engine->command, engine->signals, stop->status);
 	}
 	if (thread)
 		thread_remove(engine, thread, true);
@@ -132,7 +114,7 @@ static void on_interrupt(struct engine *engine, struct thread *thread, struct re
 }
 
 static void on_job_control(struct engine *engine, struct thread *thread,
-			   struct registers *registers)
+			   struct registers *registers, int signal)
 {
 	entry_undo(thread, registers);
 	thread_harvest(engine, thread);
@@ -143,7 +125,7 @@ static void on_job_control(struct engine *engine, struct thread *thread,
 	}
 	tracer_resume(thread->tid, RESUME_STOPPED, 0);
 	if (is_command(engine, thread->tid))
-		stop_with_command();
+		workload_stop_with(engine->command, engine->signals, signal);
 }
 
 static void on_handler_entry(struct engine *engine, struct thread *thread,
@@ -193,7 +175,7 @@ static void handle(struct engine *engine, const struct stop *stop)
 		thread->entering_handler = false;
 		on_signal(engine, thread, &registers, stop->signal);
 	} else if (stop->kind == STOP_JOB_CONTROL) {
-		on_job_control(engine, thread, &registers);
+		on_job_control(engine, thread, &registers, stop->signal);
 	} else if (stop->kind == STOP_SYSCALL && !engine->leaving && engine->strategy->at_syscall) {
 		engine->strategy->at_syscall(engine, thread, &registers);
 	} else {
@@ -232,9 +214,9 @@ static bool is_over(const struct engine *engine)
 	if (engine->command_ended || engine->command_is_32_bit ||
 	    (engine->sink && sink_failed(engine->sink)))
 		return true;
-	/* A command gets the first signal too, and is recorded while it winds down. */
+	/* A command gets the signals too, and is recorded while it winds down. */
 	if (engine->command_traced)
-		return engine->signals->nr_stops > 1;
+		return false;
 	return engine->signals->stop || !engine->threads.nr;
 }
 
@@ -386,18 +368,14 @@ static void *trace(void *context)
 int engine_run(struct engine *engine, struct error *err)
 {
 	struct job job = { .engine = engine, .err = err };
-	sigset_t job_control, before;
 	pthread_t tracer;
 
 	engine->predictor = predictor_new();
-	job_control_signals(&job_control);
-	sigprocmask(SIG_BLOCK, &job_control, &before);
 	errno = pthread_create(&tracer, NULL, trace, &job);
 	if (errno)
 		job.ret = error_errno(err, "cannot start a thread to trace with");
 	else
 		pthread_join(tracer, NULL);
-	sigprocmask(SIG_SETMASK, &before, NULL);
 	hash_free(&engine->threads);
 	vec_free(&engine->codes);
 	path_free(&engine->path);
