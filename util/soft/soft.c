@@ -303,12 +303,7 @@ int soft_record(const struct record_request *request, struct record_result *resu
 	else if (recording.sink)
 		sink_discard(recording.sink);
 	stacks_free(recording.stacks);
-<<<<<<< HEAD
 	evidence_free(&recording.evidence);
-	signals_close(&recording.signals);
-=======
-	tally_free(&recording.tally);
 	result->fatal_signal = signals_close(&recording.signals);
->>>>>>> b69ea54 (Leave the terminal and signals to the recorded command)
 	return ret;
 }
