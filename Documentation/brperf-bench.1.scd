@@ -34,16 +34,17 @@ still run, and the exit status is 1.
 # OPTIONS
 
 *-f*, *--file* _file_
-	Time the whole file as one snippet; - is standard input. May be
-	repeated.
+	Time the file as one snippet, or each of its marked regions; - is
+	standard input. May be repeated.
 
 *--hex*
 	Arguments and files are machine code: 480fafc0, "48 0f af c0" or
-	"0x48, 0x0f, 0xaf, 0xc0".
+	"0x48, 0x0f, 0xaf, 0xc0". It runs exactly as given.
 
-*-M*, *--syntax* auto|att|intel
-	By default, text with a % or $ outside comments is AT&T, and other text
-	is tried as Intel and then as AT&T.
+*-M*, *--syntax* auto|att|intel|nasm
+	By default, text with a %register or a $number is AT&T. Text with NASM's
+	directives or its "qword [rdi]" is NASM's, also under _intel_, and so is
+	a file named \*.nasm. Other text is tried as Intel and then as AT&T.
 
 *--setup* _code_
 	Assembly text that runs untimed before each run of many iterations. The
@@ -102,11 +103,19 @@ still run, and the exit status is 1.
 
 # SNIPPETS
 
-Text goes to *as*(1), without a shell. Statements end at a newline or a
-semicolon; comments are #, // and /\* \*/. An Intel file that assembles only
-with ; as a comment is read that way. Labels and branches within the snippet
-work. Nothing is linked, so outside symbols and data sections do not. A snippet
-ends by running off its end, and holds at most 64 KiB.
+Text goes to *as*(1) or *nasm*(1), without a shell. Labels, branches and macros
+work. A snippet ends by running off its end, and holds at most 64 KiB of code.
+
+Comments are #, // and /\* \*/, and lines that start with a semicolon. After an
+instruction, a semicolon starts the next one in a one-line argument, and a
+comment in a NASM file. Elsewhere it starts the next one if that assembles, and
+else a comment. Where both readings assemble and the text looks commented, as
+with "add rax, rbx ; inc rcx" in an Intel file, it is refused.
+
+Data is loaded and never run, whether it is in a section of its own or under a
+label among the instructions. Bytes that have no label, or one that is jumped
+to, are code. Nothing else is linked in, so a call to an outside function is
+refused, and so is a jump table.
 
 Every run starts from this state, and may clobber all of it:
 
@@ -128,6 +137,40 @@ A crash is reported with the signal and the instruction. Before and after each
 run the x87, MXCSR and vector state and the direction and alignment flags are
 reset, and pending x87 exceptions are dropped; the segment bases are set anew
 before each. This guards against accidents. Do not rely on it for hostile code.
+
+# PASTED CODE
+
+These can be pasted as they are. A note says what was changed to make them run,
+and *-v* shows the result.
+
+*Disassembly*
+	Lines from objdump, llvm-objdump, gdb, and the annotate of brperf or
+	perf, with their addresses, percentages, arrows and source lines. Where
+	the bytes are shown, that encoding is timed. To change such a line,
+	delete its bytes and keep its address.
+
+*A function*
+	A compiler's output, or Compiler Explorer's with demangled names. It is
+	timed without the call and the return: a last ret is left out, and the
+	others jump to the end. It may call functions that follow it in the text.
+	One that it does not call is refused, as either may be meant. Its
+	arguments are pointers, so give a count its value with *--setup*.
+
+*A loop*
+	If the last instruction jumps back to the first, one pass is timed: the
+	jump leads to the next copy. To time a loop to its end, start the snippet
+	with the instruction that sets its counter.
+
+*Regions*
+	Each part between the comments LLVM-MCA-BEGIN and LLVM-MCA-END, or
+	OSACA-BEGIN and OSACA-END, gets a row. Regions may have names and
+	overlap. The rest of the text only supplies macros and data. IACA's
+	marker bytes mark a region too.
+
+A conditional jump to an address or a .L label that was not pasted leads to the
+next instruction, and an unconditional one ends the iteration. Globals that were
+not pasted are scratch memory. Index registers and further memory are as for
+recorded blocks.
 
 # RECORDED BLOCKS
 
@@ -185,7 +228,7 @@ On a hybrid CPU, choose the kind of core with *taskset*(1).
 [[ *Field*
 :[ *Meaning*
 |  snippet
-:  the text, the file's name, or the block's range
+:  the text, the file's name, or the block's range; for one of several regions, file:line and its name
 |  cycles, spread
 :  for an iteration; null on failure
 |  method
@@ -226,4 +269,4 @@ results are marked noisy, and a throughput can be up to twice too slow.
 
 # SEE ALSO
 
-*brperf-report*(1), *brperf-annotate*(1), *as*(1)
+*brperf-report*(1), *brperf-annotate*(1), *as*(1), *nasm*(1)

@@ -42,13 +42,13 @@ IMUL=480fafc0
 
 @test "what is not runnable code is refused, one by one" {
 	printf 'n\0o\0p\0' >wide.s
-	bench 1 -f absent.s -f wide.s '' 'call puts' '.fill 70000,1,0x90' '.data; x: .text; mov x,%eax'
+	bench 1 -f absent.s -f wide.s '' 'call puts' '.fill 70000,1,0x90' 'nop; .section .x,"ax"; nop'
 	assert_contains "$(field 0 error)" 'cannot open absent.s'
 	assert_contains "$(field 1 error)" UTF-16
 	assert_contains "$(field 2 error)" 'no code'
 	assert_contains "$(field 3 error)" "'puts'"
 	assert_contains "$(field 4 error)" 'longer than 65536 bytes'
-	assert_contains "$(field 5 error)" 'another section'
+	assert_contains "$(field 5 error)" 'several sections'
 	bench 1 --hex 480 zz
 	assert_contains "$(field 0 error)" "two hexadecimal digits at '0'"
 }
@@ -90,13 +90,6 @@ IMUL=480fafc0
 @test "unrolling alone measures too" {
 	bench 0 --repeat unroll 'imul %rax,%rax'
 	assert_is_imul 0
-}
-
-# assert_runs_as LINE TEXT
-assert_runs_as() {
-	as -o expected.o <<<"$2"
-	objcopy -O binary -j .text expected.o expected.bin
-	assert_equal "$(field "$1" code)" "$(od -An -v -tx1 expected.bin | tr -d ' \n')"
 }
 
 @test "latency feeds the result back" {

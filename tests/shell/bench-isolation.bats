@@ -56,11 +56,11 @@ is_undone() {
 	fails_with "$snippet" 'this CPU does not run that instruction'
 }
 
-@test "privileged instructions, breakpoints and returns" {
+@test "privileged instructions, breakpoints and wild jumps" {
 	fails_with hlt "SIGSEGV at 'hlt' (offset 0): a privileged instruction"
 	fails_with 'nop; int3' "SIGTRAP at 'int3' (offset 1)"
 	fails_with 'pushf; orw $0x100,(%rsp); popf; nop' SIGTRAP
-	fails_with ret 'outside the snippet'
+	fails_with 'jmp *%rax' 'outside the snippet'
 }
 
 @test "a crash is reported without a stack or a thread pointer" {

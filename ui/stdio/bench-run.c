@@ -34,20 +34,44 @@ static void run_row(struct run *run, struct bench_row *row, int status)
 	snippet_free(&row->snippet);
 }
 
-static int translate(const struct run *run, struct bench_row *row, const char *text,
-		     const char *file)
+static void run_source(struct run *run, const char *label, const struct snippet_source *source)
 {
-	if (run->options->hex)
-		return snippet_parse_hex(&row->snippet, text, &row->error);
-	return snippet_assemble(&row->snippet, &(struct source){ text, file, run->options->syntax },
-				&row->error);
+	struct bench_row row = { .label = label, .mode = run->options->mode };
+
+	run_row(run, &row,
+		run->options->hex ? snippet_parse_hex(&row.snippet, source->text, &row.error) :
+				    snippet_assemble(&row.snippet, source, &row.error));
 }
 
-static void run_text(struct run *run, const char *text)
+/* One row for each marked region, or else one for all of the text. */
+static void run_regions(struct run *run, const char *label, const char *text, const char *file)
 {
-	struct bench_row row = { .label = text, .mode = run->options->mode };
+	struct snippet_source source = { text, file, .syntax = run->options->syntax };
+	marked_region_vec regions = { 0 };
 
-	run_row(run, &row, translate(run, &row, text, NULL));
+	if (!run->options->hex)
+		regions_find(text, &regions);
+	if (!regions.nr)
+		run_source(run, label, &source);
+	vec_for_each(region, &regions) {
+		char *name = xasprintf("%s:%u%s%.*s", file ?: "region", region->begin,
+				       region->name_length ? " " : "", region->name_length,
+				       region->name);
+
+		source.region = region;
+		run_source(run, regions.nr > 1 ? name : label, &source);
+		free(name);
+	}
+	vec_free(&regions);
+}
+
+static void run_text(struct run *run, const char *argument)
+{
+	char *text = xstrdup(argument);
+
+	snippet_normalise_text(text);
+	run_regions(run, argument, text, NULL);
+	free(text);
 }
 
 static void run_file(struct run *run, const char *path)
@@ -55,7 +79,10 @@ static void run_file(struct run *run, const char *path)
 	struct bench_row row = { .label = path, .mode = run->options->mode };
 	char *text = snippet_read_text(path, &row.error);
 
-	run_row(run, &row, text ? translate(run, &row, text, path) : -1);
+	if (text)
+		run_regions(run, path, text, path);
+	else
+		run_row(run, &row, -1);
 	free(text);
 }
 
@@ -108,7 +135,8 @@ static int run_all(struct run *run, char **texts, struct error *err)
 	/* If our parent ignored it, children would vanish with their status. */
 	signal(SIGCHLD, SIG_DFL);
 	if (run->options->setup && *run->options->setup) {
-		struct source source = { run->options->setup, NULL, run->options->syntax };
+		struct snippet_source source = { run->options->setup, NULL, run->options->syntax,
+						 .is_setup = true };
 
 		if (snippet_assemble(&run->setup, &source, err) < 0)
 			return error_prefix(err, "--setup");

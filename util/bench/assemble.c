@@ -1,273 +1,93 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include <elf.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include "util/base/cursor.h"
-#include "util/base/file.h"
+/* Decides how text is meant, and takes it through the passes to a snippet. */
 #include "util/base/text.h"
-#include "util/bench/snippet.h"
+#include "util/bench/alias.h"
+#include "util/bench/assembler.h"
+#include "util/bench/child.h"
+#include "util/bench/exits.h"
+#include "util/insn/insn.h"
 
-#define MAX_OUTPUT_SIZE (16 << 20)
-#define MAX_CPU_SECONDS 10
-#define EXIT_NO_ASSEMBLER 127
-#define MESSAGE_PREFIX "{standard input}:"
+#define SIZE_NAMES "(byte|[dqtoyz]?word|[xyz]mmword)"
+/* as would read "qword [rdi]" as 8 + [rdi]. */
+#define NASM_SIZE "(^|[ \t,])" SIZE_NAMES "([ \t]*\\[|[ \t]+[-0-9])|\\[[ \t]*" SIZE_NAMES "[ \t]"
+#define NASM_DIRECTIVE                                                                             \
+	"^[ \t]*(%(i?x?define|i?macro|rep|assign|include|if[a-z]*|use)\\b|"                        \
+	"\\[?(section|segment|global|extern|bits|default|align|struc|use64)\\b[ \t]*([^ \t:]|$))|" \
+	"^[ \t]*([a-z0-9_.]+:?[ \t]+)?(d[bwdqt]|res[bwdq]|equ|times)[ \t]+[^ \t]|\\[[ \t]*(rel|abs)[ \t]"
+#define ATT_SIGIL "%[a-z]|\\$[-0-9(]|(^|[ \t,])\\$[a-z_.']"
 
-/* The assembler's descriptors, in order. All are files in memory. */
-enum { FD_TEXT, FD_OBJECT, FD_MESSAGES, NR_FDS };
-
-struct attempt {
-	bool intel;
-	bool semicolon_comments; /* as in NASM and MASM; to `as`, a semicolon parts statements */
+/* One way to understand the text. */
+struct reading {
+	enum snippet_syntax syntax;
+	enum semicolon semicolon;
+	bool is_disassembly, ignores_bytes;
 };
 
-/* Blanks the comments out and keeps the lines, so that the assembler's numbers are the user's. */
-static char *without_comments(const char *text, bool semicolon_comments)
+/* Puts the label before the first statement after @line. */
+static void insert_label(struct assembly *assembly, u32 line, const char *name)
 {
-	char *copy = xasprintf("%s\n", text);
+	size_t index = vec_bisect(&assembly->statements, statement, statement->line <= line);
+	/* With ..@, NASM's local labels keep their scope. Not as a label, lest it name a constant.
+	 */
+	const char *text = arena_printf(
+		&assembly->arena, "%s%s:", assembly->syntax == SYNTAX_NASM ? "..@" : "", name);
 
-	for (char *at = copy; *at;) {
-		char *end;
+	*vec_insert(&assembly->statements, index) = (struct statement){ line, false, text };
+}
 
-		if (*at == '"') {
-			for (at++; *at && *at != '"' && *at != '\n'; at++)
-				at += at[0] == '\\' && at[1];
-			at += *at == '"';
-		} else if (*at == '\'' && at[1]) {
-			at += 2;
-		} else if (starts_with(at, "/*") && (end = strstr(at + 2, "*/"))) {
-			for (; at < end + 2; at++)
-				*at = *at == '\n' ? '\n' : ' ';
-		} else if (*at == '#' || starts_with(at, "//") ||
-			   (*at == ';' && semicolon_comments)) {
-			while (*at && *at != '\n')
-				*at++ = ' ';
-		} else {
-			at++;
-		}
+static int prepare(struct assembly *assembly, const struct snippet_source *source,
+		   struct reading reading, struct error *err)
+{
+	/* With -msyntax=intel in its place, as refuses fs:[rax]. */
+	if (reading.syntax == SYNTAX_INTEL)
+		assembly_add(assembly, 0, false, ".intel_syntax noprefix");
+	if (reading.is_disassembly) {
+		if (assembly_from_disassembly(assembly, source->text, !reading.ignores_bytes, err) <
+		    0)
+			return -1;
+	} else {
+		char *text = alias_demangled_names(source->text);
+
+		assembly_split(assembly, text, reading.semicolon);
+		free(text);
 	}
-	return copy;
+	if (source->region && source->region->begin)
+		insert_label(assembly, source->region->begin, REGION_BEGIN_SYMBOL);
+	if (source->region && source->region->end != UINT32_MAX)
+		insert_label(assembly, source->region->end, REGION_END_SYMBOL);
+	if (!reading.is_disassembly)
+		assembly_move_constants(assembly);
+	return 0;
 }
 
-static _Noreturn void exec_assembler(const int fds[NR_FDS], bool intel)
+static int assemble_as(struct snippet *snippet, const struct snippet_source *source,
+		       struct reading reading, struct error *err)
 {
-	char *argv[] = { "as",
-			 "--64",
-			 "-o",
-			 "/proc/self/fd/1",
-			 "-msyntax=intel",
-			 "-mnaked-reg",
-			 "-mmnemonic=intel",
-			 NULL };
-	int copies[NR_FDS];
+	struct assembly assembly = { .syntax = reading.syntax };
+	struct linked_code code = { 0 };
+	struct file_map object = { 0 };
+	bool ok;
 
-	if (!intel)
-		argv[4] = NULL;
-	for (int i = 0; i < NR_FDS; i++)
-		copies[i] = fcntl(fds[i], F_DUPFD_CLOEXEC, NR_FDS);
-	for (int i = 0; i < NR_FDS; i++)
-		dup2(copies[i], i);
-	setrlimit(RLIMIT_FSIZE, &(struct rlimit){ MAX_OUTPUT_SIZE, MAX_OUTPUT_SIZE });
-	setrlimit(RLIMIT_CPU, &(struct rlimit){ MAX_CPU_SECONDS, MAX_CPU_SECONDS });
-	setrlimit(RLIMIT_AS, &(struct rlimit){ 1 << 30, 1 << 30 });
-	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
-	execvpe(argv[0], argv, (char *[]){ "LC_ALL=C", NULL });
-	_exit(EXIT_NO_ASSEMBLER);
-}
-
-/* Gives its exit status. */
-static int run_assembler(const int fds[NR_FDS], const char *text, bool intel, struct error *err)
-{
-	int status;
-	pid_t pid;
-
-	if (file_write_all(fds[FD_TEXT], text, strlen(text)) < 0 ||
-	    lseek(fds[FD_TEXT], 0, SEEK_SET) < 0 || (pid = fork()) < 0)
-		return error_errno(err, "cannot start the assembler");
-	if (!pid)
-		exec_assembler(fds, intel);
-	while (waitpid(pid, &status, 0) < 0)
-		if (errno != EINTR)
-			return error_errno(err, "cannot wait for the assembler");
-	if (WIFSIGNALED(status))
-		return error_set(err,
-				 "the assembler was stopped (%s); does the text expand so far?",
-				 strsignal(WTERMSIG(status)));
-	if (WEXITSTATUS(status) == EXIT_NO_ASSEMBLER)
-		return error_set(err,
-				 "cannot run 'as'; install binutils, or give bytes with --hex");
-	return WEXITSTATUS(status);
-}
-
-/* From "3: Error: why" to "file:3: why, in: the line". */
-static void reword_message(struct out *out, const struct source *source, const char *message)
-{
-	const char *line = source->text;
-	char *rest;
-	long number = strtol(message, &rest, 10);
-
-	rest += strspn(rest, ": ");
-	if (starts_with(rest, "Error: ") || starts_with(rest, "Warning: "))
-		rest = strchr(rest, ' ') + 1;
-	if (number <= 0) {
-		out_str(out, rest);
-		return;
-	}
-	for (long i = 1; i < number && strchr(line, '\n'); i++)
-		line = strchr(line, '\n') + 1;
-	line += strspn(line, " \t");
-	out_printf(out, "%s%s%ld: %s, in: ", source->file ?: "line", source->file ? ":" : " ",
-		   number, rest);
-	for (size_t i = 0; line[i] && line[i] != '\n' && i < 120; i++)
-		out_char(out, line[i] == '\t' ? ' ' : line[i]);
-}
-
-/* The first error goes to @err, and the other messages to @notes. */
-static void take_messages(int fd, const struct source *source, struct notes *notes,
-			  struct error *err)
-{
-	char *text, *rest;
-	bool first = true;
-
-	lseek(fd, 0, SEEK_SET);
-	rest = text = file_read_fd(fd, MAX_OUTPUT_SIZE, NULL, NULL);
-	for (char *line; (line = strsep(&rest, "\n"));) {
-		struct out message = { 0 };
-
-		if (!*line || ends_with(line, "Assembler messages:"))
-			continue;
-		if (starts_with(line, MESSAGE_PREFIX))
-			reword_message(&message, source, line + strlen(MESSAGE_PREFIX));
-		else
-			out_str(&message, line);
-		if (err && first && !strstr(line, " Warning: ")) {
-			error_format(err, "%s", out_string(&message));
-			first = false;
-		} else {
-			notes_add(notes, "%s", out_string(&message));
-		}
-		out_free(&message);
-	}
-	free(text);
-}
-
-static struct cursor object_part(const struct file_map *object, u64 offset, u64 size)
-{
-	struct cursor whole = cursor_of(object->data, object->size, false);
-
-	cursor_take(&whole, offset);
-	return cursor_split(&whole, size);
-}
-
-/* Zeroes, for what lies outside the file. */
-static void object_copy(const struct file_map *object, u64 offset, void *to, size_t size)
-{
-	struct cursor part = object_part(object, offset, size);
-
-	cursor_copy(&part, to, size);
-}
-
-static Elf64_Shdr object_section(const struct file_map *object, size_t index)
-{
-	Elf64_Ehdr header;
-	Elf64_Shdr section = { 0 };
-
-	object_copy(object, 0, &header, sizeof(header));
-	if (index < header.e_shnum)
-		object_copy(object, header.e_shoff + index * sizeof(section), &section,
-			    sizeof(section));
-	return section;
-}
-
-static int refuse_relocation(const struct file_map *object, const Elf64_Shdr *relocations,
-			     struct error *err)
-{
-	Elf64_Shdr symbols = object_section(object, relocations->sh_link);
-	Elf64_Shdr strings = object_section(object, symbols.sh_link);
-	struct cursor names = object_part(object, strings.sh_offset, strings.sh_size);
-	Elf64_Rela relocation;
-	Elf64_Sym symbol;
-	const char *name;
-
-	object_copy(object, relocations->sh_offset, &relocation, sizeof(relocation));
-	object_copy(object, symbols.sh_offset + ELF64_R_SYM(relocation.r_info) * sizeof(symbol),
-		    &symbol, sizeof(symbol));
-	cursor_take(&names, symbol.st_name);
-	name = cursor_string(&names);
-	if (*name)
-		return error_set(
-			err,
-			"'%s' is neither a register nor a local label, and nothing is linked in",
-			name);
-	return error_set(
-		err,
-		"the code needs a fixed address or another section; put data in scratch memory with --setup");
-}
-
-static int take_code(struct snippet *snippet, const struct file_map *object, struct error *err)
-{
-	struct cursor code = { 0 };
-	Elf64_Shdr section;
-
-	for (size_t i = 1; (section = object_section(object, i)).sh_type != SHT_NULL; i++) {
-		if (section.sh_type == SHT_RELA &&
-		    object_section(object, section.sh_info).sh_flags & SHF_EXECINSTR)
-			return refuse_relocation(object, &section, err);
-		if (!(section.sh_flags & SHF_EXECINSTR) || !section.sh_size)
-			continue;
-		if (code.left)
-			return error_set(err, "the code is in several sections; keep it in one");
-		code = object_part(object, section.sh_offset, section.sh_size);
-	}
-	return snippet_take_bytes(snippet, code.at, code.left, err);
-}
-
-static int assemble_through(struct snippet *snippet, const struct source *source,
-			    struct attempt attempt, const int fds[NR_FDS], struct error *err)
-{
-	char *text = without_comments(source->text, attempt.semicolon_comments);
-	int ret = run_assembler(fds, text, attempt.intel, err);
-	struct file_map object;
-
-	free(text);
-	if (ret < 0)
-		return -1;
-	if (ret)
-		error_format(err, "the assembler failed with status %d", ret);
-	take_messages(fds[FD_MESSAGES], source, &snippet->notes, ret ? err : NULL);
-	if (ret || file_map_fd(&object, fds[FD_OBJECT], err) < 0)
-		return -1;
-	ret = take_code(snippet, &object, err);
+	snippet->data_address = source->is_setup ? SETUP_DATA_BASE : DATA_BASE;
+	snippet->is_excerpt = reading.is_disassembly || source->region;
+	ok = !prepare(&assembly, source, reading, err) &&
+	     !assembler_run(&assembly, source, &object, &snippet->notes, err) &&
+	     !link_object(&code, snippet, &object, err) &&
+	     !snippet_check_size(code.bytes.len, err) &&
+	     !exits_redirect(snippet, &code, source->is_setup, err) &&
+	     !snippet_check_size(snippet->code.len, err);
 	file_unmap(&object);
-	return ret;
+	linked_code_free(&code);
+	assembly_free(&assembly);
+	return ok ? 0 : -1;
 }
 
-static int assemble_as(struct snippet *snippet, const struct source *source, struct attempt attempt,
-		       struct error *err)
-{
-	int fds[NR_FDS], ret = 0;
-
-	for (int i = 0; i < NR_FDS; i++)
-		if ((fds[i] = memfd_create("snippet", MFD_CLOEXEC)) < 0)
-			ret = error_errno(err, "cannot make a file for the assembler");
-	if (!ret)
-		ret = assemble_through(snippet, source, attempt, fds, err);
-	for (int i = 0; i < NR_FDS; i++)
-		if (fds[i] >= 0)
-			close(fds[i]);
-	return ret;
-}
-
-/* A failure here leaves the first attempt's messages standing. */
-static bool assembles_instead(struct snippet *snippet, const struct source *source,
-			      struct attempt attempt)
+/* A failure here leaves the first reading's messages standing. */
+static bool assembles_instead(struct snippet *snippet, const struct snippet_source *source,
+			      struct reading reading)
 {
 	struct snippet other = { 0 };
-	bool ok = !assemble_as(&other, source, attempt, NULL);
+	bool ok = !assemble_as(&other, source, reading, NULL);
 
 	snippet_free(ok ? snippet : &other);
 	if (ok)
@@ -275,30 +95,183 @@ static bool assembles_instead(struct snippet *snippet, const struct source *sour
 	return ok;
 }
 
-static bool has_att_sigils(const char *text, bool semicolon_comments)
+/* One text can have two encodings that print differently, as with operands that commute. */
+static bool mean_the_same(const char *shown, const char *written)
 {
-	char *bare = without_comments(text, semicolon_comments);
-	bool found = strpbrk(bare, "%$");
+	size_t length = strcspn(shown, " ");
 
+	if (!strcmp(shown, written) ||
+	    (starts_with(shown, "vpcmp") && starts_with(written, "vpcmpeq")))
+		return true;
+	return !strncmp(shown, written, length + 1) &&
+	       (branch_operand(shown) || strstr(shown, "xchg") || starts_with(shown, "test") ||
+		strstr(shown, "(%rip)") || starts_with(shown + length, " $1, "));
+}
+
+/* Somebody who tries a variant edits the text of a pasted line, and leaves its bytes. */
+static int check_text_against_bytes(const struct snippet *snippet,
+				    const struct snippet_source *source, struct reading reading,
+				    struct error *err)
+{
+	struct out shown = { 0 }, written = { 0 };
+	struct snippet other = { 0 };
+	int ret = 0;
+
+	reading.ignores_bytes = true;
+	if (assemble_as(&other, source, reading, NULL) < 0)
+		other.code.len = 0;
+	for (size_t at = 0, other_at = 0;
+	     !ret && at < snippet->code.len && other_at < other.code.len;) {
+		shown.len = written.len = 0;
+		at += snippet_print_instruction(snippet, at, &shown);
+		other_at += snippet_print_instruction(&other, other_at, &written);
+		if (!mean_the_same(out_string(&shown), out_string(&written)))
+			ret = error_set(
+				err,
+				"a line says '%s', but its bytes are '%s'; delete the bytes of a line that you change",
+				out_string(&written), out_string(&shown));
+	}
+	out_free(&shown);
+	out_free(&written);
+	snippet_free(&other);
+	return ret;
+}
+
+static int assemble_disassembly(struct snippet *snippet, const struct snippet_source *source,
+				struct error *err)
+{
+	struct reading reading = { source->syntax, .is_disassembly = true };
+
+	if (source->syntax == SYNTAX_AUTO || source->syntax == SYNTAX_NASM)
+		reading.syntax =
+			text_matches(source->text,
+				     "[ \t,(*]%(r[a-ds0-9]|e[a-ds]|[xyz]mm|[a-d][lhx]\\b)") ?
+				SYNTAX_ATT :
+				SYNTAX_INTEL;
+	if (assemble_as(snippet, source, reading, err) < 0)
+		return -1;
+	return check_text_against_bytes(snippet, source, reading, err);
+}
+
+/* Outside comments and strings. */
+static bool code_matches(const char *text, enum semicolon semicolon, const char *pattern)
+{
+	char *bare = blank_comments(text, SYNTAX_ATT, semicolon);
+	bool found, quoted = false;
+
+	for (char *at = bare; *at; at++) {
+		quoted = *at != '\n' && quoted != (*at == '"');
+		*at = quoted ? '"' : *at;
+	}
+	found = text_matches(bare, pattern);
 	free(bare);
 	return found;
 }
 
-int snippet_assemble(struct snippet *snippet, const struct source *source, struct error *err)
+static enum snippet_syntax syntax_of(const struct snippet_source *source, enum semicolon semicolon)
 {
-	bool guess = source->syntax == SYNTAX_AUTO;
-	bool intel = guess ? !has_att_sigils(source->text, false) : source->syntax == SYNTAX_INTEL;
+	if (source->syntax == SYNTAX_ATT || source->syntax == SYNTAX_NASM)
+		return source->syntax;
+	if (code_matches(source->text, SEMICOLON_COMMENTS, NASM_DIRECTIVE) ||
+	    code_matches(source->text, semicolon, NASM_SIZE) ||
+	    (source->file && ends_with(source->file, ".nasm")))
+		return SYNTAX_NASM;
+	if (source->syntax == SYNTAX_AUTO && code_matches(source->text, semicolon, ATT_SIGIL) &&
+	    !code_matches(source->text, SEMICOLON_COMMENTS, "\\.intel_syntax"))
+		return SYNTAX_ATT;
+	return SYNTAX_INTEL;
+}
 
-	if (!assemble_as(snippet, source, (struct attempt){ .intel = intel }, err))
+static int assemble_text(struct snippet *snippet, const struct snippet_source *source,
+			 enum semicolon semicolon, struct error *err)
+{
+	struct reading reading = { syntax_of(source, semicolon), .semicolon = semicolon };
+
+	if (reading.syntax == SYNTAX_NASM &&
+	    code_matches(source->text, semicolon, "\\bptr\\b|\\.intel_syntax") &&
+	    code_matches(source->text, semicolon, NASM_SIZE))
+		return error_set(
+			err,
+			"it mixes the syntax of as with NASM's 'qword [rdi]', which as reads as [rdi+8]; write 'qword ptr [rdi]' throughout");
+	if (!assemble_as(snippet, source, reading, err))
 		return 0;
-	/* Mnemonics such as movsl have no operand to give their syntax away. */
-	if (guess && intel &&
-	    assembles_instead(snippet, source, (struct attempt){ .intel = false }))
-		return 0;
-	/* Only in files: on a command line, this would hide a mistyped second statement. */
-	if (!source->file || !(guess ? !has_att_sigils(source->text, true) : intel) ||
-	    !assembles_instead(snippet, source, (struct attempt){ true, true }))
+	if (reading.syntax != SYNTAX_INTEL || source->syntax != SYNTAX_AUTO)
 		return -1;
-	notes_add(&snippet->notes, "what follows a ';' was taken as a comment");
+	/* Mnemonics such as movsl have no operand to give their syntax away. */
+	reading.syntax = SYNTAX_ATT;
+	return assembles_instead(snippet, source, reading) ? 0 : -1;
+}
+
+static bool have_same_code(const struct snippet *a, const struct snippet *b)
+{
+	return a->code.len == b->code.len && !memcmp(a->code.buf, b->code.buf, a->code.len);
+}
+
+/* To as, a ';' parts statements. To NASM and to many people, it starts a comment. */
+static int assemble_with_semicolons(struct snippet *snippet, const struct snippet_source *source,
+				    struct error *err)
+{
+	enum snippet_syntax syntax = syntax_of(source, SEMICOLON_COMMENTS);
+	bool spaced = code_matches(source->text, SEMICOLON_SEPARATES, "[ \t];");
+	bool like_comments = text_matches(source->text, "^[ \t]*;") ||
+			     (spaced && syntax != SYNTAX_ATT);
+	struct snippet other = { 0 };
+	int ret;
+
+	if (source->syntax == SYNTAX_NASM || (syntax == SYNTAX_NASM && like_comments) ||
+	    code_matches(source->text, SEMICOLON_COMMENTS, NASM_DIRECTIVE))
+		return assemble_text(snippet, source, SEMICOLON_COMMENTS, err);
+	ret = assemble_text(snippet, source, SEMICOLON_SEPARATES, err);
+	if (!ret && !like_comments && syntax != SYNTAX_NASM)
+		return 0;
+	if (assemble_text(&other, source, SEMICOLON_COMMENTS, like_comments && ret ? err : NULL) <
+	    0) {
+		if (like_comments && ret)
+			notes_free(&snippet->notes);
+	} else if (ret) {
+		snippet_free(snippet);
+		*snippet = other;
+		notes_add(&snippet->notes, "what follows a ';' was taken as a comment");
+		return 0;
+	} else if (!have_same_code(snippet, &other)) {
+		ret = error_set(
+			err,
+			"an instruction follows a ';', which may start a comment; comment with #, and give each instruction a line");
+	}
+	snippet_free(&other);
+	return ret;
+}
+
+static int assemble_source(struct snippet *snippet, const struct snippet_source *source,
+			   struct error *err)
+{
+	/* On a command line, a comment would hide a mistyped second statement. */
+	bool is_one_line = !source->file && !strchr(source->text, '\n');
+
+	if (is_disassembly(source->text))
+		return assemble_disassembly(snippet, source, err);
+	if (code_matches(source->text, SEMICOLON_COMMENTS,
+			 "^[ \t]*(\\[?bits[ \t]+(16|32)|use(16|32)|\\.code(16|32))"))
+		return error_set(err, "this is 16-bit or 32-bit code, and snippets run as x86-64");
+	if (code_matches(source->text, SEMICOLON_COMMENTS, "[ \t](proc|endp)[ \t]*$"))
+		return error_set(
+			err,
+			"this is MASM's syntax; paste the compiler's output for gcc or clang, or the bytes with --hex");
+	if (is_one_line || !code_matches(source->text, SEMICOLON_SEPARATES, ";"))
+		return assemble_text(snippet, source, SEMICOLON_SEPARATES, err);
+	return assemble_with_semicolons(snippet, source, err);
+}
+
+int snippet_assemble(struct snippet *snippet, const struct snippet_source *source,
+		     struct error *err)
+{
+	if (assemble_source(snippet, source, err) < 0) {
+		snippet->code.len = 0;
+		return -1;
+	}
+	if (source->region)
+		notes_add(&snippet->notes, "only the marked region is timed");
+	if (snippet->is_excerpt)
+		snippet_make_excerpt(snippet);
 	return 0;
 }

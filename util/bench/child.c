@@ -190,12 +190,24 @@ static bool map_scratch(u64 address, size_t size)
 	return words;
 }
 
+static bool map_data(const struct snippet *snippet)
+{
+	void *data;
+
+	if (!snippet || !snippet->data.len)
+		return true;
+	/* With room for --mode throughput, which spreads an operand out. */
+	data = map_at(snippet->data_address, snippet->data.len + 0x1000, MAP_POPULATE);
+	return data && memcpy(data, snippet->data.buf, snippet->data.len);
+}
+
 static bool map_memory(const struct child_config *config)
 {
 	void *code = map_at(CODE_BASE, CODE_SIZE, MAP_NORESERVE);
 
 	if (!code || !map_at(CONTROL_BASE, sizeof(*control), 0) ||
-	    !map_scratch(SCRATCH_BASE, SCRATCH_SIZE) ||
+	    !map_scratch(SCRATCH_BASE, SCRATCH_SIZE) || !map_data(config->snippet) ||
+	    !map_data(config->setup) ||
 	    mremap(config->code, CODE_SIZE, CODE_SIZE, MREMAP_MAYMOVE | MREMAP_FIXED, code) != code)
 		return false;
 	/* One that cannot be mapped shows as the fault that asked for it. */
@@ -222,7 +234,7 @@ static void fill_control(const struct child_config *config)
 	control->registers[RDX] = SCRATCH_POINTERS; /* the least, so that div does not overflow */
 	control->registers[RSP] = SCRATCH_STACK;
 	for (int i = 0; i < 16; i++)
-		if (config->zeroed_registers & BIT(i))
+		if (config->snippet->zeroed_registers & BIT(i))
 			control->registers[i] = 0;
 
 	control->fpu.x87_control = X87_DEFAULT_CONTROL;

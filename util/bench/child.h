@@ -2,7 +2,7 @@
 #ifndef BRPERF_BENCH_CHILD_H
 #define BRPERF_BENCH_CHILD_H
 
-#include "util/base/types.h"
+#include "util/bench/snippet.h"
 
 /*
  * The process that runs snippets, and what it shares with its parent. Its memory lies at fixed
@@ -18,6 +18,11 @@
 #define SCRATCH_POINTERS (SCRATCH_BASE + 0x200000)
 #define SCRATCH_SEGMENTS (SCRATCH_BASE + 0x2c0000)
 #define SCRATCH_GLOBALS (SCRATCH_BASE + 0x300000) /* for 1 MiB */
+#define GLOBALS_SPAN 0x80000 /* a program's addresses are folded into this much of it */
+#define GLOBALS_SYMBOL "brperf.globals" /* what assembly text calls that */
+#define DATA_BASE 0x68000000 /* a snippet's own data */
+#define DATA_SIZE 0x4000000
+#define SETUP_DATA_BASE (DATA_BASE + 2 * DATA_SIZE)
 #define EXTRA_REGION_SIZE 0x100000
 #define MAX_EXTRA_REGIONS 24
 
@@ -62,7 +67,7 @@ struct child_config {
 	int channel;
 	struct mailbox *mailbox;
 	void *code; /* shared; it moves to CODE_BASE */
-	u16 zeroed_registers;
+	const struct snippet *snippet, *setup; /* the setup may be NULL */
 	const u64 *extra_regions;
 	size_t nr_extra_regions;
 };

@@ -55,8 +55,7 @@ static void emit_copy(struct emitter *emitter, const struct snippet *snippet)
 
 	emit(emitter, snippet_bytes(snippet), snippet->code.len);
 	vec_for_each(fixup, &snippet->fixups) {
-		u64 target = SCRATCH_GLOBALS + fixup->original % 0x80000;
-		u32 displacement = target - (start.address + fixup->next_instruction);
+		u32 displacement = fixup->value - (start.address + fixup->displacement);
 
 		memcpy(start.at + fixup->displacement, &displacement, sizeof(displacement));
 	}

@@ -97,7 +97,8 @@ int sandbox_start(struct sandbox *sandbox, struct error *err)
 			.channel = ends[1],
 			.mailbox = sandbox->mailbox,
 			.code = sandbox->code,
-			.zeroed_registers = sandbox->snippet->zeroed_registers,
+			.snippet = sandbox->snippet,
+			.setup = sandbox->setup,
 			.extra_regions = sandbox->extra_regions.v,
 			.nr_extra_regions = sandbox->extra_regions.nr,
 		});
@@ -160,8 +161,7 @@ bool sandbox_add_missing_memory(struct sandbox *sandbox)
 	const struct fault *fault;
 	u64 region;
 
-	if (!sandbox->snippet->maps_on_demand || !sandbox->mailbox ||
-	    regions->nr == MAX_EXTRA_REGIONS)
+	if (!sandbox->snippet->is_excerpt || !sandbox->mailbox || regions->nr == MAX_EXTRA_REGIONS)
 		return false;
 	fault = &sandbox->mailbox->fault;
 	region = ALIGN_DOWN(fault->address, EXTRA_REGION_SIZE);

@@ -7,16 +7,16 @@
 
 #include "util/base/file.h"
 #include "util/base/text.h"
+#include "util/bench/child.h"
 #include "util/insn/insn.h"
 #include "util/insn/operands.h"
 
 #define MAX_TEXT_SIZE (4 << 20)
 
-const char *const snippet_syntax_names[] = { "auto", "att", "intel", NULL };
+const char *const snippet_syntax_names[] = { "auto", "att", "intel", "nasm", NULL };
 const char *const snippet_mode_names[] = { "as-written", "latency", "throughput", NULL };
 
-/* Undoes what editors and web pages do to text: byte order marks, CR and no-break spaces. */
-static void normalise(char *text)
+void snippet_normalise_text(char *text)
 {
 	char *to = text;
 
@@ -26,6 +26,9 @@ static void normalise(char *text)
 		} else if (starts_with(from, "\xc2\xa0")) {
 			*to++ = ' ';
 			from++;
+		} else if (starts_with(from, "\033[") &&
+			   from[2 + strspn(from + 2, "0123456789;")] == 'm') {
+			from = strchr(from, 'm');
 		} else if (!starts_with(from, "\r\n")) {
 			*to++ = *from == '\r' ? '\n' : *from;
 		}
@@ -54,24 +57,33 @@ char *snippet_read_text(const char *path, struct error *err)
 		free(text);
 		return NULL;
 	}
-	normalise(text);
+	snippet_normalise_text(text);
 	return text;
+}
+
+int snippet_check_size(size_t size, struct error *err)
+{
+	if (!size)
+		return error_set(err, "there is no code to run");
+	if (size > SNIPPET_MAX_SIZE)
+		return error_set(err, "the code is longer than %d bytes", SNIPPET_MAX_SIZE);
+	return 0;
 }
 
 static int check_size(struct snippet *snippet, struct error *err)
 {
-	if (!snippet->code.len)
-		return error_set(err, "there is no code to run");
-	if (snippet->code.len <= SNIPPET_MAX_SIZE)
+	if (!snippet_check_size(snippet->code.len, err))
 		return 0;
 	snippet->code.len = 0;
-	return error_set(err, "the code is longer than %d bytes", SNIPPET_MAX_SIZE);
+	return -1;
 }
 
-int snippet_take_bytes(struct snippet *snippet, const u8 *code, size_t size, struct error *err)
+void snippet_make_excerpt(struct snippet *snippet)
 {
-	out_bytes(&snippet->code, code, size);
-	return check_size(snippet, err);
+	struct operand_survey survey = operands_survey(snippet_bytes(snippet), snippet->code.len);
+
+	snippet->zeroed_registers = survey.indexes & ~survey.bases;
+	snippet->is_excerpt = true;
 }
 
 int snippet_parse_hex(struct snippet *snippet, const char *text, struct error *err)
@@ -108,13 +120,14 @@ static void lift_instruction(struct snippet *snippet, const u8 *code, const stru
 	operands_branch_to_next((u8 *)snippet->code.buf + at, insn->length);
 	if (displacement)
 		vec_push(&snippet->fixups,
-			 (struct fixup){ at + displacement, at + insn->length, insn->reference });
+			 (struct fixup){ at + displacement,
+					 SCRATCH_GLOBALS + insn->reference % GLOBALS_SPAN -
+						 (insn->length - displacement) });
 }
 
 int snippet_lift(struct snippet *snippet, const u8 *code, size_t size, u64 address,
 		 struct error *err)
 {
-	struct operand_survey survey = operands_survey(code, size);
 	struct insn insn;
 
 	for (size_t at = 0; at < size; at += insn.length) {
@@ -125,9 +138,30 @@ int snippet_lift(struct snippet *snippet, const u8 *code, size_t size, u64 addre
 	}
 	if (size && !snippet->code.len)
 		return error_set(err, "the block is only a branch that cannot run out of place");
-	snippet->zeroed_registers = survey.indexes & ~survey.bases;
-	snippet->maps_on_demand = true;
+	snippet_make_excerpt(snippet);
 	return check_size(snippet, err);
+}
+
+/* Each variant of the one instruction gets its fixup, moved as far as its displacement was. */
+static void copy_fixup(struct snippet *snippet, const struct out *variants)
+{
+	struct fixup original = snippet->fixups.v[0];
+	const u8 *code = (const u8 *)variants->buf;
+	struct insn insn;
+	s32 before, after;
+
+	memcpy(&before, snippet->code.buf + original.displacement, sizeof(before));
+	snippet->fixups.nr = 0;
+	for (size_t at = 0; at < variants->len; at += insn.length) {
+		size_t field = at + operands_rip_displacement(code + at, variants->len - at);
+
+		insn_decode(INSN_ARCH_X86_64, code + at, variants->len - at, 0, &insn);
+		if (field == at)
+			continue;
+		memcpy(&after, code + field, sizeof(after));
+		vec_push(&snippet->fixups,
+			 (struct fixup){ field, original.value + after - before });
+	}
 }
 
 int snippet_set_mode(struct snippet *snippet, enum snippet_mode mode, struct error *err)
@@ -147,6 +181,8 @@ int snippet_set_mode(struct snippet *snippet, enum snippet_mode mode, struct err
 		out_free(&variants);
 		return -1;
 	}
+	if (snippet->fixups.nr)
+		copy_fixup(snippet, &variants);
 	out_free(&snippet->code);
 	snippet->code = variants;
 	snippet->variants = nr;
@@ -171,6 +207,7 @@ size_t snippet_print_instruction(const struct snippet *snippet, size_t offset, s
 void snippet_free(struct snippet *snippet)
 {
 	out_free(&snippet->code);
+	out_free(&snippet->data);
 	vec_free(&snippet->fixups);
 	notes_free(&snippet->notes);
 }

@@ -21,3 +21,11 @@ assert_is_imul() {
 	assert_equal "$(field "$1" error)" None
 	assert_between "$(field "$1" cycles)" 1.5 12
 }
+
+# assert_runs_as LINE TEXT: the row was timed, and its code is what as makes of the AT&T text.
+assert_runs_as() {
+	as -o expected.o <<<"$2"
+	objcopy -O binary -j .text expected.o expected.bin
+	assert_equal "$(field "$1" error)" None
+	assert_equal "$(field "$1" code)" "$(od -An -v -tx1 expected.bin | tr -d ' \n')"
+}
