@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The subcommands, and the table that finds them. */
 #ifndef BRPERF_BUILTIN_H
 #define BRPERF_BUILTIN_H
 

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From annotate's options to the functions to show, for either renderer. */
 #ifndef BRPERF_UI_ANNOTATE_H
 #define BRPERF_UI_ANNOTATE_H
 
 #include "ui/listing.h"
 #include "ui/view.h"
-
-/* From annotate's options to the functions to show, for either renderer. */
 
 struct annotate_options {
 	struct view_options view;

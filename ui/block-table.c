@@ -22,7 +22,7 @@ static double count(const struct cell *cell)
 
 static double avg_cycles(const struct cell *cell)
 {
-	return stats_avg_cycles(&block_in(cell)->stats);
+	return pass_stats_avg_cycles(&block_in(cell)->stats);
 }
 
 static double avg_share(const struct cell *cell)
@@ -50,7 +50,7 @@ static double telling_counter(const struct cell *cell)
 
 	while (counter && event->counters[counter].kind != COUNTER_MISSES)
 		counter--;
-	return stats_avg_counter(&block_in(cell)->stats, counter);
+	return pass_stats_avg_counter(&block_in(cell)->stats, counter);
 }
 
 static void print_scaled(const struct cell *cell, struct out *out)

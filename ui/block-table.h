@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The block table and its columns. */
 #ifndef BRPERF_UI_BLOCK_TABLE_H
 #define BRPERF_UI_BLOCK_TABLE_H
 

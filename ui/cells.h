@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The cells that several tables share. */
 #ifndef BRPERF_UI_CELLS_H
 #define BRPERF_UI_CELLS_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Option parsing, messages and exit paths for the subcommands. */
 #ifndef BRPERF_UI_CLI_H
 #define BRPERF_UI_CLI_H
 

@@ -92,7 +92,9 @@ static void print_cycles_change(const struct cell *cell, struct out *out)
 		return;
 	}
 	format_percent_change(
-		out, 100 * (stats_avg_cycles(&new->stats) / stats_avg_cycles(&old->stats) - 1), 0);
+		out,
+		100 * (pass_stats_avg_cycles(&new->stats) / pass_stats_avg_cycles(&old->stats) - 1),
+		0);
 	out_str(out, old->unsure || new->unsure ? "?" : "");
 }
 
@@ -117,7 +119,8 @@ static int old_counter(const struct diff *diff, u32 index)
 	const struct profile_event *old = diff->sides[OLD].event;
 
 	for (u32 i = 0; i < old->nr_counters; i++) {
-		if (counter_is_same(&old->counters[i], &diff->sides[NEW].event->counters[index]))
+		if (branch_counter_is_same(&old->counters[i],
+					   &diff->sides[NEW].event->counters[index]))
 			return (int)i;
 	}
 	return -1;
@@ -132,7 +135,7 @@ static void format_averages(struct out *out, const struct block_pair *pair, cons
 		if (!block)
 			out_str(out, "none");
 		else if (counters)
-			format_average(out, stats_avg_counter(&block->stats, counters[side]));
+			format_average(out, pass_stats_avg_counter(&block->stats, counters[side]));
 		else
 			format_average(out, block->stats.mispredicts / (double)block->stats.count);
 	}

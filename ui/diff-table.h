@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The table of `diff` and its columns. */
 #ifndef BRPERF_UI_DIFF_TABLE_H
 #define BRPERF_UI_DIFF_TABLE_H
 

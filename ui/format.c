@@ -66,7 +66,7 @@ static void format_one_digit(struct out *out, double value)
 
 void format_block_cycles(struct out *out, const struct block *block)
 {
-	double cycles = stats_avg_cycles(&block->stats);
+	double cycles = pass_stats_avg_cycles(&block->stats);
 
 	if (!block->stats.timed) {
 		out_char(out, '-');
@@ -130,14 +130,14 @@ static void format_true_average(struct out *out, const char *letter, double aver
 	out_char(out, saturated ? '+' : ' ');
 }
 
-void format_counters(struct out *out, const struct profile_event *event, const struct stats *stats,
-		     bool verbose)
+void format_counters(struct out *out, const struct profile_event *event,
+		     const struct pass_stats *stats, bool verbose)
 {
 	/* Padding counts bytes, which a flush in between would lose. */
 	out_reserve(out, PROFILE_MAX_COUNTERS * 16UL);
 	for (u32 i = 0; i < event->nr_counters; i++) {
 		const char *letter = event->counters[i].event->letter;
-		double average = stats_avg_counter(stats, i);
+		double average = pass_stats_avg_counter(stats, i);
 
 		if (!verbose || i)
 			out_char(out, verbose ? ',' : '|');
@@ -241,7 +241,7 @@ static void describe_models(string_vec *lines, struct arena *arena,
 	struct out names = { 0 };
 
 	for (u32 i = 0; i < event->nr_counters; i++) {
-		const struct profile_counter *counter = &event->counters[i];
+		const struct branch_counter *counter = &event->counters[i];
 
 		if (counter->event->origin == ORIGIN_MODEL)
 			out_printf(&names, "%s (%s) and ", counter->name, counter->event->letter);

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How figures and places read, in every view. All is unpadded and safe for a terminal. */
 #ifndef BRPERF_UI_FORMAT_H
 #define BRPERF_UI_FORMAT_H
 
 #include "util/base/out.h"
 #include "util/profile/blocks.h"
-
-/* How figures and places read, in every view. All is unpadded and safe for a terminal. */
 
 /* As "%.*f", but faster. */
 void format_fixed(struct out *out, double value, unsigned int decimals);
@@ -23,8 +22,8 @@ void format_block_error(struct out *out, const struct block *block);
 /* A counter's average, with the digits that a rare event needs: "2", "1.97", "0.0021". */
 void format_average(struct out *out, double average);
 /* "|AA  |-   |", or with @verbose "A=1.97 ,B=- ". Nothing if the event has no counters. */
-void format_counters(struct out *out, const struct profile_event *event, const struct stats *stats,
-		     bool verbose);
+void format_counters(struct out *out, const struct profile_event *event,
+		     const struct pass_stats *stats, bool verbose);
 
 /* "main+69", or "0x1a5c2" without a symbol. */
 void format_symbol_offset(struct out *out, struct place place);

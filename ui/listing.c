@@ -29,12 +29,12 @@ double listing_percent(const struct listing *listing, const struct annotation_li
 	return percent_of(line->hits[event].period, whole.period);
 }
 
-static double branch_share(const struct listing *listing, const struct stats *stats)
+static double branch_share(const struct listing *listing, const struct pass_stats *stats)
 {
 	const struct annotation *annotation = listing->annotation;
-	const struct stats *whole = listing->options->global ?
-					    &annotation->annotator->stacks->total :
-					    &annotation->total;
+	const struct pass_stats *whole = listing->options->global ?
+						 &annotation->annotator->stacks->total :
+						 &annotation->total;
 
 	return has_cycles(annotation) ? percent_of(stats->cycles, whole->cycles) :
 					percent_of(stats->count, whole->count);
@@ -59,7 +59,7 @@ static enum style format_hits(struct listing *listing, const struct annotation_l
 static enum style format_branch(struct listing *listing, const struct annotated_branch *branch,
 				enum figure_kind kind)
 {
-	const struct stats *stats = &branch->block.stats;
+	const struct pass_stats *stats = &branch->block.stats;
 	struct out *out = &listing->cell;
 
 	switch (kind) {
@@ -371,12 +371,12 @@ void listing_print_ipc(const struct annotation *annotation, struct out *out)
 
 void listing_describe(string_vec *lines, struct arena *arena, const struct annotator *annotator)
 {
-	struct profile_counter sampled;
+	struct branch_counter sampled;
 
 	if (!annotator->stacks->ranges.nr)
 		return;
 	describe_origins(lines, arena, annotator->stacks);
-	counter_describe(&sampled, annotator->events.v[0]->event);
+	branch_counter_describe(&sampled, annotator->events.v[0]->event);
 	if (sampled.kind == COUNTER_BRANCHES && annotator->stacks->cycles_source != CYCLES_NONE)
 		vec_push(lines,
 			 "Percent is the share of branches, not of time; Cycles% shows time");

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How an annotation reads, in either renderer: columns of figures, and beside them the code. */
 #ifndef BRPERF_UI_LISTING_H
 #define BRPERF_UI_LISTING_H
 
 #include "ui/styled.h"
 #include "util/profile/annotation.h"
-
-/* How an annotation reads, in either renderer: columns of figures, and beside them the code. */
 
 enum hits_shown { SHOW_PERCENT, SHOW_PERIOD, SHOW_SAMPLES };
 enum offsets_shown { OFFSETS_OF_TARGETS, OFFSETS_OF_CALLS, OFFSETS_OF_ALL };

@@ -199,7 +199,7 @@ static void add_columns(struct table *table)
 	}
 }
 
-/* By parent, with the outermost loops last; and then the dearest first. */
+/* By parent, with the outermost loops last; and then the costliest first. */
 static int compare_siblings(const void *left, const void *right)
 {
 	const struct row *a = left, *b = right;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The loop table and its columns. */
 #ifndef BRPERF_UI_LOOP_TABLE_H
 #define BRPERF_UI_LOOP_TABLE_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Shows the manual pages. */
 #ifndef BRPERF_UI_MANUAL_H
 #define BRPERF_UI_MANUAL_H
 

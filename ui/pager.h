@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The pager, and colour in printed text. */
 #ifndef BRPERF_UI_PAGER_H
 #define BRPERF_UI_PAGER_H
 

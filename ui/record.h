@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From record's options to the engine that serves them. Both fill in the request's defaults. */
 #ifndef BRPERF_UI_RECORD_H
 #define BRPERF_UI_RECORD_H
 
 #include "util/record/request.h"
-
-/* From record's options to the engine that serves them. Both fill in the request's defaults. */
 
 enum engine_choice { ENGINE_AUTO, ENGINE_HW, ENGINE_SOFT };
 

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From report's options to its tables, for either renderer. */
 #ifndef BRPERF_UI_REPORT_H
 #define BRPERF_UI_REPORT_H
 
 #include "ui/table.h"
 #include "ui/view.h"
 #include "util/profile/blocks.h"
-
-/* From report's options to its tables, for either renderer. */
 
 enum report_kind {
 	REPORT_AUTO, /* branches if the recording has stacks, or else overhead */

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The keys of --sort: what tells the rows of the overhead and branch tables apart. */
 #ifndef BRPERF_UI_SORT_KEYS_H
 #define BRPERF_UI_SORT_KEYS_H
 
 #include "ui/table.h"
-
-/* The keys of --sort: what tells the rows of the overhead and branch tables apart. */
 
 enum key_subject {
 	KEY_COMM,

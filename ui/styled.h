@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A line of text with styles, for either renderer. */
 #ifndef BRPERF_UI_STYLED_H
 #define BRPERF_UI_STYLED_H
 

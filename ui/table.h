@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A table as every renderer sees it. Cells are made on demand, so only what is shown costs. */
 #ifndef BRPERF_UI_TABLE_H
 #define BRPERF_UI_TABLE_H
 
 #include "util/base/arena.h"
 #include "util/base/out.h"
 #include "util/profile/profile.h"
-
-/* A table as every renderer sees it. Cells are made on demand, so only what is shown costs. */
 
 struct table;
 struct column;

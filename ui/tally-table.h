@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The overhead and branch tables, and their columns. */
 #ifndef BRPERF_UI_TALLY_TABLE_H
 #define BRPERF_UI_TALLY_TABLE_H
 

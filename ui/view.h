@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Opens recordings and reads their profile, for every command that shows one. */
 #ifndef BRPERF_UI_VIEW_H
 #define BRPERF_UI_VIEW_H
 

@@ -46,8 +46,8 @@ static void use_sample(struct out *out, const struct session_item *item)
 		for (u32 j = 0; j < sample->event->nr_counters; j++)
 			out_char(out, (char)event_counter(sample->event, sample->counters[i], j));
 	}
-	for (u32 i = 0; i < sample->nr_shares; i++)
-		out_str(out, sample->shares[i].event->name);
+	for (u32 i = 0; i < sample->nr_periods; i++)
+		out_str(out, sample->periods[i].event->name);
 	out_bytes(out, sample->raw, sample->raw_size);
 	out_bytes(out, sample->stack, sample->stack_used);
 }

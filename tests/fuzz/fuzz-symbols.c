@@ -22,7 +22,7 @@ static void probe(struct binary *binary, const struct symbol *symbol)
 	const u8 *code = binary_code(binary, middle, &size);
 
 	if (!binary_symbol_at(binary, middle) ||
-	    !binary_symbol_named(binary, symbol_name(binary, symbol), NULL))
+	    !symbol_has_name(binary, symbol, symbol_name(binary, symbol)))
 		abort();
 	if (code)
 		(void)*(const volatile u8 *)&code[size - 1];

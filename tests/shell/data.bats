@@ -4,7 +4,9 @@ load common
 
 setup_file() {
 	local objects=${BUILD_DIR:-$TOP/build}/obj/util
-	build_workload "$BATS_FILE_TMPDIR/recode" recode.c "$objects"/data/*.o "$objects"/base/*.o \
+	local sources=("$TOP"/util/{data,base}/*.c)
+	sources=("${sources[@]/#"$TOP/util"/"$objects"}")
+	build_workload "$BATS_FILE_TMPDIR/recode" recode.c "${sources[@]/%.c/.o}" \
 		-lzstd -ltraceevent -lm
 }
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Generates programs for the tests of the translator. */
 #ifndef BRPERF_TESTS_UNIT_RANDOM_CODE_H
 #define BRPERF_TESTS_UNIT_RANDOM_CODE_H
 

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Recordings for the tests of the reader and the writer. */
 #ifndef BRPERF_TESTS_UNIT_RECORDINGS_H
 #define BRPERF_TESTS_UNIT_RECORDINGS_H
 
 #include "util/base/random.h"
 #include "util/data/reader.h"
 #include "util/data/writer.h"
-
-/* Recordings for the tests of the reader and the writer. */
 
 /* A private folder, and in it the path of a recording. */
 struct scratch {

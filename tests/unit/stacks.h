@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Makes small recordings of branch stacks, with counters two bits wide, and reports on them. */
 #ifndef BRPERF_TESTS_UNIT_STACKS_H
 #define BRPERF_TESTS_UNIT_STACKS_H
 
 #include "ui/report.h"
 #include "util/data/writer.h"
-
-/* Makes small recordings of branch stacks, with counters two bits wide, and reports on them. */
 
 #define STACKS_PID 100
 #define STACKS_BASE 0x400000 /* where STACKS_PID has "/no/such/app", from offset 0 */

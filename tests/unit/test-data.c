@@ -144,14 +144,14 @@ static void group_periods_are_differences_for_each_thread(void **state)
 	add_sample(writer, 2, 20, 30, 0);
 	add_sample(writer, 1, 30, 250, 9);
 	reader = finish_and_read(writer, &header, scratch->path);
-	assert_int_equal(next_sample(reader)->shares[1].period, 7);
+	assert_int_equal(next_sample(reader)->periods[1].period, 7);
 	sample = next_sample(reader);
-	assert_int_equal(sample->nr_shares, 1);
-	assert_int_equal(sample->shares[0].period, 30);
+	assert_int_equal(sample->nr_periods, 1);
+	assert_int_equal(sample->periods[0].period, 30);
 	sample = next_sample(reader);
-	assert_int_equal(sample->shares[0].period, 150);
-	assert_int_equal(sample->shares[1].period, 2);
-	assert_int_equal(sample->shares[1].event->origin, ORIGIN_MODEL);
+	assert_int_equal(sample->periods[0].period, 150);
+	assert_int_equal(sample->periods[1].period, 2);
+	assert_int_equal(sample->periods[1].event->origin, ORIGIN_MODEL);
 	reader_close(reader);
 }
 

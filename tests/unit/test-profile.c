@@ -37,11 +37,11 @@ static void unload(struct view *view)
 #define WALK_DEPTH 16
 
 struct walk {
-	struct stats ranges[NR_BLOCKS];
+	struct pass_stats ranges[NR_BLOCKS];
 	u64 edges[NR_BLOCKS][NR_BLOCKS];
 };
 
-static void note_pass(struct stats *stats, const struct jump *jump)
+static void note_pass(struct pass_stats *stats, const struct jump *jump)
 {
 	stats->count++;
 	stats->timed += jump->cycles > 0;
@@ -87,7 +87,7 @@ static void check_walk(const struct profile_event *event, const struct walk *wal
 		const struct range *range = &event->ranges.v[2 * block];
 
 		assert_int_equal(range->key.start, 0x100 * (block + 1));
-		assert_memory_equal(&range->stats, &walk->ranges[block], sizeof(struct stats));
+		assert_memory_equal(&range->stats, &walk->ranges[block], sizeof(struct pass_stats));
 	}
 	assert_int_equal(event->edges.nr, 3 * NR_BLOCKS);
 	vec_for_each(edge, &event->edges)
@@ -209,7 +209,7 @@ static void test_details_hold_the_histogram_and_the_entry_paths(void **state)
 	assert_int_equal(nr, 1);
 	assert_int_equal(profile_hits_in(event, end.binary, 0x10, 0x11, &nr)->period, 1000);
 	/* Of 200, 4 and 4: sqrt((130.67^2 + 2 * 65.33^2) / 2). */
-	assert_float_equal(stats_stddev(&event->ranges.v[0].stats), 113.16, 0.01);
+	assert_float_equal(pass_stats_stddev(&event->ranges.v[0].stats), 113.16, 0.01);
 	unload(&view);
 	stacks_remove(&stacks);
 }
@@ -231,9 +231,9 @@ static void test_counters_are_known_under_each_spelling(void **state)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		const struct event event = { .attr.type = PERF_TYPE_RAW, .name = cases[i].full };
-		struct profile_counter counter;
+		struct branch_counter counter;
 
-		counter_describe(&counter, &event);
+		branch_counter_describe(&counter, &event);
 		assert_string_equal(counter.name, cases[i].name);
 		assert_int_equal(counter.kind, cases[i].kind);
 	}
@@ -295,7 +295,7 @@ static void test_a_hot_range_does_not_overflow(void **state)
 {
 	const struct jump jump = JUMP(0x110, 0x100, UINT16_MAX, { 3, 3 }, true);
 	struct jump jumps[100]; /* more than one piece, too */
-	struct stats expected = { 0 };
+	struct pass_stats expected = { 0 };
 	struct stacks stacks;
 	struct view view;
 

@@ -101,8 +101,10 @@ static void threads_share_a_binary(void **state)
 			vec_push(&starts, symbols[i].start);
 		binary_prefetch_lines(binary, starts.v, starts.nr);
 		parallel_for(64, ask_for_landmark, binary);
-		assert_int_equal(binary_symbol_named(binary, "landmark", NULL)->start,
-				 landmark_address());
+		while (nr && !symbol_has_name(binary, symbols, "landmark"))
+			symbols++, nr--;
+		assert_true(nr);
+		assert_int_equal(symbols->start, landmark_address());
 		vec_free(&starts);
 		binaries_free(binaries);
 	}

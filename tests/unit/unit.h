@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Includes cmocka, and runs a file's tests. */
 #ifndef BRPERF_TESTS_UNIT_UNIT_H
 #define BRPERF_TESTS_UNIT_UNIT_H
 

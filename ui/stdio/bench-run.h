@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Runs `bench` over its snippets. */
 #ifndef BRPERF_UI_STDIO_BENCH_RUN_H
 #define BRPERF_UI_STDIO_BENCH_RUN_H
 

@@ -158,7 +158,7 @@ void bench_print_json(struct out *out, const struct bench_row *row)
 	for (size_t i = 0; i < row->snippet.code.len; i++)
 		out_hex(out, snippet_bytes(&row->snippet)[i], 2, '0');
 	out_str(out, "\",\"recorded_cycles\":");
-	out_json_number(out, timed ? stats_avg_cycles(&row->block->stats) : NAN, 4);
+	out_json_number(out, timed ? pass_stats_avg_cycles(&row->block->stats) : NAN, 4);
 	out_str(out, ",\"recorded_source\":");
 	out_json_string(out, timed ? cycles_source_name(row->recorded_source) : NULL);
 	print_json_lists(out, row);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Prints the results of `bench`, as text or JSON. */
 #ifndef BRPERF_STDIO_BENCH_H
 #define BRPERF_STDIO_BENCH_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Prints the results of `diff`. */
 #ifndef BRPERF_UI_STDIO_DIFF_H
 #define BRPERF_UI_STDIO_DIFF_H
 

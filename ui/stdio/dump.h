@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Prints raw records and their statistics: report -D and --stats. */
 #ifndef BRPERF_UI_STDIO_DUMP_H
 #define BRPERF_UI_STDIO_DUMP_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Prints the events' part of --header. */
 #ifndef BRPERF_UI_STDIO_HEADER_EVENTS_H
 #define BRPERF_UI_STDIO_HEADER_EVENTS_H
 

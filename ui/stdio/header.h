@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Prints a recording's header and its events' attributes. */
 #ifndef BRPERF_UI_STDIO_HEADER_H
 #define BRPERF_UI_STDIO_HEADER_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Prints the tables of `report`. */
 #ifndef BRPERF_UI_STDIO_REPORT_H
 #define BRPERF_UI_STDIO_REPORT_H
 

@@ -2,12 +2,12 @@
 /* The recorded code: reading it, decoding each instruction once, and disassembly. */
 #include "ui/stdio/script-internal.h"
 
-bool code_open(struct code *code, struct script *script, const struct map *map, u64 start,
+bool code_open(struct code_window *code, struct script *script, const struct map *map, u64 start,
 	       size_t size)
 {
 	struct session *session = script->session;
 
-	*code = (struct code){ .script = script, .map = map, .start = start };
+	*code = (struct code_window){ .script = script, .map = map, .start = start };
 	if (!map)
 		return false;
 	code->size = machine_read_code(session->machine, script->space, start, script->sample->time,
@@ -28,7 +28,7 @@ bool code_open(struct code *code, struct script *script, const struct map *map, 
 	return false;
 }
 
-static bool decode(const struct code *code, u64 address, struct insn *insn)
+static bool decode(const struct code_window *code, u64 address, struct insn *insn)
 {
 	size_t skip = MIN(address - code->start, code->size);
 
@@ -36,12 +36,12 @@ static bool decode(const struct code *code, u64 address, struct insn *insn)
 }
 
 /* A JIT may put other code in the same place. */
-static bool is_lasting(const struct code *code)
+static bool is_lasting(const struct code_window *code)
 {
 	return code->map->kind != MAP_KIND_ANONYMOUS;
 }
 
-static struct insn_brief describe(const struct code *code, u64 address)
+static struct insn_brief describe(const struct code_window *code, u64 address)
 {
 	struct insn_brief brief = { 0 };
 	struct location at;
@@ -57,7 +57,7 @@ static struct insn_brief describe(const struct code *code, u64 address)
 	return brief;
 }
 
-struct insn_brief code_look_up(struct code *code, u64 address)
+struct insn_brief code_look_up(struct code_window *code, u64 address)
 {
 	struct insn_brief *brief;
 
@@ -70,7 +70,7 @@ struct insn_brief code_look_up(struct code *code, u64 address)
 	return *brief;
 }
 
-static void format_disassembly(const struct code *code, struct out *out, u64 address)
+static void format_disassembly(const struct code_window *code, struct out *out, u64 address)
 {
 	const struct map *map = code->map;
 	struct location target = { 0 };
@@ -90,7 +90,7 @@ static void format_disassembly(const struct code *code, struct out *out, u64 add
 	}
 }
 
-struct text code_disassembly(const struct code *code, u64 address)
+struct cached_text code_disassembly(const struct code_window *code, u64 address)
 {
 	struct script *script = code->script;
 	struct memo *memo = script_memo(script, MEMO_DISASSEMBLY, code->map, address);
@@ -108,7 +108,7 @@ void script_print_insn(struct script *script)
 	const struct map *map = space_find_in_mode(script->space, script->sample->cpumode, ip);
 	struct out *out = script->out;
 	unsigned int length = 0;
-	struct code code;
+	struct code_window code;
 
 	if (code_open(&code, script, map, ip, INSN_MAX_LENGTH))
 		length = code_insn(&code, ip).length;

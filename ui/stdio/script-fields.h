@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What script -F chooses. */
 #ifndef BRPERF_UI_STDIO_SCRIPT_FIELDS_H
 #define BRPERF_UI_STDIO_SCRIPT_FIELDS_H
 
 #include "util/data/header.h"
-
-/* What script -F chooses. */
 
 enum script_field {
 	FIELD_COMM = 1 << 0,

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the files of `script` share. */
 #ifndef BRPERF_UI_STDIO_SCRIPT_INTERNAL_H
 #define BRPERF_UI_STDIO_SCRIPT_INTERNAL_H
 
@@ -6,7 +7,7 @@
 #include "util/insn/insn.h"
 #include "util/sym/binary.h"
 
-struct text {
+struct cached_text {
 	const char *bytes;
 	size_t len;
 };
@@ -21,7 +22,7 @@ struct memo {
 		u32 fields;
 		u32 kind;
 	} key;
-	struct text text; /* NULL until it is formatted */
+	struct cached_text text; /* NULL until it is formatted */
 };
 
 /* All that a walk needs to know of an instruction, in one byte. */
@@ -35,7 +36,7 @@ struct insn_brief {
 #define MAX_CODE_SIZE 16384 /* as in perf, which leaves out longer ranges */
 
 /* The instructions that were seen to start in a stretch of code. Ranges that overlap share them. */
-struct chunk {
+struct insn_chunk {
 	struct {
 		const struct map *map;
 		u64 number;
@@ -50,8 +51,8 @@ struct explained {
 struct script_event {
 	bool ready;
 	u32 fields;
-	struct text name; /* padded, with its colon */
-	struct text legend;
+	struct cached_text name; /* padded, with its colon */
+	struct cached_text legend;
 };
 
 struct script_thread {
@@ -81,7 +82,7 @@ struct script {
 	size_t memo_size;
 	struct out scratch; /* where a memo is drafted */
 
-	HASH(struct chunk) chunks;
+	HASH(struct insn_chunk) chunks;
 	HASH(struct explained) explained; /* the binaries that a note has been added for */
 	u8 code[MAX_CODE_SIZE];
 
@@ -90,7 +91,7 @@ struct script {
 	struct arena arena;
 };
 
-static inline void out_copy(struct out *out, struct text text)
+static inline void out_copy(struct out *out, struct cached_text text)
 {
 	out_bytes(out, text.bytes, text.len);
 }
@@ -105,7 +106,7 @@ static inline struct memo *script_memo(struct script *script, enum memo_kind kin
 }
 
 /* Moves the scratch text to where it lasts until script_trim_memos(). */
-struct text script_keep_scratch(struct script *script);
+struct cached_text script_keep_scratch(struct script *script);
 /* Between samples: forgets all memos once they take too much memory. */
 void script_trim_memos(struct script *script);
 
@@ -127,22 +128,22 @@ void script_print_entries(struct script *script);
 /* script-code.c */
 
 /* Bytes of the sample's process. They last until the next code_open(). */
-struct code {
+struct code_window {
 	struct script *script;
 	const struct map *map;
 	enum insn_arch arch;
 	u64 start;
 	const u8 *bytes;
 	size_t size;
-	struct chunk *chunk; /* the last that was used */
+	struct insn_chunk *chunk; /* the last that was used */
 };
 
 /* False if there is nothing to decode; a note says why. @map may be NULL. */
-bool code_open(struct code *code, struct script *script, const struct map *map, u64 start,
+bool code_open(struct code_window *code, struct script *script, const struct map *map, u64 start,
 	       size_t size);
-struct insn_brief code_look_up(struct code *code, u64 address);
+struct insn_brief code_look_up(struct code_window *code, u64 address);
 
-static inline struct insn_brief code_insn(struct code *code, u64 address)
+static inline struct insn_brief code_insn(struct code_window *code, u64 address)
 {
 	struct insn_brief brief = { 0 };
 
@@ -156,7 +157,7 @@ static inline struct insn_brief code_insn(struct code *code, u64 address)
 }
 
 /* Of an instruction that has a length. */
-struct text code_disassembly(const struct code *code, u64 address);
+struct cached_text code_disassembly(const struct code_window *code, u64 address);
 /* insn, insnlen and disasm */
 void script_print_insn(struct script *script);
 

@@ -14,7 +14,7 @@
 
 struct walk {
 	struct script *script;
-	struct code code;
+	struct code_window code;
 	u64 symbol_start, symbol_size; /* of the last label; as in perf, a file offset */
 	u32 cycles;
 };
@@ -107,9 +107,9 @@ static ALWAYS_INLINE size_t print_bytes(struct out *out, const u8 *bytes, size_t
 /* The line of an instruction, without its end. */
 static ALWAYS_INLINE void print_insn(struct walk *walk, u64 address, u8 length, size_t width)
 {
-	const struct code *code = &walk->code;
+	const struct code_window *code = &walk->code;
 	struct out *out = walk->script->out;
-	struct text text = { "<bad>", strlen("<bad>") };
+	struct cached_text text = { "<bad>", strlen("<bad>") };
 
 	print_address(out, address);
 	if (length && walk->script->fields & FIELD_BRSTACKDISASM)

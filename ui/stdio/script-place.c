@@ -7,9 +7,9 @@
 #define MAX_MEMO_SIZE ((size_t)32 << 20)
 #define ADDRESS_WIDTH 16
 
-struct text script_keep_scratch(struct script *script)
+struct cached_text script_keep_scratch(struct script *script)
 {
-	struct text text = { .len = script->scratch.len };
+	struct cached_text text = { .len = script->scratch.len };
 
 	if (text.len)
 		text.bytes = arena_memdup(&script->memo_arena, script->scratch.buf, text.len);
@@ -21,7 +21,7 @@ struct text script_keep_scratch(struct script *script)
 void script_trim_memos(struct script *script)
 {
 	size_t size = script->memo_size + script->memos.nr * sizeof(struct memo) +
-		      script->chunks.nr * sizeof(struct chunk);
+		      script->chunks.nr * sizeof(struct insn_chunk);
 
 	if (size < MAX_MEMO_SIZE)
 		return;

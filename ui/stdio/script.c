@@ -15,42 +15,44 @@ static void print_padded(struct out *out, const char *text, size_t width)
 	out_text(out, text);
 }
 
-static struct text keep_text(struct script *script, struct out *draft)
+static struct cached_text keep_text(struct script *script, struct out *formatted)
 {
-	struct text text = { arena_strdup(&script->arena, out_string(draft)), draft->len };
+	struct cached_text text = { arena_strdup(&script->arena, out_string(formatted)),
+				    formatted->len };
 
-	out_free(draft);
+	out_free(formatted);
 	return text;
 }
 
-static struct text format_name(struct script *script, const struct event *event)
+static struct cached_text format_name(struct script *script, const struct event *event)
 {
-	struct out draft = { 0 };
+	struct out formatted = { 0 };
 	size_t width = 0;
 
 	vec_for_each(other, &script->session->header->events)
 		width = MAX(width, strlen((*other)->name));
-	print_padded(&draft, event->name, width);
-	out_str(&draft, ": ");
-	return keep_text(script, &draft);
+	print_padded(&formatted, event->name, width);
+	out_str(&formatted, ": ");
+	return keep_text(script, &formatted);
 }
 
-static struct text format_legend(struct script *script)
+static struct cached_text format_legend(struct script *script)
 {
 	const struct header *header = script->session->header;
-	struct out draft = { 0 };
+	struct out formatted = { 0 };
 
 	if (!header->legend.nr || script->options->verbose)
-		return (struct text){ 0 };
-	out_str(&draft, "# Branch counter abbr list:\n");
+		return (struct cached_text){ 0 };
+	out_str(&formatted, "# Branch counter abbr list:\n");
 	vec_for_each(event, &header->legend) {
-		out_str(&draft, "# ");
-		out_text(&draft, (*event)->name);
-		out_printf(&draft, " = %s\n", (*event)->letter);
+		out_str(&formatted, "# ");
+		out_text(&formatted, (*event)->name);
+		out_printf(&formatted, " = %s\n", (*event)->letter);
 	}
-	out_str(&draft, "# '-' No event occurs\n"
-			"# '+' Event occurrences may be lost due to branch counter saturated\n");
-	return keep_text(script, &draft);
+	out_str(&formatted,
+		"# '-' No event occurs\n"
+		"# '+' Event occurrences may be lost due to branch counter saturated\n");
+	return keep_text(script, &formatted);
 }
 
 static u32 bytes_to_disassembly(u32 fields)
@@ -217,18 +219,18 @@ static void repeat_branches(struct script *script)
 	out_bytes(out, script->repeated.buf, script->repeated.len);
 }
 
-static void print_share(struct script *script, const struct share *share)
+static void print_event_line(struct script *script, const struct event_period *member)
 {
-	const struct script_event *setup = event_setup(script, share->event);
+	const struct script_event *setup = event_setup(script, member->event);
 	u32 fields = script->fields = setup->fields;
 	struct out *out = script->out;
 	struct location at;
 
 	if (!fields)
 		return;
-	print_start(script, share->event, script->sample, script->thread);
+	print_start(script, member->event, script->sample, script->thread);
 	if (fields & FIELD_PERIOD) {
-		out_dec(out, share->period, 10, ' ');
+		out_dec(out, member->period, 10, ' ');
 		out_char(out, ' ');
 	}
 	if (fields & FIELD_EVENT)
@@ -239,7 +241,7 @@ static void print_share(struct script *script, const struct share *share)
 		script_print_addr(script);
 	if (fields & FIELD_IP)
 		script_print_ip(script, shows_call_chain(script, script->sample->event, fields));
-	if (script->sample->nr_shares > 1 && !(fields & FIELD_SRCCODE))
+	if (script->sample->nr_periods > 1 && !(fields & FIELD_SRCCODE))
 		repeat_branches(script);
 	else
 		print_branches(script);
@@ -264,8 +266,8 @@ static void print_sample(struct script *script, const struct session_item *item)
 		if (!filter_wants_location(filter, &at))
 			return;
 	}
-	for (u32 i = 0; i < item->sample->nr_shares; i++)
-		print_share(script, &item->sample->shares[i]);
+	for (u32 i = 0; i < item->sample->nr_periods; i++)
+		print_event_line(script, &item->sample->periods[i]);
 	script_trim_memos(script);
 }
 

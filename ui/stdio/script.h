@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Prints samples as perf script does. */
 #ifndef BRPERF_UI_STDIO_SCRIPT_H
 #define BRPERF_UI_STDIO_SCRIPT_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Prints a table as text. */
 #ifndef BRPERF_UI_STDIO_TABLE_H
 #define BRPERF_UI_STDIO_TABLE_H
 

@@ -7,19 +7,19 @@
 #define HEADER_ROWS 2
 
 /* Lines from @first to @last; none if @last is NO_LINE. */
-struct span {
+struct line_range {
 	size_t first, last;
 };
 
 /* What the cursor lights up: the block that it is in, and the jump that it is on. */
 struct marks {
-	struct span block, arrow;
+	struct line_range block, arrow;
 	size_t target;
 };
 
-static bool within(struct span span, size_t line)
+static bool within(struct line_range lines, size_t line)
 {
-	return span.last != NO_LINE && span.first <= line && line <= span.last;
+	return lines.last != NO_LINE && lines.first <= line && line <= lines.last;
 }
 
 static struct marks find_marks(const struct tui *tui, const struct code_page *self)
@@ -40,7 +40,7 @@ static struct marks find_marks(const struct tui *tui, const struct code_page *se
 static void add_lane(struct styled *text, const struct annotation_line *line, size_t at,
 		     const struct marks *marks)
 {
-	struct span arrow = marks->arrow;
+	struct line_range arrow = marks->arrow;
 	struct out *out = styled_as(text, STYLE_STRONG);
 
 	if (within(arrow, at) && (at == arrow.first || at == arrow.last)) {

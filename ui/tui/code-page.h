@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The TUI's annotation page. */
 #ifndef BRPERF_UI_TUI_CODE_PAGE_H
 #define BRPERF_UI_TUI_CODE_PAGE_H
 

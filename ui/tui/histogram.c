@@ -92,7 +92,7 @@ static void add_share(struct styled *line, double percent)
 void histogram_tabulate(struct text *text, const struct block_detail *detail)
 {
 	const struct cycle_count *bin = detail->histogram.v, *end = bin + detail->histogram.nr;
-	const struct stats *stats = &detail->block.stats;
+	const struct pass_stats *stats = &detail->block.stats;
 
 	out_printf(styled_as(text_add(text), STYLE_STRONG), "%11s %7s %*s", "Cycles", "Passes",
 		   SHARE_BAR_WIDTH + 8, "Time");

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Draws the distribution of a block's cycles. */
 #ifndef BRPERF_UI_TUI_HISTOGRAM_H
 #define BRPERF_UI_TUI_HISTOGRAM_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The TUI's keys, their actions and their help. */
 #ifndef BRPERF_UI_TUI_KEYS_H
 #define BRPERF_UI_TUI_KEYS_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The TUI is a stack of pages. The top one has the screen and the keys. */
 #ifndef BRPERF_UI_TUI_PAGE_H
 #define BRPERF_UI_TUI_PAGE_H
 
@@ -7,8 +8,6 @@
 #include "ui/tui/screen.h"
 #include "ui/view.h"
 #include "util/profile/annotation-detail.h"
-
-/* The TUI is a stack of pages. The top one has the screen and the keys. */
 
 #define PROMPT_SIZE 128
 

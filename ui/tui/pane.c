@@ -90,7 +90,7 @@ static void describe_estimate(struct text *text, const struct block *block, int 
 static void describe_cycles(struct text *text, const struct block_detail *detail, int width,
 			    int height)
 {
-	const struct stats *stats = &detail->block.stats;
+	const struct pass_stats *stats = &detail->block.stats;
 	bool estimated = detail->event->cycles_source == CYCLES_ESTIMATED;
 	struct styled *line;
 
@@ -118,7 +118,7 @@ static void describe_cycles(struct text *text, const struct block_detail *detail
 
 static void describe_outcome(struct text *text, const struct block_detail *detail)
 {
-	const struct stats *stats = &detail->block.stats;
+	const struct pass_stats *stats = &detail->block.stats;
 	bool always_taken = detail->has_code && !insn_falls_through(&detail->branch);
 	double missed = percent_of(stats->mispredicts, (double)stats->count);
 	struct styled *line = text_add(text);
@@ -138,15 +138,15 @@ static void describe_outcome(struct text *text, const struct block_detail *detai
 
 static void describe_averages(struct text *text, const struct block_detail *detail)
 {
-	const struct stats *stats = &detail->block.stats;
+	const struct pass_stats *stats = &detail->block.stats;
 	struct out average = { 0 };
 
 	for (u32 i = 0; i < detail->event->nr_counters; i++) {
-		const struct profile_counter *counter = &detail->event->counters[i];
+		const struct branch_counter *counter = &detail->event->counters[i];
 		struct styled *line = text_add(text);
 
 		average.len = 0;
-		format_average(&average, stats_avg_counter(stats, i));
+		format_average(&average, pass_stats_avg_counter(stats, i));
 		if (stats->saturated[i])
 			out_char(&average, '+');
 		styled_cell(line, STYLE_STRONG, counter->event->letter, -2);

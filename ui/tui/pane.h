@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The detail pane, on the block under the cursor. */
 #ifndef BRPERF_UI_TUI_PANE_H
 #define BRPERF_UI_TUI_PANE_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The TUI's screen. */
 #ifndef BRPERF_UI_TUI_SCREEN_H
 #define BRPERF_UI_TUI_SCREEN_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Terminal modes, signals and key input. */
 #ifndef BRPERF_UI_TUI_TERMINAL_H
 #define BRPERF_UI_TUI_TERMINAL_H
 

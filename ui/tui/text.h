@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Styled lines for the TUI's dialogs, pane and text pages. */
 #ifndef BRPERF_UI_TUI_TEXT_H
 #define BRPERF_UI_TUI_TEXT_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The ways into the TUI. */
 #ifndef BRPERF_UI_TUI_TUI_H
 #define BRPERF_UI_TUI_TUI_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Allocation that does not fail. */
 #ifndef BRPERF_BASE_ALLOC_H
 #define BRPERF_BASE_ALLOC_H
 

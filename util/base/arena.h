@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Memory that is freed all at once. */
 #ifndef BRPERF_BASE_ARENA_H
 #define BRPERF_BASE_ARENA_H
 

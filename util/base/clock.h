@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The system's clocks, in nanoseconds. */
 #ifndef BRPERF_BASE_CLOCK_H
 #define BRPERF_BASE_CLOCK_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The width of text on a terminal. */
 #ifndef BRPERF_BASE_COLUMNS_H
 #define BRPERF_BASE_COLUMNS_H
 

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Ascending orders, for vec_sort(), qsort() and bsearch(). */
 #ifndef BRPERF_BASE_COMPARE_H
 #define BRPERF_BASE_COMPARE_H
 
 #include <string.h>
 
 #include "util/base/types.h"
-
-/* Ascending orders, for vec_sort(), qsort() and bsearch(). */
 
 #define DEFINE_COMPARE(type)                                           \
 	static inline int compare_##type(const void *a, const void *b) \

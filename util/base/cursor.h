@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A bounds-checked reader of bytes in either byte order. */
 #ifndef BRPERF_BASE_CURSOR_H
 #define BRPERF_BASE_CURSOR_H
 

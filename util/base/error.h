@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Errors and warnings, on their way to the user. */
 #ifndef BRPERF_BASE_ERROR_H
 #define BRPERF_BASE_ERROR_H
 

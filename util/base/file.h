@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Opening, mapping, reading and writing files. */
 #ifndef BRPERF_BASE_FILE_H
 #define BRPERF_BASE_FILE_H
 

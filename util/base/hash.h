@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Hash tables of any struct. */
 #ifndef BRPERF_BASE_HASH_H
 #define BRPERF_BASE_HASH_H
 

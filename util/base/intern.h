@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Interned strings. */
 #ifndef BRPERF_BASE_INTERN_H
 #define BRPERF_BASE_INTERN_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* JSON strings and numbers for an output buffer. */
 #ifndef BRPERF_BASE_JSON_H
 #define BRPERF_BASE_JSON_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Declarative command-line options, and the help that they generate. */
 #ifndef BRPERF_BASE_OPTIONS_H
 #define BRPERF_BASE_OPTIONS_H
 

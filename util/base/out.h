@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Buffered output, with fast formatting of numbers and safe printing of text. */
 #ifndef BRPERF_BASE_OUT_H
 #define BRPERF_BASE_OUT_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Loops whose iterations run on all cores. */
 #ifndef BRPERF_BASE_PARALLEL_H
 #define BRPERF_BASE_PARALLEL_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Seeded pseudo-random numbers. */
 #ifndef BRPERF_BASE_RANDOM_H
 #define BRPERF_BASE_RANDOM_H
 

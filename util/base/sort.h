@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Radix sort for long arrays. */
 #ifndef BRPERF_BASE_SORT_H
 #define BRPERF_BASE_SORT_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Output that waits in a temporary file until it is read back. */
 #ifndef BRPERF_BASE_SPOOL_H
 #define BRPERF_BASE_SPOOL_H
 
@@ -6,8 +7,6 @@
 
 #include "util/base/error.h"
 #include "util/base/out.h"
-
-/* Output that waits in a temporary file until it is read back. */
 
 int spool_open(struct out *spool, struct error *err);
 void spool_close(struct out *spool);

@@ -128,6 +128,16 @@ bool parse_u64(const char *text, u64 *value)
 	return !errno && !*end;
 }
 
+bool parse_u64_range(const char *text, u64 *first, u64 *last)
+{
+	char *copy = xstrdup(text), *end = copy;
+	const char *start = strsep(&end, "-");
+	bool valid = parse_u64(start, first) && parse_u64(end ?: start, last);
+
+	free(copy);
+	return valid && *first <= *last;
+}
+
 bool parse_double(const char *text, double *value)
 {
 	char *end;

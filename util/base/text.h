@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Splitting, matching and parsing strings. */
 #ifndef BRPERF_BASE_TEXT_H
 #define BRPERF_BASE_TEXT_H
 
@@ -31,6 +32,8 @@ void text_split(struct arena *arena, const char *list, const char *separators, s
 
 /* The whole of @text must be the number. Integers are decimal, or hexadecimal after 0x. */
 bool parse_u64(const char *text, u64 *value);
+/* "7" or "2-5". */
+bool parse_u64_range(const char *text, u64 *first, u64 *last);
 bool parse_double(const char *text, double *value);
 
 /* Gives -1: "unknown @what 'word'", and then the nearest of @names, or all if they are few. */

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The integer types and small macros that all code uses. */
 #ifndef BRPERF_BASE_TYPES_H
 #define BRPERF_BASE_TYPES_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Growing arrays of any type. */
 #ifndef BRPERF_BASE_VEC_H
 #define BRPERF_BASE_VEC_H
 

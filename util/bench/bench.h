@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The way in to util/bench: times a snippet in cycles. */
 #ifndef BRPERF_BENCH_BENCH_H
 #define BRPERF_BENCH_BENCH_H
 

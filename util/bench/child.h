@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The sandboxed process that runs snippets. */
 #ifndef BRPERF_BENCH_CHILD_H
 #define BRPERF_BENCH_CHILD_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Opens the cycle counter of the process that runs snippets. */
 #ifndef BRPERF_BENCH_COUNTER_H
 #define BRPERF_BENCH_COUNTER_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the timing methods have in common. */
 #ifndef BRPERF_BENCH_METHOD_H
 #define BRPERF_BENCH_METHOD_H
 

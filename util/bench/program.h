@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Builds the timing loop around a snippet. */
 #ifndef BRPERF_BENCH_PROGRAM_H
 #define BRPERF_BENCH_PROGRAM_H
 

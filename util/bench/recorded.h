@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns a recorded block into a snippet. */
 #ifndef BRPERF_BENCH_RECORDED_H
 #define BRPERF_BENCH_RECORDED_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Starts, drives and stops the process that runs snippets. */
 #ifndef BRPERF_BENCH_SANDBOX_H
 #define BRPERF_BENCH_SANDBOX_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The structures and constants of perf_event and perf.data. */
 #ifndef BRPERF_DATA_ABI_H
 #define BRPERF_DATA_ABI_H
 

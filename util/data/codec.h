@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Field-by-field decoding, encoding and byte swapping of records. */
 #ifndef BRPERF_DATA_CODEC_H
 #define BRPERF_DATA_CODEC_H
 

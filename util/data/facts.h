@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The software engine's own header feature: estimates, exact counts and JIT code. */
 #ifndef BRPERF_DATA_FACTS_H
 #define BRPERF_DATA_FACTS_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* All that a recording says besides its records: the reader fills it, and so does a recorder. */
 #ifndef BRPERF_DATA_HEADER_H
 #define BRPERF_DATA_HEADER_H
 
@@ -6,8 +7,6 @@
 #include "util/base/hash.h"
 #include "util/data/abi.h"
 #include "util/data/facts.h"
-
-/* All that a recording says besides its records: the reader fills it, and so does a recorder. */
 
 enum feature {
 	FEATURE_TRACING_DATA = 1,

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the reader and the writer agree on; nothing outside util/data needs it. */
 #ifndef BRPERF_DATA_LAYOUT_H
 #define BRPERF_DATA_LAYOUT_H
 
 #include "util/base/cursor.h"
 #include "util/data/record.h"
-
-/* What the reader and the writer agree on; nothing outside util/data needs it. */
 
 #define FILE_MAGIC 0x32454c4946524550 /* "PERFILE2", from a little-endian host */
 #define FILE_HEADER_SIZE 104

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The limits on what a recording may hold; Documentation/file-format.md lists them. */
 #ifndef BRPERF_DATA_LIMITS_H
 #define BRPERF_DATA_LIMITS_H
 
 #include "util/base/types.h"
-
-/* Documentation/file-format.md lists these. */
 
 #define MIB ((u64)1 << 20)
 

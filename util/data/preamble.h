@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the writer puts around the records. */
 #ifndef BRPERF_DATA_PREAMBLE_H
 #define BRPERF_DATA_PREAMBLE_H
 
 #include "util/data/layout.h"
-
-/* What the writer puts around the records. */
 
 struct feature_set {
 	u64 words[FEATURE_BITS / 64];

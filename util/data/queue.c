@@ -62,7 +62,7 @@ const struct perf_event_header *queue_store(struct queue *queue, const struct ra
 	return copy;
 }
 
-static bool precedes(const struct run *a, const struct run *b)
+static bool precedes(const struct sorted_run *a, const struct sorted_run *b)
 {
 	return a->time != b->time ? a->time < b->time : a->sequence < b->sequence;
 }
@@ -82,7 +82,7 @@ static void close_run(struct queue *queue)
 
 static void sift_first_down(struct queue *queue)
 {
-	struct run *runs = queue->heap.v, moved = runs[0];
+	struct sorted_run *runs = queue->heap.v, moved = runs[0];
 	size_t at = 0, child;
 
 	while ((child = 2 * at + 1) < queue->heap.nr) {
@@ -98,7 +98,7 @@ static void sift_first_down(struct queue *queue)
 static bool continues_run(const struct queue *queue, const u8 *at, const struct raw_record *raw,
 			  u64 time)
 {
-	const struct run *run = &queue->open;
+	const struct sorted_run *run = &queue->open;
 
 	return run->at && run->end == at && time >= queue->open_last_time &&
 	       run->was_compressed == raw->was_compressed &&
@@ -120,7 +120,7 @@ void queue_push(struct queue *queue, const struct perf_event_header *bytes,
 	queue->limit = 0;
 	if (!continues_run(queue, at, raw, time)) {
 		close_run(queue);
-		queue->open = (struct run){
+		queue->open = (struct sorted_run){
 			.time = time,
 			.sequence = queue->nr_runs++,
 			.at = at,
@@ -140,7 +140,7 @@ void queue_push(struct queue *queue, const struct perf_event_header *bytes,
 }
 
 /* A mapped file can change under us, so a size that was checked once is checked again. */
-static bool starts_with_record(const struct run *run)
+static bool starts_with_record(const struct sorted_run *run)
 {
 	const struct perf_event_header *bytes = (const struct perf_event_header *)run->at;
 	size_t left = run->end - run->at;
@@ -151,7 +151,7 @@ static bool starts_with_record(const struct run *run)
 
 const struct perf_event_header *queue_pop(struct queue *queue, u64 *offset)
 {
-	struct run *run = queue->heap.v;
+	struct sorted_run *run = queue->heap.v;
 	const struct perf_event_header *bytes;
 	size_t size;
 

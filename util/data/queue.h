@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The queue that puts records in time order. */
 #ifndef BRPERF_DATA_QUEUE_H
 #define BRPERF_DATA_QUEUE_H
 
-#include "util/data/source.h"
+#include "util/data/record-iter.h"
 
 /*
  * Puts records in time order. They arrive as long sorted runs, one from each ring buffer, so it
  * keeps only where each run starts and ends, and merges the runs. Equal times keep their order.
  */
 
-struct run {
+struct sorted_run {
 	u64 time; /* of its first record */
 	u64 sequence;
 	const u8 *at, *end;
@@ -21,8 +22,8 @@ struct run {
 /* Zeroed, with @header set, is empty. */
 struct queue {
 	const struct header *header;
-	VEC(struct run) heap;
-	struct run open; /* the one still growing, if .at */
+	VEC(struct sorted_run) heap;
+	struct sorted_run open; /* the one still growing, if .at */
 	u64 open_last_time, nr_runs;
 	u64 max_time, next_limit;
 	u64 limit; /* records up to this time may leave */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/data/reader.h"
 
-#include "util/data/container.h"
 #include "util/data/queue.h"
+#include "util/data/recording-files.h"
 #include "util/data/tracing.h"
 
 #define RECORDS_PER_TURN 64 /* of one of a directory's files */
@@ -22,11 +22,11 @@ struct opening_record {
 };
 
 struct reader {
-	struct container container;
+	struct recording_files files;
 	struct header *header;
 	bool sorting, hold;
 
-	struct source *source; /* NULL once all have ended */
+	struct record_iter *iter; /* NULL once all have ended */
 	unsigned int turn_left;
 	/* A stream's header records, which were read ahead, and the one that came after them. */
 	VEC(struct opening_record) opening;
@@ -36,7 +36,7 @@ struct reader {
 	struct queue queue;
 	struct record record;
 	read_value_vec reads;
-	VEC(struct share) shares;
+	VEC(struct event_period) periods;
 	HASH(struct running_total) totals;
 	u64 last_time;
 	struct record_counts counts;
@@ -52,24 +52,23 @@ static void fail_later(struct reader *reader, const struct error *err)
 		return;
 	reader->failed = true;
 	reader->failure = *err;
-	container_blame(&reader->container, &reader->failure);
+	recording_files_name_in_error(&reader->files, &reader->failure);
 }
 
 /* The file that lags behind goes next, so that little has to wait in the queue. */
-static void pick_source(struct reader *reader)
+static void pick_iter(struct reader *reader)
 {
-	reader->source = NULL;
+	reader->iter = NULL;
 	reader->turn_left = RECORDS_PER_TURN;
-	vec_for_each(source, &reader->container.sources) {
-		if (!source->ended &&
-		    (!reader->source || source->last_time < reader->source->last_time))
-			reader->source = source;
+	vec_for_each(iter, &reader->files.iters) {
+		if (!iter->ended && (!reader->iter || iter->last_time < reader->iter->last_time))
+			reader->iter = iter;
 	}
 }
 
 static bool fetch(struct reader *reader, struct raw_record *raw)
 {
-	struct loader *loader = &reader->container.loader;
+	struct header_parser *parser = &reader->files.parser;
 	struct error err;
 
 	if (unlikely(reader->ahead.bytes)) {
@@ -78,18 +77,18 @@ static bool fetch(struct reader *reader, struct raw_record *raw)
 		return true;
 	}
 	if (!reader->turn_left--)
-		pick_source(reader);
-	while (reader->source) {
-		int ret = source_next(reader->source, raw, &err);
+		pick_iter(reader);
+	while (reader->iter) {
+		int ret = record_iter_next(reader->iter, raw, &err);
 
 		if (ret > 0 && is_header_record(raw->header.type))
-			ret = loader_read_record(loader, raw, &err) < 0 ? -1 : 1;
+			ret = header_parser_read_record(parser, raw, &err) < 0 ? -1 : 1;
 		if (likely(ret > 0))
 			return true;
 		if (ret < 0)
 			fail_later(reader, &err);
-		reader->source->ended = true;
-		pick_source(reader);
+		reader->iter->ended = true;
+		pick_iter(reader);
 	}
 	return false;
 }
@@ -124,19 +123,19 @@ static int read_opening(struct reader *reader, struct error *err)
 static struct reader *start(struct reader *reader, const struct reader_config *config, int opened,
 			    struct error *err)
 {
-	struct header *header = &reader->container.loader.header;
+	struct header *header = &reader->files.parser.header;
 
 	reader->header = header;
 	reader->queue.header = header;
 	reader->hold = config->hold;
-	pick_source(reader);
+	pick_iter(reader);
 	if (opened < 0 || (header->is_pipe && read_opening(reader, err) < 0)) {
 		reader_close(reader);
 		return NULL;
 	}
 	if (header->is_pipe && header->features_lost)
-		reader->container.sources.v->sure_until = 0;
-	loader_link(&reader->container.loader);
+		reader->files.iters.v->sure_until = 0;
+	header_parser_link(&reader->files.parser);
 	/* Samples must not overtake maps that have no time. */
 	reader->sorting = header->is_pipe || header->events.v[0]->attr.sample_id_all;
 	return reader;
@@ -146,7 +145,7 @@ struct reader *reader_open(const struct reader_config *config, struct error *err
 {
 	struct reader *reader = xcalloc(1, sizeof(*reader));
 
-	return start(reader, config, container_open(&reader->container, config, err), err);
+	return start(reader, config, recording_files_open(&reader->files, config, err), err);
 }
 
 struct reader *reader_open_memory(const struct reader_config *config, const void *data, size_t size,
@@ -155,7 +154,7 @@ struct reader *reader_open_memory(const struct reader_config *config, const void
 	struct reader *reader = xcalloc(1, sizeof(*reader));
 
 	return start(reader, config,
-		     container_open_memory(&reader->container, config, data, size, err), err);
+		     recording_files_open_memory(&reader->files, config, data, size, err), err);
 }
 
 void reader_close(struct reader *reader)
@@ -164,10 +163,10 @@ void reader_close(struct reader *reader)
 		return;
 	tracing_free(&reader->tracing);
 	queue_free(&reader->queue);
-	container_close(&reader->container);
+	recording_files_close(&reader->files);
 	vec_free(&reader->opening);
 	vec_free(&reader->reads);
-	vec_free(&reader->shares);
+	vec_free(&reader->periods);
 	hash_free(&reader->totals);
 	free(reader);
 }
@@ -178,15 +177,15 @@ static const struct perf_event_header *admit(struct reader *reader, const struct
 	const struct perf_event_header *bytes;
 	u64 time;
 
-	if (unlikely(reader->container.loader.needs_link) && !is_header_record(raw->header.type))
-		loader_link(&reader->container.loader);
+	if (unlikely(reader->files.parser.needs_link) && !is_header_record(raw->header.type))
+		header_parser_link(&reader->files.parser);
 	bytes = queue_store(&reader->queue, raw);
-	if (bytes->type == PERF_RECORD_FINISHED_ROUND && reader->container.sources.nr == 1)
+	if (bytes->type == PERF_RECORD_FINISHED_ROUND && reader->files.iters.nr == 1)
 		queue_finish_round(&reader->queue);
 	time = reader->sorting ? record_time(bytes, reader->header) : 0;
 	if (!time || time == UINT64_MAX)
 		return bytes;
-	reader->source->last_time = time;
+	reader->iter->last_time = time;
 	queue_push(&reader->queue, bytes, raw, time);
 	return NULL;
 }
@@ -202,8 +201,8 @@ static const struct perf_event_header *next_bytes(struct reader *reader, u64 *of
 	}
 	while (!(bytes = queue_pop(&reader->queue, offset))) {
 		if (!fetch(reader, &raw)) {
-			if (reader->container.loader.needs_link)
-				loader_link(&reader->container.loader);
+			if (reader->files.parser.needs_link)
+				header_parser_link(&reader->files.parser);
 			queue_finish(&reader->queue);
 			return queue_pop(&reader->queue, offset);
 		}
@@ -214,8 +213,8 @@ static const struct perf_event_header *next_bytes(struct reader *reader, u64 *of
 	return bytes;
 }
 
-static void add_share(struct reader *reader, const struct sample *sample,
-		      const struct read_value *read)
+static void add_period(struct reader *reader, const struct sample *sample,
+		       const struct read_value *read)
 {
 	const struct event *event = header_find_event(reader->header, read->id);
 	/* Each thread that inherits an event counts from zero, under the same id. */
@@ -228,21 +227,21 @@ static void add_share(struct reader *reader, const struct sample *sample,
 	}
 	total = hash_get(&reader->totals, { read->id, tid });
 	if (read->value != total->value)
-		vec_push(&reader->shares, { event, read->value - total->value });
+		vec_push(&reader->periods, { event, read->value - total->value });
 	total->value = read->value;
 }
 
-static void share_out(struct reader *reader, struct sample *sample)
+static void split_periods(struct reader *reader, struct sample *sample)
 {
-	reader->shares.nr = 0;
+	reader->periods.nr = 0;
 	if (sample->nr_reads && (sample->event->attr.read_format & PERF_FORMAT_ID)) {
 		for (u32 i = 0; i < sample->nr_reads; i++)
-			add_share(reader, sample, &sample->reads[i]);
+			add_period(reader, sample, &sample->reads[i]);
 	} else {
-		vec_push(&reader->shares, { sample->event, sample->period });
+		vec_push(&reader->periods, { sample->event, sample->period });
 	}
-	sample->shares = reader->shares.v;
-	sample->nr_shares = reader->shares.nr;
+	sample->periods = reader->periods.v;
+	sample->nr_periods = reader->periods.nr;
 }
 
 static void count(struct reader *reader, const struct record *record)
@@ -282,7 +281,7 @@ static bool decode(struct reader *reader, const struct perf_event_header *bytes,
 	if (record->type != PERF_RECORD_SAMPLE)
 		return true;
 	if (likely(record->sample.event))
-		share_out(reader, &record->sample);
+		split_periods(reader, &record->sample);
 	else
 		reader->counts.unknown_id++;
 	return record->sample.event;
@@ -312,7 +311,7 @@ int reader_check_header(const struct reader *reader, struct error *err)
 		*err = reader->failure;
 		return -1;
 	}
-	if (!reader->container.loader.features_cut)
+	if (!reader->files.parser.features_cut)
 		return 0;
 	return error_set(
 		err, "%s is cut short, and lacks the end of its header; copy or record it again",
@@ -326,7 +325,7 @@ const struct header *reader_header(const struct reader *reader)
 
 const char *reader_name(const struct reader *reader)
 {
-	return reader->container.name;
+	return reader->files.name;
 }
 
 const struct record_counts *reader_counts(const struct reader *reader)

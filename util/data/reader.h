@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The way in to util/data: a recording's header, and its decoded records in time order. */
 #ifndef BRPERF_DATA_READER_H
 #define BRPERF_DATA_READER_H
 
@@ -10,7 +11,7 @@
  * not. Views go through util/machine/session.h instead.
  *
  * How long things live: the header, its events and its strings, until reader_close(). The struct
- * record, and a sample's shares and reads, until the next reader_next(). What else a record points
+ * record, and a sample's periods and reads, until the next reader_next(). What else a record points
  * to (branches, counters, call chain, raw data, names) until the next reader_next() too, unless
  * config.hold is set: then until a reader_release() covers it, and any thread may read it. So a
  * batch for other threads is copies of struct sample, followed by a reader_mark().

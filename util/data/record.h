@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Records, decoded. The reader gives these structures and the writer takes them. */
 #ifndef BRPERF_DATA_RECORD_H
 #define BRPERF_DATA_RECORD_H
 
 #include "util/base/out.h"
 #include "util/data/header.h"
-
-/* Records, decoded. The reader gives these structures and the writer takes them. */
 
 #define RECORD_MAX_SIZE 65535
 #define NO_PID ((u32)-1)
@@ -17,7 +16,7 @@ struct read_value {
 };
 
 /* An event that a sample counts for. */
-struct share {
+struct event_period {
 	const struct event *event;
 	u64 period;
 };
@@ -50,10 +49,10 @@ struct sample {
 	/*
 	 * From the reader: the event with its period; with PERF_SAMPLE_READ, each member of the
 	 * group whose count moved since the last sample, with the difference. perf shows the sample
-	 * once for each. @shares and @reads last only until the next record.
+	 * once for each. @periods and @reads last only until the next record.
 	 */
-	u32 nr_shares;
-	const struct share *shares;
+	u32 nr_periods;
+	const struct event_period *periods;
 	u32 nr_reads;
 	const struct read_value *reads;
 	u64 time_enabled, time_running;
@@ -134,7 +133,7 @@ typedef VEC(struct read_value) read_value_vec;
 
 /*
  * @bytes is aligned to 8, in the host's order, and as long as it says. Gives -1 if it is damaged.
- * Leaves the shares empty. The header must have been through header_link().
+ * Leaves the periods empty. The header must have been through header_link().
  */
 int record_decode(struct record *record, const struct perf_event_header *bytes,
 		  const struct header *header, read_value_vec *reads);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finds the formats of tracepoints in a recording's tracing data. */
 #ifndef BRPERF_DATA_TRACE_FORMATS_H
 #define BRPERF_DATA_TRACE_FORMATS_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The child process in which libtraceevent prints tracepoints. */
 #ifndef BRPERF_DATA_TRACE_SERVER_H
 #define BRPERF_DATA_TRACE_SERVER_H
 

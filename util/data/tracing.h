@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The fields of tracepoints, by the formats in the TRACING_DATA feature. See trace-server.h. */
 #ifndef BRPERF_DATA_TRACING_H
 #define BRPERF_DATA_TRACING_H
 
 #include <sys/types.h>
 
 #include "util/data/reader.h"
-
-/* The fields of tracepoints, by the formats in the TRACING_DATA feature. See trace-server.h. */
 
 /* Zeroed is empty. The server starts when it is first needed. */
 struct tracing {

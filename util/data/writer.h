@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The way out of util/data: makes a recording from a header and records. */
 #ifndef BRPERF_DATA_WRITER_H
 #define BRPERF_DATA_WRITER_H
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/export/code-store.h"
 
-#include "util/profile/code.h"
+#include "util/profile/code-reader.h"
 
 /* Blocks come by falling end, so all that follows a known instruction is known too. */
-static void add_instructions(struct code_store *store, const struct code *code,
+static void add_instructions(struct code_store *store, const struct code_reader *code,
 			     const struct range_key *range)
 {
 	struct place at = { range->binary, range->start };
@@ -37,13 +37,14 @@ void code_store_build(struct code_store *store, const struct profile *profile,
 	vec_extend(&store->blocks, blocks->list.nr);
 	for (size_t i = blocks->list.nr; i--;) {
 		const struct range_key *range = &blocks->list.v[i].key;
-		const struct code code = code_of(profile, blocks->event, range->binary);
+		const struct code_reader code = code_reader_of(profile, blocks->event,
+							       range->binary);
 		struct stored_block *block = &store->blocks.v[i];
 		struct insn last;
 
 		if (!code_decode(&code, range->end, &last))
 			continue;
-		block->instructions = code_count(&code, range->start, range->end);
+		block->instructions = code_nr_instructions(&code, range->start, range->end);
 		if (!block->instructions)
 			continue;
 		block->size = range->end + last.length - range->start;

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "util/base/text.h"
-#include "util/profile/code.h"
+#include "util/profile/code-reader.h"
 #include "util/profile/flow.h"
 
 /* Graphviz 2.42 fails on a string of 16 KiB, and no one reads so long a box. */
@@ -17,7 +17,7 @@ struct drawing {
 	struct insn_printer *printer;
 	struct out label;
 	struct out *out;
-	double dearest, busiest;
+	double costliest, busiest;
 };
 
 static void write_label_line(const char *line, size_t len, struct out *out)
@@ -64,7 +64,7 @@ static double cost_of(const struct drawing *drawing, const struct block *block)
 static void describe_node(struct drawing *drawing, u32 node)
 {
 	const struct block *block = flow_block(&drawing->flow, node);
-	const struct code code = flow_code(&drawing->flow, node);
+	const struct code_reader code = flow_code(&drawing->flow, node);
 	struct out *label = &drawing->label;
 	struct source_line line;
 
@@ -78,7 +78,7 @@ static void describe_node(struct drawing *drawing, u32 node)
 		   blocks_share(&drawing->flow.blocks, &block->stats), block->stats.count);
 	if (block->stats.timed)
 		out_printf(label, block->unsure ? "  %s%.0f? cycles" : "  %s%.1f cycles",
-			   block->apportioned ? "~" : "", stats_avg_cycles(&block->stats));
+			   block->apportioned ? "~" : "", pass_stats_avg_cycles(&block->stats));
 	out_char(label, '\n');
 	code_list(&code, drawing->printer, block->key.start, block->key.end, label);
 }
@@ -87,7 +87,7 @@ static void describe_node(struct drawing *drawing, u32 node)
 static void write_node(struct drawing *drawing, u32 node)
 {
 	const struct block *block = flow_block(&drawing->flow, node);
-	double heat = sqrt(percent_of(cost_of(drawing, block), drawing->dearest) / 100);
+	double heat = sqrt(percent_of(cost_of(drawing, block), drawing->costliest) / 100);
 
 	describe_node(drawing, node);
 	out_printf(drawing->out, "\t\tb%u [fillcolor=\"#ff%02x%02x\", ", node,
@@ -178,7 +178,7 @@ int dot_write(const struct profile *profile, const struct profile_event *event, 
 			"no recorded block is in that code; 'brperf report --sort dso_from,symbol_from' lists what ran");
 	}
 	vec_for_each(block, &blocks->list)
-		drawing.dearest = fmax(drawing.dearest, cost_of(&drawing, block));
+		drawing.costliest = fmax(drawing.costliest, cost_of(&drawing, block));
 	vec_for_each(arc, &drawing.flow.arcs)
 		drawing.busiest = fmax(drawing.busiest, arc->count);
 	drawing.printer = insn_printer_new(INSN_SYNTAX_ATT);

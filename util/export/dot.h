@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Control-flow graphs for Graphviz. */
 #ifndef BRPERF_EXPORT_DOT_H
 #define BRPERF_EXPORT_DOT_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The formats of `export`, and the choice between them. */
 #ifndef BRPERF_EXPORT_EXPORT_H
 #define BRPERF_EXPORT_EXPORT_H
 

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The pre-aggregated inputs of the profile-guided optimisers, each for one binary. */
 #ifndef BRPERF_EXPORT_PGO_H
 #define BRPERF_EXPORT_PGO_H
 
 #include "util/profile/profile.h"
-
-/* The pre-aggregated inputs of the profile-guided optimisers, each for one binary. */
 
 /*
  * The busiest binary that the filters leave: one of @supplied if there is one, or else a program

@@ -5,7 +5,7 @@
 #include <math.h>
 
 #include "util/base/text.h"
-#include "util/profile/code.h"
+#include "util/profile/code-reader.h"
 
 static struct value *put(struct sheet_row *row, const char *column, enum value_type type,
 			 bool known)
@@ -81,7 +81,7 @@ static void put_line(struct sheet_row *row, const char *column, struct source_li
 
 static void put_cycles(struct sheet_row *row, const struct block *block, enum cycles_source source)
 {
-	const struct stats *stats = &block->stats;
+	const struct pass_stats *stats = &block->stats;
 	bool spread = stats->max_cycles;
 
 	if (!stats->timed)
@@ -89,12 +89,12 @@ static void put_cycles(struct sheet_row *row, const struct block *block, enum cy
 	else if (block->apportioned)
 		source = CYCLES_ESTIMATED;
 	put_real(row, "cycles", stats->cycles, true);
-	put_real(row, "avg_cycles", stats_avg_cycles(stats), stats->timed);
+	put_real(row, "avg_cycles", pass_stats_avg_cycles(stats), stats->timed);
 	put_text(row, "cycles_source", cycles_source_name(source));
 	put_integer(row, "timed_count", stats->timed, true);
 	put_integer(row, "min_cycles", stats->min_cycles, spread);
 	put_integer(row, "max_cycles", stats->max_cycles, spread);
-	put_real(row, "stddev_cycles", stats_stddev(stats), spread && stats->timed > 1);
+	put_real(row, "stddev_cycles", pass_stats_stddev(stats), spread && stats->timed > 1);
 	put_integer(row, "squared_cycles", stats->squares, spread);
 	put_real(row, "uncertainty", block->error, stats->timed && block->error >= 0);
 	put_integer(row, "confident", !block->unsure, stats->timed);
@@ -122,7 +122,7 @@ static const char *counter_stem(struct arena *arena, const struct profile_event 
 }
 
 static void put_counters(struct sheet_row *row, const struct sheet *sheet,
-			 const struct stats *stats)
+			 const struct pass_stats *stats)
 {
 	for (u32 i = 0; i < sheet->event->nr_counters; i++)
 		put_real(row, sheet->counter_columns[i], stats->counters[i], true);
@@ -172,12 +172,13 @@ static void fill_block(const struct sheet *sheet, const void *item, struct sheet
 	static const char *const owner[] = { "dso", "build_id", "symbol" };
 	const struct block *block = item ?: &(const struct block){ 0 };
 	const struct range_key *key = &block->key;
-	const struct code code = code_of(sheet->profile, sheet->event, key->binary);
+	const struct code_reader code = code_reader_of(sheet->profile, sheet->event, key->binary);
 	struct source_line first = line_at(key->binary, MIN(key->start, key->end));
 	const struct stored_block *stored =
 		item && sheet->store ? &sheet->store->blocks.v[block - sheet->blocks->list.v] :
 				       NULL;
-	u32 instructions = stored ? stored->instructions : code_count(&code, key->start, key->end);
+	u32 instructions = stored ? stored->instructions :
+				    code_nr_instructions(&code, key->start, key->end);
 
 	put_owner(row, owner, range_end(key));
 	put_address(row, "start", key->start);
@@ -215,7 +216,8 @@ static void fill_bytes(const struct sheet *sheet, const void *item, struct sheet
 static void fill_instruction(const struct sheet *sheet, const void *item, struct sheet_row *row)
 {
 	const struct stored_instruction *insn = item ?: &(const struct stored_instruction){ 0 };
-	const struct code code = code_of(sheet->profile, sheet->event, insn->key.binary);
+	const struct code_reader code = code_reader_of(sheet->profile, sheet->event,
+						       insn->key.binary);
 
 	put_instruction_id(row, "id", sheet->store, insn->key);
 	put_instruction_id(row, "next", sheet->store,
@@ -239,7 +241,8 @@ static void fill_edge(const struct sheet *sheet, const void *item, struct sheet_
 		[INSN_SYSCALL] = "syscall",
 	};
 	const struct edge *edge = item ?: &(const struct edge){ 0 };
-	const struct code code = code_of(sheet->profile, sheet->event, edge->key.from.binary);
+	const struct code_reader code = code_reader_of(sheet->profile, sheet->event,
+						       edge->key.from.binary);
 
 	put_owner(row, from, edge->key.from);
 	put_address(row, "from_address", edge->key.from.address);

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Rows of typed values: what CSV, JSON and SQLite all write, so that they cannot disagree. */
 #ifndef BRPERF_EXPORT_SHEET_H
 #define BRPERF_EXPORT_SHEET_H
 
 #include "util/base/arena.h"
 #include "util/export/code-store.h"
-
-/* Rows of typed values: what CSV, JSON and SQLite all write, so that they cannot disagree. */
 
 enum value_type { VALUE_TEXT, VALUE_INTEGER, VALUE_REAL, VALUE_BYTES };
 

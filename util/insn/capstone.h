@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Loads capstone on demand. */
 #ifndef BRPERF_INSN_CAPSTONE_H
 #define BRPERF_INSN_CAPSTONE_H
 

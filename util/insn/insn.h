@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Decoding and printing instructions of x86 and arm64. */
 #ifndef BRPERF_INSN_INSN_H
 #define BRPERF_INSN_INSN_H
 

@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The operands of x86-64 instructions. In a mask, bit n is the general register encoded as n. */
 #ifndef BRPERF_INSN_OPERANDS_H
 #define BRPERF_INSN_OPERANDS_H
 
 #include "util/base/error.h"
 #include "util/base/out.h"
-
-/* The operands of x86-64 instructions. In a mask, bit n is the general register encoded as n. */
 
 struct operand_survey {
 	u16 used; /* in any way; all of them if some bytes do not decode */

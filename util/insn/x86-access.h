@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Whether instructions read and write memory. A full decoder says so once for each form. */
 #ifndef BRPERF_INSN_X86_ACCESS_H
 #define BRPERF_INSN_X86_ACCESS_H
 
 #include "util/insn/x86-scan.h"
-
-/* Whether instructions read and write memory. A full decoder says so once for each form. */
 
 #define X86_FORM_BITS 12
 

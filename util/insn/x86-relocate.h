@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What it takes to run an x86-64 instruction at another address. */
 #ifndef BRPERF_INSN_X86_RELOCATE_H
 #define BRPERF_INSN_X86_RELOCATE_H
 
 #include "util/insn/x86-scan.h"
-
-/* What it takes to run an x86-64 instruction at another address. */
 
 struct x86_moved {
 	u8 bytes[X86_LONGEST_INSN + 9];

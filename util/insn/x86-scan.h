@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A length decoder for x86-64 that needs no library. */
 #ifndef BRPERF_INSN_X86_SCAN_H
 #define BRPERF_INSN_X86_SCAN_H
 

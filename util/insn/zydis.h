@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Sets up Zydis for the files of util/insn. */
 #ifndef BRPERF_INSN_ZYDIS_H
 #define BRPERF_INSN_ZYDIS_H
 

@@ -3,7 +3,7 @@
 
 #include "util/base/file.h"
 #include "util/base/text.h"
-#include "util/machine/spans.h"
+#include "util/machine/intervals.h"
 #include "util/sym/binary.h"
 
 #define MAX_LIST_FILE_SIZE (64 << 20)
@@ -11,7 +11,7 @@
 /* An empty one selects all. */
 struct filter {
 	string_vec comms, dsos, symbols; /* sorted */
-	span_vec pids, tids, cpus, times, addresses;
+	interval_vec pids, tids, cpus, times, addresses;
 	struct arena arena;
 };
 
@@ -60,17 +60,17 @@ static int parse_names(struct filter *filter, const char *option, const char *li
 }
 
 static int parse_numbers(struct filter *filter, const char *option, const char *list,
-			 span_vec *spans, struct error *err)
+			 interval_vec *intervals, struct error *err)
 {
 	string_vec items = { 0 };
 	int ret = parse_names(filter, option, list, &items, err);
 
 	for (size_t i = 0; i < items.nr && !ret; i++) {
-		if (spans_add_numbers(spans, items.v[i], err) < 0)
+		if (intervals_add_numbers(intervals, items.v[i], err) < 0)
 			ret = error_prefix(err, "%s", option);
 	}
 	vec_free(&items);
-	spans_merge(spans);
+	intervals_merge(intervals);
 	return ret;
 }
 
@@ -83,7 +83,7 @@ static void collect_addresses(struct filter *filter)
 		if (!*end)
 			vec_push(&filter->addresses, { address, address });
 	}
-	spans_merge(&filter->addresses);
+	intervals_merge(&filter->addresses);
 }
 
 static bool has_field(const struct header *header, u64 field)
@@ -106,9 +106,9 @@ static int parse(struct filter *filter, const struct filter_options *options,
 	    parse_numbers(filter, "--cpu", options->cpus, &filter->cpus, err) < 0)
 		return -1;
 	collect_addresses(filter);
-	if (options->time && spans_add_times(&filter->times, options->time, header, err) < 0)
+	if (options->time && intervals_add_times(&filter->times, options->time, header, err) < 0)
 		return error_prefix(err, "--time");
-	spans_merge(&filter->times);
+	intervals_merge(&filter->times);
 	if (options->cpus && !has_field(header, PERF_SAMPLE_CPU))
 		return error_set(
 			err, "--cpu: the samples do not name their CPU; record with --sample-cpu");
@@ -145,9 +145,9 @@ void filter_free(struct filter *filter)
 	free(filter);
 }
 
-static bool admits(const span_vec *spans, u64 value)
+static bool admits(const interval_vec *intervals, u64 value)
 {
-	return !spans->nr || spans_contain(spans, value);
+	return !intervals->nr || intervals_contain(intervals, value);
 }
 
 bool filter_wants_moment(const struct filter *filter, const struct sample *sample)
@@ -183,7 +183,7 @@ bool filter_wants_location(const struct filter *filter, const struct location *l
 
 	if (!filter_wants_map(filter, location->map))
 		return false;
-	if (!filter->symbols.nr || spans_contain(&filter->addresses, location->address))
+	if (!filter->symbols.nr || intervals_contain(&filter->addresses, location->address))
 		return true;
 	/* The names of symbol_has_name(), by bisection: a list from a file may be long. */
 	return symbol && (lists(&filter->symbols, symbol->raw_name) ||

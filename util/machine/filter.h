@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The filters that select samples: --comms, --pid, --cpu, --time and their kin. */
 #ifndef BRPERF_MACHINE_FILTER_H
 #define BRPERF_MACHINE_FILTER_H
 

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The binaries that a recording names, with their build-ids. */
 #ifndef BRPERF_MACHINE_INVENTORY_H
 #define BRPERF_MACHINE_INVENTORY_H
 
 #include "util/machine/session.h"
-
-/* The binaries that a recording names, with their build-ids. */
 
 struct inventory_item {
 	const char *path;

@@ -23,7 +23,6 @@ struct machine {
 	struct space_pool pool;
 	struct space kernel;
 	bool has_kernel_image;
-	VEC(struct space *) spaces;
 	HASH(struct thread_slot) threads;
 	struct thread *last_thread;
 };
@@ -48,7 +47,6 @@ void machine_free(struct machine *machine)
 		return;
 	map_maker_free(&machine->maker);
 	arena_free(&machine->pool.arena);
-	vec_free(&machine->spaces);
 	hash_free(&machine->threads);
 	free(machine);
 }
@@ -58,7 +56,6 @@ static struct space *new_space(struct machine *machine, u32 pid, struct space *f
 {
 	struct space *space = arena_alloc(&machine->pool.arena, sizeof(*space));
 
-	space->id = machine->spaces.nr;
 	space->pid = pid;
 	space->kernel = &machine->kernel;
 	space->owner = ++machine->pool.last_owner;
@@ -66,7 +63,6 @@ static struct space *new_space(struct machine *machine, u32 pid, struct space *f
 		space_share(&machine->pool, space, from);
 		space->before_exec = from->before_exec;
 	}
-	vec_push(&machine->spaces, space);
 	return space;
 }
 
@@ -282,11 +278,6 @@ void machine_process(struct machine *machine, const struct record *record)
 	default:
 		break;
 	}
-}
-
-const struct space *machine_space(const struct machine *machine, u32 id)
-{
-	return machine->spaces.v[id];
 }
 
 size_t machine_nr_maps(const struct machine *machine)

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The recorded machine: its processes, threads and address spaces over time. */
 #ifndef BRPERF_MACHINE_MACHINE_H
 #define BRPERF_MACHINE_MACHINE_H
 
@@ -30,8 +31,6 @@ void machine_process(struct machine *machine, const struct record *record);
 struct thread *machine_thread(struct machine *machine, u32 pid, u32 tid);
 /* The space in which the thread runs now, for a sample in @cpumode. */
 const struct space *machine_enter(struct machine *machine, struct thread *thread, u8 cpumode);
-
-const struct space *machine_space(const struct machine *machine, u32 id);
 
 /* Every map so far, in the order of the records. */
 size_t machine_nr_maps(const struct machine *machine);

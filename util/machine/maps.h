@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Makes maps of records: it works out what a path names, and finds the binary for it. */
 #ifndef BRPERF_MACHINE_MAPS_H
 #define BRPERF_MACHINE_MAPS_H
 
 #include "util/base/intern.h"
 #include "util/machine/machine.h"
-
-/* Makes maps of records: it works out what a path names, and finds the binary for it. */
 
 struct path_info {
 	const char *key;

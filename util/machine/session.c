@@ -99,8 +99,8 @@ static bool take_sample(struct session *session, struct session_item *item)
 	struct thread *thread = machine_thread(session->machine, sample->pid, sample->tid);
 
 	session->nr_samples++;
-	for (u32 i = 0; i < sample->nr_shares; i++)
-		session->totals.v[sample->shares[i].event->index].samples++;
+	for (u32 i = 0; i < sample->nr_periods; i++)
+		session->totals.v[sample->periods[i].event->index].samples++;
 	if (!filter_wants_sample(session->filter, sample, thread)) {
 		session->nr_filtered_out++;
 		if (!session->keep_filtered || !filter_wants_moment(session->filter, sample))

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* An opened recording: what every view reads from. It owns all that it hands out. */
 #ifndef BRPERF_MACHINE_SESSION_H
 #define BRPERF_MACHINE_SESSION_H
 
 #include "util/data/reader.h"
 #include "util/machine/filter.h"
 #include "util/sym/binary.h"
-
-/* An opened recording: what every view reads from. It owns all that it hands out. */
 
 struct session_config {
 	const char *path; /* "-": standard input. NULL: that if it is a pipe, or else perf.data */
@@ -20,7 +19,7 @@ struct session_config {
 };
 
 struct event_totals {
-	u64 samples; /* before filtering; a :S sample counts for each of its shares */
+	u64 samples; /* before filtering; a :S sample counts for each event that moved */
 	u64 lost; /* from LOST_SAMPLES */
 };
 

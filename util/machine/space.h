@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Address spaces: which map held an address. */
 #ifndef BRPERF_MACHINE_SPACE_H
 #define BRPERF_MACHINE_SPACE_H
 
@@ -36,13 +37,12 @@ static inline u64 map_offset(const struct map *map, u64 address)
 /*
  * One process's maps for a stretch of time, and the kernel's. It lives as long as the machine, and
  * an address that it maps keeps its meaning for good: new maps only fill its holes, and one that
- * replaces another starts a new space, as does exec. So count by (space or its id, address) while
- * reading, and resolve afterwards.
+ * replaces another starts a new space, as does exec. So count by space and address while reading,
+ * and resolve afterwards.
  *
  * Any thread may look up, but not while another is in session_next() or machine_process().
  */
 struct space {
-	u32 id; /* counts from 0; see machine_space() */
 	u32 pid;
 
 	struct space_node *root;

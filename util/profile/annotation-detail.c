@@ -97,10 +97,10 @@ static void add_outcomes(struct block_detail *detail, struct range_key key)
 static void add_code(struct block_detail *detail, const struct annotator *annotator)
 {
 	struct range_key key = detail->block.key;
-	const struct code code = annotator_code(annotator, key.binary);
+	const struct code_reader code = annotator_code(annotator, key.binary);
 
 	detail->has_code = code_decode(&code, key.end, &detail->branch);
-	detail->instructions = code_count(&code, key.start, key.end);
+	detail->instructions = code_nr_instructions(&code, key.start, key.end);
 }
 
 bool block_detail_build(struct block_detail *detail, const struct annotator *annotator,

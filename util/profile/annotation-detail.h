@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* All that is known of one block, for the TUI's detail pane. */
 #ifndef BRPERF_PROFILE_ANNOTATION_DETAIL_H
 #define BRPERF_PROFILE_ANNOTATION_DETAIL_H
 

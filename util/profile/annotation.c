@@ -41,7 +41,7 @@ size_t annotation_block_at(const struct annotation *annotation, size_t line)
 
 double annotation_heat(const struct annotation *annotation, const struct annotation_line *line)
 {
-	const struct stats *stats = line->branch ? &line->branch->block.stats : NULL;
+	const struct pass_stats *stats = line->branch ? &line->branch->block.stats : NULL;
 
 	if (annotation->total.cycles > 0)
 		return stats ? stats->cycles : 0;
@@ -143,7 +143,7 @@ static void add_branch(struct annotation *annotation, size_t line, const struct 
 	branch->block = block_of_ranges(annotator->profile, annotator->stacks, ranges, nr);
 	branch->first_line = line;
 	annotation->lines.v[line].branch = branch;
-	stats_add(&annotation->total, &branch->block.stats);
+	pass_stats_add(&annotation->total, &branch->block.stats);
 	for (const struct range *range = ranges; range < ranges + nr; range++) {
 		size_t first;
 		double instructions;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One function's instructions and source lines, with their figures. */
 #ifndef BRPERF_PROFILE_ANNOTATION_H
 #define BRPERF_PROFILE_ANNOTATION_H
 
@@ -53,7 +54,7 @@ struct annotation {
 	const char *missing_source; /* the first file that was not found */
 
 	struct event_hits *hits; /* of the whole function */
-	struct stats total;
+	struct pass_stats total;
 	double average_ipc, ipc_coverage; /* the latter in percent */
 	struct arena arena;
 };

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finds and ranks the functions that can be annotated. */
 #ifndef BRPERF_PROFILE_ANNOTATOR_H
 #define BRPERF_PROFILE_ANNOTATOR_H
 
-#include "util/profile/code.h"
+#include "util/profile/code-reader.h"
 
 /* What is annotated in one piece: a symbol, or else a stretch of code that was seen to run. */
 struct function {
@@ -48,9 +49,10 @@ bool function_is_named(const struct function *function, const char *name);
 /* Appends its name, or its address; safe for a terminal. */
 void function_print_name(const struct function *function, struct out *out);
 
-static inline struct code annotator_code(const struct annotator *annotator, struct binary *binary)
+static inline struct code_reader annotator_code(const struct annotator *annotator,
+						struct binary *binary)
 {
-	return code_of(annotator->profile, annotator->stacks, binary);
+	return code_reader_of(annotator->profile, annotator->stacks, binary);
 }
 
 #endif

@@ -2,20 +2,20 @@
 #include "util/profile/basic.h"
 
 #include "util/base/compare.h"
-#include "util/profile/code.h"
+#include "util/profile/code-reader.h"
 
-struct span {
+struct covered_code {
 	u64 start, end;
 };
 
 /* One binary's ranges, as they are cut up. */
 struct cutter {
 	const struct profile_event *event;
-	struct code code;
+	struct code_reader code;
 	const struct range *ranges;
 	size_t nr_ranges;
 	u64_vec starts, ends; /* sorted: where a block must start, and where one must end */
-	VEC(struct span) spans; /* what the ranges cover, without overlaps */
+	VEC(struct covered_code) coverage; /* what the ranges cover, without overlaps */
 	basic_block_vec *blocks;
 	size_t first_block;
 };
@@ -32,27 +32,29 @@ static void find_spans(struct cutter *cutter)
 {
 	for (const struct range *range = cutter->ranges; range < cutter->ranges + cutter->nr_ranges;
 	     range++) {
-		struct span span = { range->key.start, range->key.end };
+		struct covered_code covered = { range->key.start, range->key.end };
 
-		if (span.start == NO_START)
+		if (covered.start == NO_START)
 			continue;
-		vec_push(&cutter->starts, span.start);
-		vec_push(&cutter->ends, span.end);
-		/* The ranges come by their ends, so only the latest spans can overlap this one. */
-		while (cutter->spans.nr && vec_last(&cutter->spans)->end >= span.start) {
-			span.start = MIN(span.start, vec_last(&cutter->spans)->start);
-			cutter->spans.nr--;
+		vec_push(&cutter->starts, covered.start);
+		vec_push(&cutter->ends, covered.end);
+		/* The ranges come by their ends, so only the latest entries can overlap this one.
+		 */
+		while (cutter->coverage.nr && vec_last(&cutter->coverage)->end >= covered.start) {
+			covered.start = MIN(covered.start, vec_last(&cutter->coverage)->start);
+			cutter->coverage.nr--;
 		}
-		vec_push(&cutter->spans, span);
+		vec_push(&cutter->coverage, covered);
 	}
 }
 
 static void find_targets(struct cutter *cutter)
 {
-	vec_for_each(span, &cutter->spans) {
+	vec_for_each(covered, &cutter->coverage) {
 		struct insn insn;
 
-		for (u64 at = span->start; at <= span->end && code_decode(&cutter->code, at, &insn);
+		for (u64 at = covered->start;
+		     at <= covered->end && code_decode(&cutter->code, at, &insn);
 		     at += insn.length) {
 			if (insn_has_target(&insn))
 				vec_push(&cutter->starts, insn.target);
@@ -93,8 +95,8 @@ static void cut_spans(struct cutter *cutter)
 {
 	bool estimated = cutter->event->cycles_source == CYCLES_ESTIMATED;
 
-	vec_for_each(span, &cutter->spans) {
-		for (u64 at = span->start; at >= span->start && at <= span->end;) {
+	vec_for_each(covered, &cutter->coverage) {
+		for (u64 at = covered->start; at >= covered->start && at <= covered->end;) {
 			struct basic_block *block;
 
 			at = cut_block(cutter, at);
@@ -116,7 +118,7 @@ static double fraction(double part, double whole, double otherwise)
 }
 
 /* The last branch tells whether it missed; the other misses fall evenly on the other branches. */
-static double share_of_misses(const struct stats *range, double misses,
+static double share_of_misses(const struct pass_stats *range, double misses,
 			      const struct basic_block *block, const struct weights *total,
 			      bool last)
 {
@@ -127,12 +129,12 @@ static double share_of_misses(const struct stats *range, double misses,
 	return (misses - of_last) * fraction(block->ends_in_branch, total->branches - 1, 0);
 }
 
-static struct stats share_of(const struct profile_event *event, const struct stats *range,
-			     const struct basic_block *block, const struct weights *total,
-			     bool last)
+static struct pass_stats share_of(const struct profile_event *event, const struct pass_stats *range,
+				  const struct basic_block *block, const struct weights *total,
+				  bool last)
 {
 	double by_size = block->instructions / total->instructions;
-	struct stats share = {
+	struct pass_stats share = {
 		.count = range->count,
 		.timed = range->timed,
 		.cycles = range->cycles * fraction(block->estimate, total->estimate, by_size),
@@ -169,14 +171,14 @@ static void share_out(struct cutter *cutter, const struct range *range)
 	}
 	for (size_t i = first; i < limit; i++) {
 		struct basic_block *block = &own.v[i];
-		struct stats share = range->stats;
+		struct pass_stats share = range->stats;
 
 		if (limit - first > 1) {
 			share = share_of(cutter->event, &range->stats, block, &total,
 					 i == limit - 1);
 			block->shared = true;
 		}
-		stats_add(&block->stats, &share);
+		pass_stats_add(&block->stats, &share);
 		block->selected |= !range->filtered_out;
 	}
 }
@@ -193,7 +195,7 @@ static void cut_binary(struct cutter *cutter)
 	}
 	vec_free(&cutter->starts);
 	vec_free(&cutter->ends);
-	vec_free(&cutter->spans);
+	vec_free(&cutter->coverage);
 }
 
 void basic_blocks_cut(basic_block_vec *blocks, const struct profile *profile,
@@ -203,7 +205,7 @@ void basic_blocks_cut(basic_block_vec *blocks, const struct profile *profile,
 		struct cutter cutter = { .event = event, .blocks = blocks };
 
 		cutter.ranges = &event->ranges.v[first];
-		cutter.code = code_of(profile, event, cutter.ranges->key.binary);
+		cutter.code = code_reader_of(profile, event, cutter.ranges->key.binary);
 		for (; first < event->ranges.nr &&
 		       event->ranges.v[first].key.binary == cutter.code.binary;
 		     first++)
@@ -213,6 +215,6 @@ void basic_blocks_cut(basic_block_vec *blocks, const struct profile *profile,
 	/* A share of a range has no spread of its own. */
 	vec_for_each(block, blocks) {
 		if (block->shared)
-			stats_forget_spread(&block->stats);
+			pass_stats_forget_spread(&block->stats);
 	}
 }

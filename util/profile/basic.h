@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Cuts ranges into basic blocks. */
 #ifndef BRPERF_PROFILE_BASIC_H
 #define BRPERF_PROFILE_BASIC_H
 
@@ -11,7 +12,7 @@
  */
 struct basic_block {
 	struct range_key key;
-	struct stats stats;
+	struct pass_stats stats;
 	u32 instructions; /* or bytes, without the code */
 	bool ends_in_branch;
 	bool shared; /* some of its figures are a share of a longer range's */

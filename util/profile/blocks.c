@@ -11,14 +11,14 @@ const char *const block_kind_names[] = { "branch", "range", "basic", NULL };
 static void judge(struct block *block, const struct profile *profile,
 		  const struct profile_event *event, struct range_key typical)
 {
-	const struct stats *stats = &block->stats;
+	const struct pass_stats *stats = &block->stats;
 	struct estimate estimate;
 
 	block->error = -1;
 	if (event->cycles_source == CYCLES_MEASURED) {
 		if (stats->timed > 1 && !block->apportioned)
-			block->error = stats_stddev(stats) / sqrt((double)stats->timed) /
-				       stats_avg_cycles(stats);
+			block->error = pass_stats_stddev(stats) / sqrt((double)stats->timed) /
+				       pass_stats_avg_cycles(stats);
 	} else if (event->cycles_source == CYCLES_ESTIMATED) {
 		if (profile_estimate(profile, typical, &estimate)) {
 			block->error = estimate.error;
@@ -37,7 +37,7 @@ struct block block_of_ranges(const struct profile *profile, const struct profile
 	const struct range *commonest = ranges;
 
 	for (const struct range *range = ranges; range < ranges + nr; range++) {
-		stats_add(&block.stats, &range->stats);
+		pass_stats_add(&block.stats, &range->stats);
 		if (range->key.start != NO_START && range->stats.count > commonest->stats.count)
 			commonest = range;
 	}
@@ -49,7 +49,7 @@ static void add_to_totals(struct blocks *blocks, const struct block *block)
 {
 	blocks->total_count += block->stats.count;
 	blocks->total_cycles += block->stats.cycles;
-	blocks->total_avg_cycles += stats_avg_cycles(&block->stats);
+	blocks->total_avg_cycles += pass_stats_avg_cycles(&block->stats);
 }
 
 static void add_block(struct blocks *blocks, const struct block *block, bool filtered_out)
@@ -119,12 +119,12 @@ void blocks_total_listed(struct blocks *blocks)
 		add_to_totals(blocks, block);
 }
 
-double blocks_weight(const struct blocks *blocks, const struct stats *stats)
+double blocks_weight(const struct blocks *blocks, const struct pass_stats *stats)
 {
 	return blocks->event->cycles_source == CYCLES_NONE ? (double)stats->count : stats->cycles;
 }
 
-double blocks_share(const struct blocks *blocks, const struct stats *stats)
+double blocks_share(const struct blocks *blocks, const struct pass_stats *stats)
 {
 	if (blocks->event->cycles_source == CYCLES_NONE)
 		return percent_of((double)stats->count, (double)blocks->total_count);

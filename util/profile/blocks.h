@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Groups ranges into the blocks that tables and exports list. */
 #ifndef BRPERF_PROFILE_BLOCKS_H
 #define BRPERF_PROFILE_BLOCKS_H
 
@@ -16,7 +17,7 @@ extern const char *const block_kind_names[];
 struct block {
 	struct range_key key; /* the start may be NO_START, but not for BLOCKS_BASIC */
 	const struct symbol *symbol; /* at its end; may be NULL */
-	struct stats stats;
+	struct pass_stats stats;
 	/*
 	 * Measured cycles and counters belong to whole ranges, so this basic block's are a share
 	 * of them: an estimate. Without the code its bounds are only as near as the branches tell.
@@ -44,9 +45,9 @@ void blocks_free(struct blocks *blocks);
 void blocks_total_listed(struct blocks *blocks);
 
 /* What ranks code: its cycles, or in a recording without them its count. */
-double blocks_weight(const struct blocks *blocks, const struct stats *stats);
+double blocks_weight(const struct blocks *blocks, const struct pass_stats *stats);
 /* That weight, in percent of the total. */
-double blocks_share(const struct blocks *blocks, const struct stats *stats);
+double blocks_share(const struct blocks *blocks, const struct pass_stats *stats);
 
 /* The first block of @place's binary that ends there or later, or NULL. */
 const struct block *blocks_ending_from(const struct blocks *blocks, struct place place);

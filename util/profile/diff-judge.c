@@ -83,7 +83,7 @@ struct evidence {
 
 static double measured_error(const struct block *block, const struct scatter *scatter)
 {
-	double average = stats_avg_cycles(&block->stats);
+	double average = pass_stats_avg_cycles(&block->stats);
 	double residuals = scatter->yy - 2 * average * scatter->ty +
 			   average * average * scatter->tt;
 	double clusters = (double)scatter->clusters;
@@ -116,7 +116,7 @@ static struct evidence evidence_of(const struct diff_side *side, const struct bl
 		return evidence;
 	scatter = scatters_get(side->scatters, range_end(&block->key));
 	evidence.count = (double)block->stats.count;
-	evidence.cycles = stats_avg_cycles(&block->stats);
+	evidence.cycles = pass_stats_avg_cycles(&block->stats);
 	evidence.clump = scatter.n ? clump_of(side->scatters, &scatter) : 0;
 	evidence.recurs = scatter.clusters >= FEWEST_CLUSTERS;
 	if (evidence.cycles <= 0)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/base/text.h"
-#include "util/profile/code.h"
+#include "util/profile/code-reader.h"
 #include "util/profile/diff.h"
 
 #define NO_PARTNER UINT32_MAX
@@ -68,7 +68,7 @@ struct occurrences {
 
 /* Decodes forward through a function, so that what it finds does not depend on the samples. */
 struct scan {
-	struct code code;
+	struct code_reader code;
 	const struct symbol *symbol;
 	u64 at, hash;
 	HASH(struct occurrences) seen;
@@ -189,7 +189,7 @@ static struct candidate *describe(const struct diff_side *side, const struct dif
 
 		if (!i || binary != blocks[i - 1].key.binary) {
 			kin = find_kin(binary, &others);
-			scan.code = code_of(side->profile, side->event, binary);
+			scan.code = code_reader_of(side->profile, side->event, binary);
 		}
 		candidates[i].partner = NO_PARTNER;
 		traits[TRAIT_ADDRESS] = mix(build_hash(binary), blocks[i].key.end);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <math.h>
 
-#include "util/profile/code.h"
+#include "util/profile/code-reader.h"
 #include "util/profile/diff.h"
 
 struct shared {
@@ -73,8 +73,8 @@ static void overlap_edges(const struct translator *translator, struct overlap *o
 		const struct diff_side *side = &translator->diff->sides[i];
 
 		vec_for_each(edge, &side->event->edges) {
-			const struct code code = code_of(side->profile, side->event,
-							 edge->key.from.binary);
+			const struct code_reader code = code_reader_of(side->profile, side->event,
+								       edge->key.from.binary);
 			struct edge_key key = { .from = translate(translator, i, edge->key.from) };
 			struct insn insn;
 

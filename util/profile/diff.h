@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Matches the blocks of two profiles, and tells changes from noise. */
 #ifndef BRPERF_PROFILE_DIFF_H
 #define BRPERF_PROFILE_DIFF_H
 

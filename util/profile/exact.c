@@ -30,10 +30,10 @@ static double counter_sum(const struct fact_edge *fact, enum counter_kind kind)
 	}
 }
 
-static struct stats stats_of_fact(const struct facts *facts, const struct fact_edge *fact,
-				  const struct profile_event *event)
+static struct pass_stats stats_of_fact(const struct facts *facts, const struct fact_edge *fact,
+				       const struct profile_event *event)
 {
-	struct stats stats = { .count = fact->count, .mispredicts = fact->mispredicts };
+	struct pass_stats stats = { .count = fact->count, .mispredicts = fact->mispredicts };
 	struct estimate estimate;
 
 	if (facts_estimate(facts, fact->object, fact->start, fact->end, &estimate))
@@ -75,18 +75,19 @@ static struct counted resolve_fact(struct resolver *resolver, const struct fact_
 	};
 }
 
-static void add_tally(struct sums *sums, struct tally *tally, u64 count, enum prediction prediction)
+static void add_tally(struct event_tables *tables, struct tally *tally, u64 count,
+		      enum prediction prediction)
 {
 	tally->samples = tally->period = count;
 	tally->key.prediction = prediction;
 	tally->key.members = BIT(0);
-	sums->head.tallied_branches += count;
+	tables->head.tallied_branches += count;
 	if (count)
-		tallies_add(&sums->branch_tallies, tally);
+		tallies_add(&tables->branch_tallies, tally);
 }
 
-static void add_tallies(struct sums *sums, const struct counted *counted, struct tally_key owner,
-			unsigned int fields)
+static void add_tallies(struct event_tables *tables, const struct counted *counted,
+			struct tally_key owner, unsigned int fields)
 {
 	const struct edge *edge = &counted->edge;
 	struct tally tally = { .key = owner, .filtered_out = edge->filtered_out };
@@ -99,21 +100,21 @@ static void add_tallies(struct sums *sums, const struct counted *counted, struct
 	if (fields & TALLY_CYCLES)
 		tally.key.cycles = (u16)fmin(fmax(cycles, 0), UINT16_MAX);
 	if (fields & TALLY_MISPREDICT) {
-		add_tally(sums, &tally, nr_wrong, PREDICTION_WRONG);
-		add_tally(sums, &tally, edge->count - nr_wrong, PREDICTION_RIGHT);
+		add_tally(tables, &tally, nr_wrong, PREDICTION_WRONG);
+		add_tally(tables, &tally, edge->count - nr_wrong, PREDICTION_RIGHT);
 	} else {
-		add_tally(sums, &tally, edge->count, PREDICTION_UNKNOWN);
+		add_tally(tables, &tally, edge->count, PREDICTION_UNKNOWN);
 	}
 }
 
 /* The true counts do not tell commands, threads or CPUs apart, so they serve if there is one. */
-static bool find_sole_owner(const struct sums *sums, struct tally_key *owner)
+static bool find_sole_owner(const struct event_tables *tables, struct tally_key *owner)
 {
 	*owner = (struct tally_key){ 0 };
-	vec_for_each(tally, &sums->branch_tallies) {
+	vec_for_each(tally, &tables->branch_tallies) {
 		const struct tally_key *key = &tally->key;
 
-		if (tally != sums->branch_tallies.v &&
+		if (tally != tables->branch_tallies.v &&
 		    (key->comm != owner->comm || key->thread != owner->thread ||
 		     key->cpu != owner->cpu))
 			return false;
@@ -124,32 +125,32 @@ static bool find_sole_owner(const struct sums *sums, struct tally_key *owner)
 	return true;
 }
 
-static struct sums *sums_of_stacks(struct resolver *resolver)
+static struct event_tables *tables_of_stacks(struct resolver *resolver)
 {
 	vec_for_each(event, &resolver->session->header->events) {
-		struct sums *sums;
+		struct event_tables *tables;
 
 		if (!(*event)->has_branches)
 			continue;
 		/* A run may be too short for any sample, and still have its counts. */
-		sums = resolver_sums(resolver, *event);
-		sums->head.exact = true;
-		sums_describe(sums, &resolver->profile->notes);
-		return sums;
+		tables = resolver_tables(resolver, *event);
+		tables->head.exact = true;
+		event_tables_describe(tables, &resolver->profile->notes);
+		return tables;
 	}
 	return NULL;
 }
 
-static bool start_exact_tallies(struct resolver *resolver, struct sums *sums,
+static bool start_exact_tallies(struct resolver *resolver, struct event_tables *tables,
 				struct tally_key *owner)
 {
-	if (!find_sole_owner(sums, owner)) {
+	if (!find_sole_owner(tables, owner)) {
 		notes_add(
 			&resolver->profile->notes,
 			"the true counts do not tell commands, threads or CPUs apart, so the branch table is sampled; --sort without comm, pid and cpu gives them");
 		return false;
 	}
-	vec_for_each(other, &resolver->sums) {
+	vec_for_each(other, &resolver->tables) {
 		if (*other) {
 			hash_free(&(*other)->branch_tallies);
 			(*other)->head.tallied_branches = 0;
@@ -163,7 +164,7 @@ void use_exact_counts(struct resolver *resolver, const struct map *const *fact_m
 	const struct profile_config *config = &resolver->profile->config;
 	const struct facts *facts = resolver->session->header->facts;
 	struct tally_key owner = { 0 };
-	struct sums *sums;
+	struct event_tables *tables;
 
 	if (!facts->exact || !(config->ranges || config->branch_tallies))
 		return;
@@ -173,26 +174,26 @@ void use_exact_counts(struct resolver *resolver, const struct map *const *fact_m
 			"the true counts are for the whole run, so with --comms, --pid, --tid, --cpu or --time the sampled ones are shown");
 		return;
 	}
-	sums = sums_of_stacks(resolver);
-	if (!sums)
+	tables = tables_of_stacks(resolver);
+	if (!tables)
 		return;
-	hash_free(&sums->ranges);
-	hash_free(&sums->edges);
-	sums->head.implausible = 0;
-	sums->head.exact_tallies = config->branch_tallies &&
-				   start_exact_tallies(resolver, sums, &owner);
+	hash_free(&tables->ranges);
+	hash_free(&tables->edges);
+	tables->head.implausible = 0;
+	tables->head.exact_tallies = config->branch_tallies &&
+				     start_exact_tallies(resolver, tables, &owner);
 
 	vec_for_each(fact, &facts->edges) {
 		struct counted counted;
 
 		if (!fact->count || MAX(fact->object, fact->target_object) >= facts->objects.nr)
 			continue;
-		counted = resolve_fact(resolver, fact, fact_maps, &sums->head);
+		counted = resolve_fact(resolver, fact, fact_maps, &tables->head);
 		if (config->ranges) {
-			sums_add_range(sums, &counted.range);
-			sums_add_edge(sums, &counted.edge);
+			event_tables_add_range(tables, &counted.range);
+			event_tables_add_edge(tables, &counted.edge);
 		}
-		if (sums->head.exact_tallies)
-			add_tallies(sums, &counted, owner, config->tally_fields);
+		if (tables->head.exact_tallies)
+			add_tallies(tables, &counted, owner, config->tally_fields);
 	}
 }

@@ -5,7 +5,7 @@
 
 #define RARE_FALL 0.03
 
-double misses_of(const struct profile_event *event, const struct stats *stats)
+double misses_of(const struct profile_event *event, const struct pass_stats *stats)
 {
 	for (u32 i = 0; i < event->nr_counters; i++) {
 		if (event->counters[i].kind == COUNTER_MISSES)
@@ -75,14 +75,14 @@ static bool closes_own_range(const struct profile_event *event, const struct edg
 	return false;
 }
 
-static bool is_at_hand(const struct code *code, u64 address)
+static bool is_at_hand(const struct code_reader *code, u64 address)
 {
 	struct insn insn;
 
 	return code_decode(code, address, &insn);
 }
 
-static enum flow_end classify(const struct flow *flow, const struct code *code,
+static enum flow_end classify(const struct flow *flow, const struct code_reader *code,
 			      const struct edge *edge, bool falls)
 {
 	switch (code_edge_kind(code, edge)) {
@@ -114,7 +114,7 @@ static bool is_tail_call(const struct block *block, struct place to)
 		!strstr(target->raw_name, ".cold"));
 }
 
-static u32 return_site(const struct flow *flow, const struct code *code, u32 node)
+static u32 return_site(const struct flow *flow, const struct code_reader *code, u32 node)
 {
 	const struct block *block = flow_block(flow, node), *next = block + 1;
 	struct insn insn;
@@ -145,7 +145,7 @@ static void follow_edge(struct flow *flow, u32 index, const struct edge *edge, d
 }
 
 /* Some CPUs drop an entry now and then, and the range across the gap seems to pass any branch. */
-static bool can_fall(const struct code *code, const struct block *block, u64 falls)
+static bool can_fall(const struct code_reader *code, const struct block *block, u64 falls)
 {
 	struct insn insn;
 
@@ -154,7 +154,7 @@ static bool can_fall(const struct code *code, const struct block *block, u64 fal
 	return (double)falls > RARE_FALL * (double)block->stats.count;
 }
 
-static void add_arcs(struct flow *flow, const struct code *code, u32 index, u64 falls)
+static void add_arcs(struct flow *flow, const struct code_reader *code, u32 index, u64 falls)
 {
 	const struct block *block = flow_block(flow, index);
 	struct flow_node *node = &flow->nodes.v[index];
@@ -193,7 +193,7 @@ void flow_build(struct flow *flow, const struct profile *profile, const struct p
 	vec_reserve(&flow->arcs, 1);
 	falls = count_falls(flow);
 	for (u32 i = 0; i < flow->nodes.nr; i++) {
-		const struct code code = flow_code(flow, i);
+		const struct code_reader code = flow_code(flow, i);
 
 		add_arcs(flow, &code, i, falls[i]);
 	}

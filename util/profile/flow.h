@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The control-flow graph of the basic blocks that were seen to run. */
 #ifndef BRPERF_PROFILE_FLOW_H
 #define BRPERF_PROFILE_FLOW_H
 
 #include "util/profile/blocks.h"
-#include "util/profile/code.h"
+#include "util/profile/code-reader.h"
 
 #define NO_NODE UINT32_MAX
 
@@ -44,7 +45,7 @@ struct flow {
 };
 
 /* From the counter of misses if there is one, since only it sees branches that were not taken. */
-double misses_of(const struct profile_event *event, const struct stats *stats);
+double misses_of(const struct profile_event *event, const struct pass_stats *stats);
 
 /* Fails, saying how to get them, unless the stacks hold every taken branch. */
 int event_need_ranges(const struct profile_event *event, struct error *err);
@@ -62,9 +63,10 @@ static inline const struct block *flow_block(const struct flow *flow, u32 node)
 	return &flow->blocks.list.v[node];
 }
 
-static inline struct code flow_code(const struct flow *flow, u32 node)
+static inline struct code_reader flow_code(const struct flow *flow, u32 node)
 {
-	return code_of(flow->profile, flow->blocks.event, flow_block(flow, node)->key.binary);
+	return code_reader_of(flow->profile, flow->blocks.event,
+			      flow_block(flow, node)->key.binary);
 }
 
 struct arcs {

@@ -125,7 +125,7 @@ static u32 walk_to_loop(const struct loops *loops, u32 loop)
 {
 	const struct flow *flow = &loops->flow;
 	const struct block *inside = flow_block(flow, loops->list.v[loop].header);
-	const struct code code = flow_code(flow, loops->list.v[loop].header);
+	const struct code_reader code = flow_code(flow, loops->list.v[loop].header);
 	HASH(struct { u64 key; }) reached = { 0 };
 	u32 found = NO_NODE;
 
@@ -281,7 +281,7 @@ static void offer_test(struct loop *loop, struct scratch *scratch, const struct 
 static bool ends_in_condition(const struct flow *flow, u32 node)
 {
 	const struct block *block = flow_block(flow, node);
-	const struct code code = flow_code(flow, node);
+	const struct code_reader code = flow_code(flow, node);
 	struct insn insn;
 
 	return !code_decode(&code, block->key.end, &insn) || insn.kind == INSN_CONDITIONAL;
@@ -315,14 +315,14 @@ static void count_node(struct loops *loops, u32 node, struct scratch *scratch)
 {
 	const struct flow *flow = &loops->flow;
 	const struct block *block = flow_block(flow, node);
-	const struct code code = flow_code(flow, node);
-	u32 instructions = code_count(&code, block->key.start, block->key.end);
+	const struct code_reader code = flow_code(flow, node);
+	u32 instructions = code_nr_instructions(&code, block->key.start, block->key.end);
 
 	for (u32 i = loops->innermost[node]; i != NO_LOOP; i = loops->list.v[i].parent) {
 		struct loop *loop = &loops->list.v[i];
 
-		stats_add(&loop->stats, &block->stats);
-		loop->cycles += stats_avg_cycles(&block->stats) * (double)block->stats.count;
+		pass_stats_add(&loop->stats, &block->stats);
+		loop->cycles += pass_stats_avg_cycles(&block->stats) * (double)block->stats.count;
 		loop->instructions += (double)block->stats.count * instructions;
 		loop->entries += flow->nodes.v[node].called;
 		loop->exits += flow->nodes.v[node].left;

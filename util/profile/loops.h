@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finds loops, their nesting and their trip counts. */
 #ifndef BRPERF_PROFILE_LOOPS_H
 #define BRPERF_PROFILE_LOOPS_H
 
@@ -30,7 +31,7 @@ struct loop {
 	double iterations, entries, exits;
 
 	/* Of its blocks and its inner loops, but not of the functions that it calls. */
-	struct stats stats;
+	struct pass_stats stats;
 	double cycles; /* also for the passes that were not timed */
 	double instructions; /* 0 without the code */
 	bool unsure; /* the cycles are estimated from too few samples */

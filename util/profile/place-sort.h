@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Sorts long arrays by binary and address. */
 #ifndef BRPERF_PROFILE_PLACE_SORT_H
 #define BRPERF_PROFILE_PLACE_SORT_H
 

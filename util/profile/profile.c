@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/profile/profile.h"
 
+#include "util/profile/event-tables.h"
 #include "util/profile/place-sort.h"
 #include "util/profile/recordings.h"
-#include "util/profile/sums.h"
 
 int binary_order(const struct binary *a, const struct binary *b)
 {
@@ -79,7 +79,7 @@ struct profile *profile_new(const struct profile_config *config)
 void profile_finish(struct profile *profile)
 {
 	vec_for_each(event, &profile->events)
-		sums_finish(container_of(*event, struct sums, head));
+		event_tables_finish(container_of(*event, struct event_tables, head));
 }
 
 void profile_free(struct profile *profile)
@@ -87,7 +87,7 @@ void profile_free(struct profile *profile)
 	if (!profile)
 		return;
 	vec_for_each(event, &profile->events)
-		sums_free(container_of(*event, struct sums, head));
+		event_tables_free(container_of(*event, struct event_tables, head));
 	vec_free(&profile->events);
 	hash_free(&profile->threads);
 	notes_free(&profile->notes);

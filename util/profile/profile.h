@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The profile: each event's ranges, edges and samples, by binary and address. */
 #ifndef BRPERF_PROFILE_PROFILE_H
 #define BRPERF_PROFILE_PROFILE_H
 
 #include "util/machine/session.h"
-#include "util/profile/counter.h"
-#include "util/profile/stats.h"
+#include "util/profile/branch-counter.h"
+#include "util/profile/pass-stats.h"
 #include "util/sym/binary.h"
 
 /*
@@ -45,7 +46,7 @@ struct range {
 		struct binary *binary;
 		u64 start, end; /* the first and the last instruction */
 	} key;
-	struct stats stats;
+	struct pass_stats stats;
 	bool filtered_out; /* by --dsos or --symbols: it counts in totals, but is not listed */
 };
 
@@ -149,8 +150,8 @@ struct profile_event {
 	bool exact; /* counts are how often code ran, not how often it was seen */
 	bool modelled_mispredicts;
 	u32 nr_counters;
-	struct profile_counter counters[PROFILE_MAX_COUNTERS]; /* as in struct stats */
-	struct stats total; /* of all ranges */
+	struct branch_counter counters[PROFILE_MAX_COUNTERS]; /* as in struct pass_stats */
+	struct pass_stats total; /* of all ranges */
 
 	VEC(struct range) ranges; /* by binary, end, start */
 	VEC(struct edge) edges; /* by from, to */

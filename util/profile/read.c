@@ -24,7 +24,7 @@
 #define FOLD_AT_ENTRIES (1U << 30) /* or the steps that are set aside would add up */
 
 struct worker {
-	struct count_queue batch;
+	struct sample_batch batch;
 	bool busy;
 	u64 mark; /* the reader's, before its batch */
 	struct raw_counts counts;
@@ -48,10 +48,10 @@ struct reading {
 };
 
 static ALWAYS_INLINE u32 enter_context(struct reading *reading, u32 *last,
-				       const struct context_key *key, u64 entries)
+				       const struct sample_context_key *key, u64 entries)
 {
-	struct context *context = hash_get_again_raw(&reading->resolver.contexts.raw, last, key,
-						     sizeof(*key), sizeof(*context));
+	struct sample_context *context = hash_get_again_raw(&reading->resolver.contexts.raw, last,
+							    key, sizeof(*key), sizeof(*context));
 
 	if (context->entries < FRESH_ENTRIES)
 		reading->fresh_entries += entries;
@@ -59,9 +59,9 @@ static ALWAYS_INLINE u32 enter_context(struct reading *reading, u32 *last,
 	return *last;
 }
 
-static struct context_key tally_context(const struct session_item *item, unsigned int fields)
+static struct sample_context_key tally_context(const struct session_item *item, unsigned int fields)
 {
-	return (struct context_key){
+	return (struct sample_context_key){
 		.space = item->space,
 		.comm = fields & TALLY_COMM ? item->thread->comm : NULL,
 		.thread = fields & TALLY_THREAD ? item->thread : NULL,
@@ -69,39 +69,39 @@ static struct context_key tally_context(const struct session_item *item, unsigne
 	};
 }
 
-static void count_share(struct reading *reading, const struct session_item *item,
-			const struct share *share)
+static void count_hit(struct reading *reading, const struct session_item *item,
+		      const struct event_period *member)
 {
 	const struct profile_config *config = &reading->resolver.profile->config;
-	struct profile_event *event = &resolver_sums(&reading->resolver, share->event)->head;
-	u32 *last = &reading->last.hits[share->event->index % ARRAY_SIZE(reading->last.hits)];
-	struct context_key key;
+	struct profile_event *event = &resolver_tables(&reading->resolver, member->event)->head;
+	u32 *last = &reading->last.hits[member->event->index % ARRAY_SIZE(reading->last.hits)];
+	struct sample_context_key key;
 
 	event->samples++;
-	event->period += share->period;
+	event->period += member->period;
 	if (!config->hits && !config->sample_tallies)
 		return;
 	key = tally_context(item, config->sample_tallies ? config->tally_fields : 0);
-	key.event = share->event;
+	key.event = member->event;
 	key.cpumode = item->sample->cpumode;
 	vec_push(&reading->reader->batch.hits,
-		 { item->sample->ip, share->period, enter_context(reading, last, &key, 1) });
+		 { item->sample->ip, member->period, enter_context(reading, last, &key, 1) });
 }
 
 static u32 branch_context(struct reading *reading, const struct session_item *item)
 {
 	const struct sample *sample = item->sample;
-	struct context_key key = tally_context(item,
-					       reading->resolver.profile->config.tally_fields);
+	struct sample_context_key key =
+		tally_context(item, reading->resolver.profile->config.tally_fields);
 
 	key.event = sample->event->leader;
-	for (u32 i = 0; i < sample->nr_shares; i++) {
-		const struct event *event = sample->shares[i].event;
+	for (u32 i = 0; i < sample->nr_periods; i++) {
+		const struct event *event = sample->periods[i].event;
 		u64 member = event->leader == key.event ? member_bit(event) : 0;
 
 		key.members |= member;
 		if (member)
-			resolver_sums(&reading->resolver, event)->head.tallied_branches +=
+			resolver_tables(&reading->resolver, event)->head.tallied_branches +=
 				sample->nr_branches;
 	}
 	return enter_context(reading, &reading->last.branches, &key, sample->nr_branches);
@@ -112,8 +112,8 @@ static void queue_stack(struct reading *reading, const struct session_item *item
 	const struct profile_config *config = &reading->resolver.profile->config;
 	const struct sample *sample = item->sample;
 	const struct event *event = sample->event;
-	const struct context_key key = { .space = item->space, .event = event };
-	struct profile_event *sums = &resolver_sums(&reading->resolver, event)->head;
+	const struct sample_context_key key = { .space = item->space, .event = event };
+	struct profile_event *tables = &resolver_tables(&reading->resolver, event)->head;
 	struct queued_stack stack = {
 		.entries = sample->branches,
 		.counters = sample->counters,
@@ -123,8 +123,8 @@ static void queue_stack(struct reading *reading, const struct session_item *item
 		.has_ranges = event->has_ranges,
 	};
 
-	sums->stacks++;
-	sums->entries += sample->nr_branches;
+	tables->stacks++;
+	tables->entries += sample->nr_branches;
 	reading->entries += sample->nr_branches;
 	if (config->ranges || config->details)
 		stack.step_context = enter_context(reading, &reading->last.steps, &key,
@@ -138,13 +138,13 @@ static void queue_stack(struct reading *reading, const struct session_item *item
 
 static void count_other(struct reading *reading, const struct sample *sample)
 {
-	for (u32 i = 0; i < sample->nr_shares; i++) {
-		const struct share *share = &sample->shares[i];
+	for (u32 i = 0; i < sample->nr_periods; i++) {
+		const struct event_period *member = &sample->periods[i];
 		struct profile_event *event =
-			&resolver_sums(&reading->resolver, share->event)->head;
+			&resolver_tables(&reading->resolver, member->event)->head;
 
 		event->others.samples++;
-		event->others.period += share->period;
+		event->others.period += member->period;
 		if (sample->event->has_branches)
 			event->others.entries += sample->nr_branches;
 	}
@@ -158,8 +158,8 @@ static void take_sample(struct reading *reading, const struct session_item *item
 	reading->offset = item->record->offset;
 	hash_get_again(&reading->resolver.profile->threads, &reading->last.thread, item->thread)
 		->samples++;
-	for (u32 i = 0; i < sample->nr_shares; i++)
-		count_share(reading, item, &sample->shares[i]);
+	for (u32 i = 0; i < sample->nr_periods; i++)
+		count_hit(reading, item, &sample->periods[i]);
 	if (sample->nr_branches && sample->event->has_branches)
 		queue_stack(reading, item);
 }
@@ -241,7 +241,8 @@ static void work(void *context, size_t item, unsigned int index)
 	const struct map *seen;
 
 	while (take_turn(reading, worker, &seen)) {
-		count_batch(&worker->counts, &reading->resolver.profile->config, &worker->batch);
+		raw_counts_add_batch(&worker->counts, &reading->resolver.profile->config,
+				     &worker->batch);
 		if (seen && seen->kind == MAP_KIND_FILE && is_first_recording)
 			load_ahead(reading, seen->binary);
 	}
@@ -273,27 +274,28 @@ static bool report_progress(const struct reading *reading)
 }
 
 /* The event of an earlier recording that @event adds to, or NULL. */
-static struct sums *find_match(const struct profile *profile, const struct profile_event *event)
+static struct event_tables *find_match(const struct profile *profile,
+				       const struct profile_event *event)
 {
 	vec_for_each(other, &profile->events) {
 		if (profile->config.merge_events ||
 		    ((*other)->header != event->header &&
 		     !strcmp((*other)->event->name, event->event->name)))
-			return container_of(*other, struct sums, head);
+			return container_of(*other, struct event_tables, head);
 	}
 	return NULL;
 }
 
-static void add_to_profile(struct profile *profile, struct sums *sums)
+static void add_to_profile(struct profile *profile, struct event_tables *tables)
 {
-	struct sums *match = find_match(profile, &sums->head);
+	struct event_tables *match = find_match(profile, &tables->head);
 
-	sums_describe(sums, &profile->notes);
-	sums_total(sums);
+	event_tables_describe(tables, &profile->notes);
+	event_tables_total(tables);
 	if (match)
-		sums_merge(match, sums, &profile->notes);
+		event_tables_merge(match, tables, &profile->notes);
 	else
-		vec_push(&profile->events, &sums->head);
+		vec_push(&profile->events, &tables->head);
 }
 
 static void end_recording(struct resolver *resolver)
@@ -310,10 +312,10 @@ static void end_recording(struct resolver *resolver)
 	recordings_end_one(profile->recordings, facts, fact_maps);
 	arena_free(&arena);
 
-	vec_for_each(sums, &resolver->sums) {
-		if (*sums)
-			add_to_profile(profile, *sums);
-		*sums = NULL;
+	vec_for_each(tables, &resolver->tables) {
+		if (*tables)
+			add_to_profile(profile, *tables);
+		*tables = NULL;
 	}
 	profile->lost_samples += resolver->session->lost_samples;
 }

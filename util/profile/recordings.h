@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Ties a profile's binaries to the recordings that they come from. */
 #ifndef BRPERF_PROFILE_RECORDINGS_H
 #define BRPERF_PROFILE_RECORDINGS_H
 
 #include "util/profile/profile.h"
-
-/* Ties a profile's binaries to the recordings that they come from. */
 
 struct binary_alias {
 	struct binary *key;

@@ -12,11 +12,12 @@ struct spot {
 	struct place place;
 };
 
-struct sums *resolver_add_sums(struct resolver *resolver, const struct event *event)
+struct event_tables *resolver_add_tables(struct resolver *resolver, const struct event *event)
 {
-	if (event->index >= resolver->sums.nr)
-		vec_extend(&resolver->sums, event->index + 1 - resolver->sums.nr);
-	return resolver->sums.v[event->index] = sums_new(event, resolver->session->header);
+	if (event->index >= resolver->tables.nr)
+		vec_extend(&resolver->tables, event->index + 1 - resolver->tables.nr);
+	return resolver->tables.v[event->index] = event_tables_new(event,
+								   resolver->session->header);
 }
 
 bool resolver_filters_out(const struct resolver *resolver, const struct map *map, u64 address)
@@ -63,26 +64,26 @@ static struct range_key range_to(const struct resolver *resolver, const struct s
 	return range;
 }
 
-struct resolved_step_sums {
-	struct sums *sums;
+struct resolved_step_stats {
+	struct event_tables *tables;
 	struct range range;
 	struct edge edge; /* none if its count is 0 */
 };
 
-static void resolve_step(struct resolver *resolver, const struct step_sums *step,
-			 struct resolved_step_sums *resolved)
+static void resolve_step(struct resolver *resolver, const struct raw_step_stats *step,
+			 struct resolved_step_stats *resolved)
 {
-	const struct context_key *context = &resolver->contexts.v[step->context].key;
+	const struct sample_context_key *context = &resolver->contexts.v[step->context].key;
 	struct spot from = locate(resolver, context->space, step->from), to;
 
-	*resolved = (struct resolved_step_sums){
-		.sums = resolver_sums(resolver, context->event),
+	*resolved = (struct resolved_step_stats){
+		.tables = resolver_tables(resolver, context->event),
 		.range.key = range_to(resolver, context->space, step->start, &from),
 		.range.stats = step->stats,
 		.range.filtered_out = is_filtered_out(resolver, &from),
 	};
 	if (step->start && resolved->range.key.start == NO_START)
-		resolved->sums->head.implausible += step->stats.count;
+		resolved->tables->head.implausible += step->stats.count;
 	if (!step->to || resolver->profile->config.without_edges)
 		return;
 	to = locate(resolver, context->space, step->to);
@@ -96,43 +97,43 @@ static void resolve_step(struct resolver *resolver, const struct step_sums *step
 }
 
 /* A stage at a time, so that the lookups' waits for memory overlap. */
-static void fold_steps(void *resolver, const struct step_sums *steps, size_t nr)
+static void fold_steps(void *resolver, const struct raw_step_stats *steps, size_t nr)
 {
-	struct resolved_step_sums round[VISITED_STEPS], *step;
+	struct resolved_step_stats round[VISITED_STEPS], *step;
 
 	for (step = round; step < round + nr; step++) {
 		resolve_step(resolver, &steps[step - round], step);
-		hash_prefetch_slot(&step->sums->ranges, &step->range.key);
-		hash_prefetch_slot(&step->sums->edges, &step->edge.key);
+		hash_prefetch_slot(&step->tables->ranges, &step->range.key);
+		hash_prefetch_slot(&step->tables->edges, &step->edge.key);
 	}
 	for (step = round; step < round + nr; step++) {
-		hash_prefetch_entry(&step->sums->ranges, &step->range.key);
-		hash_prefetch_entry(&step->sums->edges, &step->edge.key);
+		hash_prefetch_entry(&step->tables->ranges, &step->range.key);
+		hash_prefetch_entry(&step->tables->edges, &step->edge.key);
 	}
 	for (step = round; step < round + nr; step++) {
-		sums_add_range(step->sums, &step->range);
+		event_tables_add_range(step->tables, &step->range);
 		if (step->edge.count)
-			sums_add_edge(step->sums, &step->edge);
+			event_tables_add_edge(step->tables, &step->edge);
 	}
 }
 
 /* Most recordings have one event with stacks. Its tables are spared growing by steps. */
 static void reserve_for_steps(struct resolver *resolver, size_t nr)
 {
-	vec_for_each(sums, &resolver->sums) {
-		if (!*sums || !(*sums)->head.stacks)
+	vec_for_each(tables, &resolver->tables) {
+		if (!*tables || !(*tables)->head.stacks)
 			continue;
-		hash_reserve(&(*sums)->ranges, nr);
+		hash_reserve(&(*tables)->ranges, nr);
 		if (!resolver->profile->config.without_edges)
-			hash_reserve(&(*sums)->edges, nr);
+			hash_reserve(&(*tables)->edges, nr);
 		return;
 	}
 }
 
 static void fold_detail(struct resolver *resolver, const struct raw_detail *detail)
 {
-	const struct context_key *context = &resolver->contexts.v[detail->key.context].key;
-	struct sums *sums = resolver_sums(resolver, context->event);
+	const struct sample_context_key *context = &resolver->contexts.v[detail->key.context].key;
+	struct event_tables *tables = resolver_tables(resolver, context->event);
 	struct spot end = locate(resolver, context->space, detail->key.end);
 	struct entry_path path = {
 		.key.range = range_to(resolver, context->space, detail->key.start, &end),
@@ -142,14 +143,15 @@ static void fold_detail(struct resolver *resolver, const struct raw_detail *deta
 	};
 
 	if (path.timed)
-		hash_get(&sums->bins, { path.key.range, detail->key.cycles })->count += path.count;
+		hash_get(&tables->bins, { path.key.range, detail->key.cycles })->count +=
+			path.count;
 	if (path.key.range.start == NO_START || !detail->key.previous)
 		return;
 	path.key.from = locate(resolver, context->space, detail->key.previous).place;
-	sums_add_path(sums, &path);
+	event_tables_add_path(tables, &path);
 }
 
-static struct tally_key tally_key_of(const struct context_key *context)
+static struct tally_key tally_key_of(const struct sample_context_key *context)
 {
 	return (struct tally_key){ .comm = context->comm,
 				   .thread = context->thread,
@@ -163,20 +165,20 @@ static enum prediction prediction_of(const struct branch_entry *entry)
 	return entry->predicted ? PREDICTION_RIGHT : PREDICTION_UNKNOWN;
 }
 
-static const struct context_key *context_of(const struct resolver *resolver,
-					    const struct raw_branch *branch)
+static const struct sample_context_key *context_of(const struct resolver *resolver,
+						   const struct raw_branch *branch)
 {
 	return &resolver->contexts.v[branch->key.reserved].key;
 }
 
 static tally_table *table_for(struct resolver *resolver, const struct raw_branch *branch)
 {
-	return &resolver_sums(resolver, context_of(resolver, branch)->event)->branch_tallies;
+	return &resolver_tables(resolver, context_of(resolver, branch)->event)->branch_tallies;
 }
 
 static struct tally tally_of(const struct resolver *resolver, const struct raw_branch *branch)
 {
-	const struct context_key *context = context_of(resolver, branch);
+	const struct sample_context_key *context = context_of(resolver, branch);
 	struct spot from = locate(resolver, context->space, branch->key.from);
 	struct spot to = locate(resolver, context->space, branch->key.to);
 	struct tally tally = {
@@ -232,8 +234,8 @@ static void fold_branches(struct resolver *resolver, struct raw_counts *counts)
 static void fold_hit(struct resolver *resolver, const struct raw_hit *raw)
 {
 	const struct profile_config *config = &resolver->profile->config;
-	const struct context_key *context = &resolver->contexts.v[raw->key.context].key;
-	struct sums *sums = resolver_sums(resolver, context->event);
+	const struct sample_context_key *context = &resolver->contexts.v[raw->key.context].key;
+	struct event_tables *tables = resolver_tables(resolver, context->event);
 	struct spot spot =
 		spot_in(resolver, space_find_in_mode(context->space, context->cpumode, raw->key.ip),
 			raw->key.ip);
@@ -244,9 +246,9 @@ static void fold_hit(struct resolver *resolver, const struct raw_hit *raw)
 	tally.key.to = spot.place;
 	tally.key.cpumode = spot.map ? 0 : context->cpumode;
 	if (config->hits)
-		sums_add_hit(sums, &hit);
+		event_tables_add_hit(tables, &hit);
 	if (config->sample_tallies)
-		tallies_add(&sums->sample_tallies, &tally);
+		tallies_add(&tables->sample_tallies, &tally);
 }
 
 void resolver_fold(struct resolver *resolver, struct raw_counts *counts)
@@ -291,9 +293,9 @@ void resolver_visit(struct resolver *resolver, const struct session_item *item)
 
 void resolver_free(struct resolver *resolver)
 {
-	vec_for_each(sums, &resolver->sums)
-		sums_free(*sums);
-	vec_free(&resolver->sums);
+	vec_for_each(tables, &resolver->tables)
+		event_tables_free(*tables);
+	vec_free(&resolver->tables);
 	hash_free(&resolver->contexts);
 	vec_free(&resolver->steps);
 }

@@ -1,26 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Resolves raw counts, by run-time address, into an event's tables. */
 #ifndef BRPERF_PROFILE_RESOLVE_H
 #define BRPERF_PROFILE_RESOLVE_H
 
-#include "util/profile/count.h"
-#include "util/profile/sums.h"
+#include "util/profile/event-tables.h"
+#include "util/profile/raw-counts.h"
 
-/* Turns one recording's run-time addresses into places, and its raw counts into sums. */
+/* Turns one recording's run-time addresses into places, and its raw counts into tables. */
 struct resolver {
 	struct profile *profile;
 	struct session *session;
-	VEC(struct sums *) sums; /* by event->index; NULL for one without samples */
-	HASH(struct context) contexts;
+	VEC(struct event_tables *) tables; /* by event->index; NULL for one without samples */
+	HASH(struct sample_context) contexts;
 	VEC(struct step) steps;
 };
 
-struct sums *resolver_add_sums(struct resolver *resolver, const struct event *event);
+struct event_tables *resolver_add_tables(struct resolver *resolver, const struct event *event);
 
-static inline struct sums *resolver_sums(struct resolver *resolver, const struct event *event)
+static inline struct event_tables *resolver_tables(struct resolver *resolver,
+						   const struct event *event)
 {
-	if (likely(event->index < resolver->sums.nr && resolver->sums.v[event->index]))
-		return resolver->sums.v[event->index];
-	return resolver_add_sums(resolver, event);
+	if (likely(event->index < resolver->tables.nr && resolver->tables.v[event->index]))
+		return resolver->tables.v[event->index];
+	return resolver_add_tables(resolver, event);
 }
 
 /* Whether --dsos or --symbols leave the address out. @map may be NULL. */

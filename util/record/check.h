@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The report of `record --check`. */
 #ifndef BRPERF_RECORD_CHECK_H
 #define BRPERF_RECORD_CHECK_H
 

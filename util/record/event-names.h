@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* perf's generic event names. */
 #ifndef BRPERF_RECORD_EVENT_NAMES_H
 #define BRPERF_RECORD_EVENT_NAMES_H
 

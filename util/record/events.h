@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The syntax of -e and -j. Nothing here looks at the machine: plan.h does. */
 #ifndef BRPERF_RECORD_EVENTS_H
 #define BRPERF_RECORD_EVENTS_H
 
 #include "util/base/arena.h"
 #include "util/base/error.h"
 #include "util/base/vec.h"
-
-/* The syntax of -e and -j. Nothing here looks at the machine: resolve.h does. */
 
 #define EVENTS_DEFAULT "{branch-instructions:ppp,branch-misses}:S"
 #define BRANCH_FILTER_DEFAULT "any,counter"

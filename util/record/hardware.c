@@ -9,8 +9,8 @@
 
 #include "util/base/clock.h"
 #include "util/data/writer.h"
+#include "util/record/event-fds.h"
 #include "util/record/number-list.h"
-#include "util/record/sampler.h"
 #include "util/record/sink.h"
 #include "util/record/tracepoint.h"
 #include "util/record/workload.h"
@@ -21,7 +21,7 @@
 struct recording {
 	const struct record_request *request;
 	struct plan plan;
-	struct sampler sampler;
+	struct event_fds event_fds;
 	struct signals signals;
 	struct workload workload;
 	bool overflowed, nearly_full; /* a ring, at some time */
@@ -134,7 +134,7 @@ static int open_events(struct recording *recording, struct error *err)
 	if (!request_attaches(request))
 		vec_push(&recording->tasks,
 			 request_watches_cpus(request) ? EVERY_TASK : (u32)recording->workload.pid);
-	return sampler_open(&recording->sampler, &recording->plan, &recording->tasks, err);
+	return event_fds_open(&recording->event_fds, &recording->plan, &recording->tasks, err);
 }
 
 static int open_sink(struct recording *recording, struct error *err)
@@ -203,7 +203,7 @@ static void write_existing_processes(struct recording *recording)
 
 static void drain(struct recording *recording)
 {
-	vec_for_each(cpu, &recording->sampler.rings) {
+	vec_for_each(cpu, &recording->event_fds.rings) {
 		u64 start = cpu->ring.tail;
 
 		for (const struct perf_event_header *record; (record = ring_next(&cpu->ring));) {
@@ -243,7 +243,7 @@ static void record_until_done(struct recording *recording)
 	VEC(struct pollfd) fds = { 0 };
 
 	vec_push(&fds, { .fd = recording->signals.fd, .events = POLLIN });
-	vec_for_each(descriptor, &recording->sampler.descriptors)
+	vec_for_each(descriptor, &recording->event_fds.descriptors)
 		if (recording->plan.v[descriptor->event].spec.leader == descriptor->event)
 			vec_push(&fds, { .fd = descriptor->fd, .events = POLLIN });
 
@@ -251,7 +251,7 @@ static void record_until_done(struct recording *recording)
 		u64 now = monotonic_ns(), timeout = DRAIN_INTERVAL_MS;
 
 		if (start && now >= start) {
-			sampler_enable(&recording->sampler, &recording->plan);
+			event_fds_enable(&recording->event_fds, &recording->plan);
 			start = 0;
 		} else if (start) {
 			timeout = MIN(timeout, (start - now) / NSEC_PER_MSEC + 1);
@@ -275,8 +275,8 @@ static void write_unreported_losses(struct recording *recording)
 {
 	u64 lost = 0, reported = sink_counts(recording->sink)->lost;
 
-	vec_for_each(descriptor, &recording->sampler.descriptors)
-		lost += sampler_lost(descriptor, &recording->plan);
+	vec_for_each(descriptor, &recording->event_fds.descriptors)
+		lost += event_fds_lost(descriptor, &recording->plan);
 	if (lost <= reported)
 		return;
 	recording->overflowed |= recording->nearly_full;
@@ -320,7 +320,7 @@ static int start(struct recording *recording, struct error *err)
 	if (request_watches_cpus(request))
 		write_existing_processes(recording);
 	if (!request->delay_ms)
-		sampler_enable(&recording->sampler, &recording->plan);
+		event_fds_enable(&recording->event_fds, &recording->plan);
 	if (request_attaches(request))
 		write_existing_processes(recording);
 	else if (!request_watches_cpus(request))
@@ -360,11 +360,11 @@ static int run(struct recording *recording, struct error *err)
 	sink_begin(recording->sink);
 	sink_flush(recording->sink);
 	record_until_done(recording);
-	sampler_disable(&recording->sampler, &recording->plan);
+	event_fds_disable(&recording->event_fds, &recording->plan);
 	drain(recording);
 	write_unreported_losses(recording);
 	note_shortcomings(recording);
-	sampler_close(&recording->sampler);
+	event_fds_close(&recording->event_fds);
 	ret = sink_finish(recording->sink, recording->result, recording->notes, err);
 	if (recording->request->argv)
 		await_command(recording);
@@ -380,7 +380,7 @@ int hardware_record(const struct record_request *request, bool adapt, struct rec
 
 	if (!ret) {
 		ret = run(&recording, err);
-		sampler_close(&recording.sampler);
+		event_fds_close(&recording.event_fds);
 		workload_close(&recording.workload);
 		result->fatal_signal = signals_close(&recording.signals);
 	}
@@ -392,14 +392,14 @@ int hardware_record(const struct record_request *request, bool adapt, struct rec
 int hardware_try(const struct record_request *request, struct out *details, struct error *err)
 {
 	u32 task = request_watches_cpus(request) ? EVERY_TASK : 0;
-	struct sampler sampler = { 0 };
+	struct event_fds event_fds = { 0 };
 	struct plan plan;
 	int ret = plan_make(&plan, request, true, NULL, err) ?:
-			  sampler_open(&sampler, &plan, &(u32_vec){ .v = &task, .nr = 1 }, err);
+			  event_fds_open(&event_fds, &plan, &(u32_vec){ .v = &task, .nr = 1 }, err);
 
 	if (!ret)
 		describe(&plan, details);
-	sampler_close(&sampler);
+	event_fds_close(&event_fds);
 	plan_free(&plan);
 	return ret;
 }

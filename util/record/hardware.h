@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The engine that records through perf_event_open(). */
 #ifndef BRPERF_RECORD_HARDWARE_H
 #define BRPERF_RECORD_HARDWARE_H
 
 #include "util/base/out.h"
 #include "util/record/request.h"
-
-/* The engine that records through perf_event_open(). */
 
 #define HARDWARE_REFUSED 1
 

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a recording says of the machine that made it. */
 #ifndef BRPERF_RECORD_HOST_H
 #define BRPERF_RECORD_HOST_H
 
 #include "util/data/writer.h"
-
-/* What a recording says of the machine that made it. */
 
 /* Names, CPU and memory. */
 void host_describe(struct header *header);

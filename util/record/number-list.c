@@ -3,16 +3,6 @@
 
 #include "util/base/text.h"
 
-static bool parse_range(const char *text, u32 max, u64 *first, u64 *last)
-{
-	char *copy = xstrdup(text), *end = copy;
-	const char *start = strsep(&end, "-");
-	bool valid = parse_u64(start, first) && parse_u64(end ?: start, last);
-
-	free(copy);
-	return valid && *first <= *last && *last <= max;
-}
-
 int number_list_parse(const char *text, u32 max, u32_vec *numbers, struct error *err)
 {
 	struct arena arena = { 0 };
@@ -24,7 +14,7 @@ int number_list_parse(const char *text, u32 max, u32_vec *numbers, struct error 
 	for (size_t i = 0; valid && i < ranges.nr; i++) {
 		u64 first = 0, last = 0;
 
-		valid = parse_range(ranges.v[i], max, &first, &last);
+		valid = parse_u64_range(ranges.v[i], &first, &last) && last <= max;
 		for (u64 number = first; valid && number <= last; number++) {
 			size_t at = vec_bisect(numbers, item, *item < number);
 

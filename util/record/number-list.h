@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Sorted sets of CPUs, process ids or bits. */
 #ifndef BRPERF_RECORD_NUMBER_LIST_H
 #define BRPERF_RECORD_NUMBER_LIST_H
 

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What to ask the kernel for: a request's events, made concrete for this machine. */
 #ifndef BRPERF_RECORD_PLAN_H
 #define BRPERF_RECORD_PLAN_H
 
 #include "util/data/abi.h"
 #include "util/record/pmu.h"
 #include "util/record/request.h"
-
-/* What to ask the kernel for: a request's events, made concrete for this machine. */
 
 struct planned_event {
 	struct event_spec spec; /* with the name for the file; @spec.leader indexes the plan */

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The machine's PMUs and CPUs, as sysfs has them. $SYSFS_PATH stands for /sys. */
 #ifndef BRPERF_RECORD_PMU_H
 #define BRPERF_RECORD_PMU_H
 
 #include "util/base/arena.h"
 #include "util/base/error.h"
 #include "util/base/vec.h"
-
-/* The machine's PMUs and CPUs, as sysfs has them. $SYSFS_PATH stands for /sys. */
 
 struct pmu {
 	const char *name, *dir;

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finds out why the kernel refused an event, by opening simpler ones: its errno tells little. */
 #ifndef BRPERF_RECORD_PROBE_H
 #define BRPERF_RECORD_PROBE_H
 
 #include "util/record/plan.h"
-
-/* The kernel refuses with a bare errno, most often EINVAL. Opening simpler events tells why. */
 
 #define PRIVILEGED_BRANCHES (PERF_SAMPLE_BRANCH_KERNEL | PERF_SAMPLE_BRANCH_HV)
 

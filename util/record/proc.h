@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reads processes, threads, maps and kernel settings from /proc. */
 #ifndef BRPERF_RECORD_PROC_H
 #define BRPERF_RECORD_PROC_H
 

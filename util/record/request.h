@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The options and the result of `record`, for either engine. */
 #ifndef BRPERF_RECORD_REQUEST_H
 #define BRPERF_RECORD_REQUEST_H
 

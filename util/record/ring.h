@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* perf_event_open() and its ring buffers. */
 #ifndef BRPERF_RECORD_RING_H
 #define BRPERF_RECORD_RING_H
 

@@ -3,13 +3,13 @@
 
 #include <sys/mman.h>
 
-#include "util/record/sampled.h"
+#include "util/record/hit-binaries.h"
 
 struct sink {
 	const struct record_request *request;
 	struct header header;
 	struct writer *writer;
-	struct sampled *sampled;
+	struct hit_binaries *binaries;
 	kernel_module_vec modules;
 	struct sink_counts counts;
 	read_value_vec reads;
@@ -62,7 +62,7 @@ static void sink_free(struct sink *sink)
 {
 	if (sink->writer)
 		writer_free(sink->writer);
-	sampled_free(sink->sampled);
+	hit_binaries_free(sink->binaries);
 	header_free(&sink->header);
 	vec_free(&sink->modules);
 	vec_free(&sink->reads);
@@ -80,7 +80,7 @@ struct sink *sink_open(const struct sink_config *config, struct error *err)
 
 	sink->request = config->request;
 	sink->began = !config->request->argv;
-	sink->sampled = sampled_new();
+	sink->binaries = hit_binaries_new();
 	describe(&sink->header, config);
 	sink->writer = writer_open(&output, &sink->header, err);
 	if (sink->writer)
@@ -112,13 +112,13 @@ static void note_sample(struct sink *sink, const struct sample *sample)
 	sink->newest_time = MAX(sink->newest_time, sample->time);
 	sink->counts.stacks += sample->nr_branches > 0;
 	if (!sink->request->no_buildid)
-		sampled_add_sample(sink->sampled, sample);
+		hit_binaries_add_sample(sink->binaries, sample);
 }
 
 static void note_map(struct sink *sink, const struct record_mmap *map)
 {
 	if (!sink->request->no_buildid)
-		sampled_add_map(sink->sampled, map);
+		hit_binaries_add_map(sink->binaries, map);
 }
 
 void sink_record(struct sink *sink, const struct perf_event_header *bytes)
@@ -141,7 +141,7 @@ void sink_record(struct sink *sink, const struct perf_event_header *bytes)
 		break;
 	case PERF_RECORD_FORK:
 		sink->counts.forks++;
-		sampled_add_fork(sink->sampled, record.task.pid, record.task.ppid);
+		hit_binaries_add_fork(sink->binaries, record.task.pid, record.task.ppid);
 		break;
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:
@@ -156,7 +156,7 @@ void sink_record(struct sink *sink, const struct perf_event_header *bytes)
 void sink_note_address(struct sink *sink, u32 pid, u64 address)
 {
 	if (!sink->request->no_buildid)
-		sampled_add_address(sink->sampled, pid, address);
+		hit_binaries_add_address(sink->binaries, pid, address);
 }
 
 void sink_lost(struct sink *sink, u32 type, u64 count)
@@ -219,7 +219,7 @@ void sink_fork(struct sink *sink, struct sink_origin origin, u32 parent_pid, u32
 	struct record_task record = task_of(origin, parent_pid, parent_tid);
 
 	writer_fork(sink->writer, &record);
-	sampled_add_fork(sink->sampled, origin.pid, parent_pid);
+	hit_binaries_add_fork(sink->binaries, origin.pid, parent_pid);
 }
 
 void sink_exit(struct sink *sink, struct sink_origin origin, u32 parent_pid, u32 parent_tid)
@@ -286,8 +286,8 @@ int sink_finish(struct sink *sink, struct record_result *result, struct notes *n
 	sink_begin(sink);
 	sink_flush(sink);
 	if (!request->no_buildid)
-		sampled_finish(sink->sampled, &sink->modules, &sink->header,
-			       !request->no_buildid_cache && !sink->failed, notes);
+		hit_binaries_finish(sink->binaries, &sink->modules, &sink->header,
+				    !request->no_buildid_cache && !sink->failed, notes);
 	ret = writer_finish(sink->writer, err);
 	totals = writer_totals(sink->writer);
 	result->samples = totals.samples;

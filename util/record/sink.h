@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Takes both engines' records, and completes the recording's header. */
 #ifndef BRPERF_RECORD_SINK_H
 #define BRPERF_RECORD_SINK_H
 

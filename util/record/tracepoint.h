@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finds tracepoints and their formats in tracefs. */
 #ifndef BRPERF_RECORD_TRACEPOINT_H
 #define BRPERF_RECORD_TRACEPOINT_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The CPU makers' event names. */
 #ifndef BRPERF_RECORD_VENDOR_H
 #define BRPERF_RECORD_VENDOR_H
 

@@ -231,18 +231,6 @@ bool symbol_has_name(struct binary *binary, const struct symbol *symbol, const c
 	       (strchr(name, '(') && !strcmp(symbol_signature(binary, symbol), name));
 }
 
-const struct symbol *binary_symbol_named(struct binary *binary, const char *name,
-					 const struct symbol *previous)
-{
-	size_t nr;
-	const struct symbol *symbols = binary_symbols(binary, &nr);
-
-	for (size_t i = previous ? previous - symbols + 1 : 0; i < nr; i++)
-		if (symbol_has_name(binary, &symbols[i], name))
-			return &symbols[i];
-	return NULL;
-}
-
 bool binary_source_line(struct binary *binary, u64 address, struct source_line *line)
 {
 	*line = (struct source_line){ 0 };

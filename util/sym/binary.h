@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The way in to util/sym: binaries, with their code, symbols and source lines. */
 #ifndef BRPERF_SYM_BINARY_H
 #define BRPERF_SYM_BINARY_H
 
@@ -113,9 +114,6 @@ struct symbol {
 const struct symbol *binary_symbol_at(struct binary *binary, u64 address);
 /* All of them, by address, one for each start. */
 const struct symbol *binary_symbols(struct binary *binary, size_t *nr);
-/* The next one after @previous (NULL for the first) that has this name, or NULL. */
-const struct symbol *binary_symbol_named(struct binary *binary, const char *name,
-					 const struct symbol *previous);
 /* Demangled, without the parameters. Untrusted text, like every name here. */
 const char *symbol_name(struct binary *binary, const struct symbol *symbol);
 /* With the parameters, which tell overloads apart. */

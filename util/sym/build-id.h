@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Build-ids: reading, comparing and printing them. */
 #ifndef BRPERF_SYM_BUILD_ID_H
 #define BRPERF_SYM_BUILD_ID_H
 

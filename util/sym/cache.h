@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Copies of recorded binaries, kept by build-id. */
 #ifndef BRPERF_SYM_CACHE_H
 #define BRPERF_SYM_CACHE_H
 

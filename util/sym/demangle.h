@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns the names that C++ and Rust compilers give the linker back into those of the source. */
 #ifndef BRPERF_SYM_DEMANGLE_H
 #define BRPERF_SYM_DEMANGLE_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* An opened ELF file, with its segments and sections. */
 #ifndef BRPERF_SYM_ELF_FILE_H
 #define BRPERF_SYM_ELF_FILE_H
 

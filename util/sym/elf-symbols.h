@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Loads the symbols of an ELF file. */
 #ifndef BRPERF_SYM_ELF_SYMBOLS_H
 #define BRPERF_SYM_ELF_SYMBOLS_H
 

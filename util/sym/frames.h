@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* DWARF's functions, and the calls that were inlined into them. */
 #ifndef BRPERF_SYM_FRAMES_H
 #define BRPERF_SYM_FRAMES_H
 
 #include <elfutils/libdw.h>
 
 #include "util/base/vec.h"
-
-/* DWARF's functions, and the calls that were inlined into them. */
 
 struct function_range {
 	u64 start, end;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the files of util/sym share about a binary. */
 #ifndef BRPERF_SYM_INTERNAL_H
 #define BRPERF_SYM_INTERNAL_H
 

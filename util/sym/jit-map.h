@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Loads the symbols that a JIT compiler lists in perf-PID.map. */
 #ifndef BRPERF_SYM_JIT_MAP_H
 #define BRPERF_SYM_JIT_MAP_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Loads the symbols of the kernel and its modules from kallsyms. */
 #ifndef BRPERF_SYM_KALLSYMS_H
 #define BRPERF_SYM_KALLSYMS_H
 

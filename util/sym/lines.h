@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The source lines and inlined calls of a file, read unit by unit as they are asked for. */
 #ifndef BRPERF_SYM_LINES_H
 #define BRPERF_SYM_LINES_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Names the stubs of the procedure linkage table. */
 #ifndef BRPERF_SYM_PLT_H
 #define BRPERF_SYM_PLT_H
 

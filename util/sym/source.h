@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Finds and reads source files. */
 #ifndef BRPERF_SYM_SOURCE_H
 #define BRPERF_SYM_SOURCE_H
 

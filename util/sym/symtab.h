@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Symbol tables. */
 #ifndef BRPERF_SYM_SYMTAB_H
 #define BRPERF_SYM_SYMTAB_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Installs seccomp filters for the hazard programs. */
 #ifndef BRPERF_TESTS_FILTER_H
 #define BRPERF_TESTS_FILTER_H
 

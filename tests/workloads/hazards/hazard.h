@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The checks and the busy work that the hazard programs share. */
 /*
  * Each program here does one thing that a recorder could disturb, over and over, and checks the
  * outcome itself. It runs for HAZARD_MS of CPU time and prints "ok".

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the files of the stand-in for perf_event_open() share. */
 #ifndef BRPERF_TESTS_STANDIN_H
 #define BRPERF_TESTS_STANDIN_H
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/profile/counter.h"
+#include "util/profile/branch-counter.h"
 
 #include <stdio.h>
 
@@ -32,7 +32,7 @@ static size_t span_counted(const char *terms)
 }
 
 /* Of "NAME:ppp", "NAME/period=3/" or "PMU/NAME,period=3/". */
-static void set_name(struct profile_counter *counter, const char *full)
+static void set_name(struct branch_counter *counter, const char *full)
 {
 	const char *slash = strchr(full, '/');
 	int len = slash ? (int)span_counted(slash + 1) : 0;
@@ -55,14 +55,14 @@ static enum counter_kind kind_of(const struct perf_event_attr *attr, const char 
 	return strstr(name, "stores") ? COUNTER_STORES : COUNTER_OTHER;
 }
 
-void counter_describe(struct profile_counter *counter, const struct event *event)
+void branch_counter_describe(struct branch_counter *counter, const struct event *event)
 {
 	counter->event = event;
 	set_name(counter, event->name);
 	counter->kind = kind_of(&event->attr, counter->name);
 }
 
-bool counter_is_same(const struct profile_counter *a, const struct profile_counter *b)
+bool branch_counter_is_same(const struct branch_counter *a, const struct branch_counter *b)
 {
 	bool aliases = a->kind == COUNTER_BRANCHES && b->kind == COUNTER_BRANCHES;
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/machine/spans.h"
+#include "util/machine/intervals.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -24,18 +24,13 @@ static bool take(const char **text, char c)
 	return found;
 }
 
-int spans_add_numbers(span_vec *spans, const char *item, struct error *err)
+int intervals_add_numbers(interval_vec *intervals, const char *item, struct error *err)
 {
-	const char *at = item;
-	struct span span;
-	bool good = take_digits(&at, 10, &span.first);
+	struct interval interval;
 
-	span.last = span.first;
-	if (good && take(&at, '-'))
-		good = take_digits(&at, 10, &span.last);
-	if (!good || *at || span.last < span.first)
+	if (!parse_u64_range(item, &interval.first, &interval.last))
 		return error_set(err, "'%s' is neither a number nor a range such as 2-5", item);
-	vec_push(spans, span);
+	vec_push(intervals, interval);
 	return 0;
 }
 
@@ -54,20 +49,20 @@ static bool take_decimal(const char **text, u64 *value)
 }
 
 /* "START,STOP" in seconds, where either may be left out. */
-static int add_seconds(span_vec *spans, const char *item, struct error *err)
+static int add_seconds(interval_vec *intervals, const char *item, struct error *err)
 {
 	const char *at = item;
-	struct span span = { 0 };
+	struct interval interval = { 0 };
 
-	take_decimal(&at, &span.first);
+	take_decimal(&at, &interval.first);
 	if (take(&at, ','))
-		take_decimal(&at, &span.last);
+		take_decimal(&at, &interval.last);
 	if (*at)
 		return error_set(err, "'%s' is not START,STOP in seconds, such as 12.5,13", item);
-	span.last = span.last ?: UINT64_MAX;
-	if (span.last < span.first)
+	interval.last = interval.last ?: UINT64_MAX;
+	if (interval.last < interval.first)
 		return error_set(err, "'%s' ends before it starts", item);
-	vec_push(spans, span);
+	vec_push(intervals, interval);
 	return 0;
 }
 
@@ -81,7 +76,7 @@ static bool take_percent(const char **text, double *fraction)
 }
 
 /* "10%/2" is the second tenth, "10%" the first, and "10%-20%" the second again. */
-static int add_percentages(span_vec *spans, const char *item, const struct header *header,
+static int add_percentages(interval_vec *intervals, const char *item, const struct header *header,
 			   struct error *err)
 {
 	double length = (double)(header->last_sample_time - header->first_sample_time);
@@ -103,12 +98,12 @@ static int add_percentages(span_vec *spans, const char *item, const struct heade
 	first = header->first_sample_time + (u64)round(from * length);
 	last = header->first_sample_time + (u64)round(MIN(to, 1) * length);
 	/* Neighbouring slices share no instant. */
-	vec_push(spans, { first, last - (last > first && last != header->last_sample_time) });
+	vec_push(intervals, { first, last - (last > first && last != header->last_sample_time) });
 	return 0;
 }
 
-int spans_add_times(span_vec *spans, const char *text, const struct header *header,
-		    struct error *err)
+int intervals_add_times(interval_vec *intervals, const char *text, const struct header *header,
+			struct error *err)
 {
 	bool relative = strchr(text, '%');
 	struct arena arena = { 0 };
@@ -124,35 +119,35 @@ int spans_add_times(span_vec *spans, const char *text, const struct header *head
 	if (!items.nr)
 		ret = error_set(err, "the list is empty");
 	for (size_t i = 0; i < items.nr && !ret; i++)
-		ret = relative ? add_percentages(spans, items.v[i], header, err) :
-				 add_seconds(spans, items.v[i], err);
+		ret = relative ? add_percentages(intervals, items.v[i], header, err) :
+				 add_seconds(intervals, items.v[i], err);
 	vec_free(&items);
 	arena_free(&arena);
 	return ret;
 }
 
-static int compare_spans(const void *a, const void *b)
+static int compare_intervals(const void *a, const void *b)
 {
-	return COMPARE(((const struct span *)a)->first, ((const struct span *)b)->first);
+	return COMPARE(((const struct interval *)a)->first, ((const struct interval *)b)->first);
 }
 
-void spans_merge(span_vec *spans)
+void intervals_merge(interval_vec *intervals)
 {
 	size_t nr = 0;
 
-	vec_sort(spans, compare_spans);
-	vec_for_each(span, spans) {
-		if (nr && span->first <= spans->v[nr - 1].last)
-			spans->v[nr - 1].last = MAX(spans->v[nr - 1].last, span->last);
+	vec_sort(intervals, compare_intervals);
+	vec_for_each(interval, intervals) {
+		if (nr && interval->first <= intervals->v[nr - 1].last)
+			intervals->v[nr - 1].last = MAX(intervals->v[nr - 1].last, interval->last);
 		else
-			spans->v[nr++] = *span;
+			intervals->v[nr++] = *interval;
 	}
-	spans->nr = nr;
+	intervals->nr = nr;
 }
 
-bool spans_contain(const span_vec *spans, u64 value)
+bool intervals_contain(const interval_vec *intervals, u64 value)
 {
-	size_t i = vec_bisect(spans, span, span->last < value);
+	size_t i = vec_bisect(intervals, interval, interval->last < value);
 
-	return i < spans->nr && spans->v[i].first <= value;
+	return i < intervals->nr && intervals->v[i].first <= value;
 }

@@ -1,20 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef BRPERF_PROFILE_COUNT_H
-#define BRPERF_PROFILE_COUNT_H
+/* The hot path: counts by run-time address, without maps. Each worker has its own. */
+#ifndef BRPERF_PROFILE_RAW_COUNTS_H
+#define BRPERF_PROFILE_RAW_COUNTS_H
 
 #include "util/base/out.h"
 #include "util/profile/profile.h"
 
-/* The hot path: sums by run-time address, which know nothing of maps. Each worker has its own. */
-
 /* What the addresses of a sample mean, and whom they count for. Unneeded fields are 0. */
-struct context {
-	struct context_key {
+struct sample_context {
+	struct sample_context_key {
 		const struct space *space;
 		const struct event *event;
 		const char *comm;
 		const struct thread *thread;
-		u64 members; /* bit i: the i-th event of the group has a share in the sample */
+		u64 members; /* bit i: the i-th event of the group moved in the sample */
 		u64 cpu, cpumode; /* whole words, which compare without a stall */
 	} key;
 	u64 entries;
@@ -36,19 +35,19 @@ struct queued_hit {
 	u32 context;
 };
 
-struct count_queue {
+struct sample_batch {
 	VEC(struct queued_stack) stacks;
 	VEC(struct queued_hit) hits;
 };
 
 /* A range, and the branch that ends it. An address of 0 is unknown. */
-struct step_sums {
+struct raw_step_stats {
 	u64 start, from, to;
 	u32 context, type;
-	struct stats stats;
+	struct pass_stats stats;
 };
 
-/* The sums of steps with one number of counters, packed as count.c has it. */
+/* The sums of steps with one number of counters, packed as raw-counts.c has it. */
 struct raw_steps {
 	struct hash table;
 	struct out full; /* entries that could count no further */
@@ -99,14 +98,15 @@ static inline const struct branch_entry *entry_before(const struct branch_entry 
 	return NULL;
 }
 
-void count_batch(struct raw_counts *counts, const struct profile_config *config,
-		 const struct count_queue *batch);
+void raw_counts_add_batch(struct raw_counts *counts, const struct profile_config *config,
+			  const struct sample_batch *batch);
 
 #define VISITED_STEPS 32
 
 /* Shows all steps to @visit, up to VISITED_STEPS at a time. One key may come several times. */
 void raw_counts_visit_steps(const struct raw_counts *counts,
-			    void (*visit)(void *context, const struct step_sums *steps, size_t nr),
+			    void (*visit)(void *context, const struct raw_step_stats *steps,
+					  size_t nr),
 			    void *context);
 size_t raw_counts_nr_steps(const struct raw_counts *counts);
 /* Empties @more. */

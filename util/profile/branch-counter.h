@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef BRPERF_PROFILE_COUNTER_H
-#define BRPERF_PROFILE_COUNTER_H
+/* Identifies the event behind a branch counter. */
+#ifndef BRPERF_PROFILE_BRANCH_COUNTER_H
+#define BRPERF_PROFILE_BRANCH_COUNTER_H
 
 #include "util/data/header.h"
 
@@ -13,14 +14,14 @@ enum counter_kind {
 	COUNTER_STORES,
 };
 
-struct profile_counter {
+struct branch_counter {
 	const struct event *event; /* for its full name, letter and origin */
 	char name[96]; /* without PMU, modifiers and suffix: "branch-misses" */
 	enum counter_kind kind;
 };
 
-void counter_describe(struct profile_counter *counter, const struct event *event);
+void branch_counter_describe(struct branch_counter *counter, const struct event *event);
 /* By name; "branches" is "branch-instructions" too. */
-bool counter_is_same(const struct profile_counter *a, const struct profile_counter *b);
+bool branch_counter_is_same(const struct branch_counter *a, const struct branch_counter *b);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/profile/count.h"
+#include "util/profile/raw-counts.h"
 
 /*
  * The tables outgrow the caches, and a lookup waits twice: for its slot, and for its entry. So keys
@@ -336,8 +336,8 @@ static void count_hits(struct raw_counts *counts, const struct queued_hit *hits,
 	}
 }
 
-void count_batch(struct raw_counts *counts, const struct profile_config *config,
-		 const struct count_queue *batch)
+void raw_counts_add_batch(struct raw_counts *counts, const struct profile_config *config,
+			  const struct sample_batch *batch)
 {
 	struct round round = { .counts = counts };
 
@@ -361,9 +361,9 @@ void count_batch(struct raw_counts *counts, const struct profile_config *config,
 		count_hits(counts, &batch->hits.v[i], MIN(batch->hits.nr - i, PIECE_SIZE));
 }
 
-static struct step_sums unpack_step(const struct raw_step *step, size_t nr_counters)
+static struct raw_step_stats unpack_step(const struct raw_step *step, size_t nr_counters)
 {
-	struct step_sums sums = {
+	struct raw_step_stats sums = {
 		.start = step->key.start,
 		.from = step->key.from,
 		.to = step->key.to,
@@ -393,10 +393,11 @@ static const struct raw_step *step_at(const struct raw_steps *steps, size_t size
 }
 
 void raw_counts_visit_steps(const struct raw_counts *counts,
-			    void (*visit)(void *context, const struct step_sums *steps, size_t nr),
+			    void (*visit)(void *context, const struct raw_step_stats *steps,
+					  size_t nr),
 			    void *context)
 {
-	struct step_sums sums[VISITED_STEPS];
+	struct raw_step_stats sums[VISITED_STEPS];
 	size_t nr = 0;
 
 	for (size_t nr_counters = 0; nr_counters < ARRAY_SIZE(counts->steps); nr_counters++) {

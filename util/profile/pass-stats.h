@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef BRPERF_PROFILE_STATS_H
-#define BRPERF_PROFILE_STATS_H
+/* The count, cycles and branch counters of the passes through some code. */
+#ifndef BRPERF_PROFILE_PASS_STATS_H
+#define BRPERF_PROFILE_PASS_STATS_H
 
 #include "util/base/types.h"
 
@@ -10,7 +11,7 @@
  * Sums over the passes through some code. Zeroed is empty. The doubles hold whole numbers, and so
  * add exactly, unless they come from an estimate or a model.
  */
-struct stats {
+struct pass_stats {
 	u64 count;
 	u64 timed; /* the passes whose cycles are known */
 	double cycles;
@@ -21,14 +22,14 @@ struct stats {
 	u64 saturated[PROFILE_MAX_COUNTERS]; /* the passes in which the counter was at its limit */
 };
 
-void stats_add(struct stats *sum, const struct stats *more);
-void stats_forget_spread(struct stats *stats);
+void pass_stats_add(struct pass_stats *sum, const struct pass_stats *more);
+void pass_stats_forget_spread(struct pass_stats *stats);
 
 /* Averages for one pass; 0 where there is none. */
-double stats_avg_cycles(const struct stats *stats);
-double stats_avg_counter(const struct stats *stats, u32 counter);
+double pass_stats_avg_cycles(const struct pass_stats *stats);
+double pass_stats_avg_counter(const struct pass_stats *stats, u32 counter);
 /* The standard deviation of measured cycles; else 0. */
-double stats_stddev(const struct stats *stats);
+double pass_stats_stddev(const struct pass_stats *stats);
 
 static inline double percent_of(double part, double whole)
 {

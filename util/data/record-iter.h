@@ -1,15 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef BRPERF_DATA_SOURCE_H
-#define BRPERF_DATA_SOURCE_H
+/* Cuts one file or stream into raw records. */
+#ifndef BRPERF_DATA_RECORD_ITER_H
+#define BRPERF_DATA_RECORD_ITER_H
 
 #include "util/base/file.h"
-#include "util/data/input.h"
+#include "util/data/byte-window.h"
 #include "util/data/layout.h"
 
 /* The records of one file or stream in the order of writing, with compressed ones unpacked. */
-struct source {
-	struct input input;
-	struct input unpacked;
+struct record_iter {
+	struct byte_window window;
+	struct byte_window unpacked;
 	struct file_map map; /* ours to unmap, if any */
 	bool swapped;
 	bool unpacking, ended;
@@ -44,7 +45,7 @@ static inline void prefetch_record(const u8 *at, size_t left, size_t size)
 }
 
 /* 1, or 0 at the end, or -1 with a text that goes after the file's name. */
-int source_next(struct source *source, struct raw_record *record, struct error *err);
-void source_free(struct source *source);
+int record_iter_next(struct record_iter *iter, struct raw_record *record, struct error *err);
+void record_iter_free(struct record_iter *iter);
 
 #endif

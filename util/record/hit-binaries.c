@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/record/sampled.h"
+#include "util/record/hit-binaries.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -25,7 +25,7 @@ struct file {
 	bool has_samples;
 };
 
-struct span {
+struct file_mapping {
 	u64 start, end;
 	u32 file;
 };
@@ -33,7 +33,7 @@ struct span {
 struct process {
 	u32 key;
 	u32 parent; /* 0 if unknown */
-	VEC(struct span) spans; /* all that it ever had */
+	VEC(struct file_mapping) mappings; /* all that it ever had */
 };
 
 struct page {
@@ -42,7 +42,7 @@ struct page {
 	} key;
 };
 
-struct sampled {
+struct hit_binaries {
 	HASH(struct file) files;
 	HASH(struct process) processes;
 	HASH(struct page) pages;
@@ -51,26 +51,26 @@ struct sampled {
 	struct arena arena;
 };
 
-struct sampled *sampled_new(void)
+struct hit_binaries *hit_binaries_new(void)
 {
-	struct sampled *sampled = xcalloc(1, sizeof(*sampled));
+	struct hit_binaries *binaries = xcalloc(1, sizeof(*binaries));
 
-	sampled->began = time(NULL);
-	return sampled;
+	binaries->began = time(NULL);
+	return binaries;
 }
 
-void sampled_free(struct sampled *sampled)
+void hit_binaries_free(struct hit_binaries *binaries)
 {
-	vec_for_each(file, &sampled->files)
+	vec_for_each(file, &binaries->files)
 		if (file->fd >= 0)
 			close(file->fd);
-	vec_for_each(process, &sampled->processes)
-		vec_free(&process->spans);
-	hash_free(&sampled->files);
-	hash_free(&sampled->processes);
-	hash_free(&sampled->pages);
-	arena_free(&sampled->arena);
-	free(sampled);
+	vec_for_each(process, &binaries->processes)
+		vec_free(&process->mappings);
+	hash_free(&binaries->files);
+	hash_free(&binaries->processes);
+	hash_free(&binaries->pages);
+	arena_free(&binaries->arena);
+	free(binaries);
 }
 
 /* With @unchanged_since, age vouches for a file: some file systems map it under another inode. */
@@ -88,13 +88,13 @@ static int open_if_same(const char *path, u64 inode, time_t unchanged_since)
 	return -1;
 }
 
-static int open_mapped_file(const struct sampled *sampled, const struct record_mmap *map)
+static int open_mapped_file(const struct hit_binaries *binaries, const struct record_mmap *map)
 {
 	char path[PATH_MAX + 64];
 	int fd;
 
 	snprintf(path, sizeof(path), "/proc/%u/root%s", map->pid, map->path);
-	fd = open_if_same(path, map->ino, sampled->began);
+	fd = open_if_same(path, map->ino, binaries->began);
 	if (fd < 0)
 		fd = open_if_same(map->path, map->ino, 0);
 	if (fd >= 0)
@@ -107,38 +107,40 @@ static int open_mapped_file(const struct sampled *sampled, const struct record_m
 	return fd < 0 && map->ino ? open_if_same(path, map->ino, 0) : fd;
 }
 
-void sampled_add_map(struct sampled *sampled, const struct record_mmap *map)
+void hit_binaries_add_map(struct hit_binaries *binaries, const struct record_mmap *map)
 {
 	/* A 32-bit program's vDSO is not the one that we have. */
 	bool is_vdso = !strcmp(map->path, VDSO) && (map->start > UINT32_MAX || sizeof(long) == 4);
 	bool is_file = map->path[0] == '/' && map->path[1] != '/';
 	struct process *process;
 	struct file *file;
-	struct span span;
+	struct file_mapping mapping;
 
 	if (!(map->prot & PROT_EXEC) || (!is_vdso && !is_file))
 		return;
-	file = hash_get(&sampled->files, { (u64)map->maj << 32 | map->min, map->ino,
-					   hash_bytes(map->path, strlen(map->path)) });
+	file = hash_get(&binaries->files, { (u64)map->maj << 32 | map->min, map->ino,
+					    hash_bytes(map->path, strlen(map->path)) });
 	if (!file->path) {
-		file->path = arena_strdup(&sampled->arena, map->path);
+		file->path = arena_strdup(&binaries->arena, map->path);
 		file->fd = -1;
 	}
 	if (is_file && file->fd < 0)
-		file->fd = open_mapped_file(sampled, map);
+		file->fd = open_mapped_file(binaries, map);
 
-	span = (struct span){ map->start, map->start + map->len, file - sampled->files.v };
-	process = hash_get(&sampled->processes, map->pid);
-	vec_for_each(old, &process->spans)
-		if (old->start == span.start && old->end == span.end && old->file == span.file)
+	mapping = (struct file_mapping){ map->start, map->start + map->len,
+					 file - binaries->files.v };
+	process = hash_get(&binaries->processes, map->pid);
+	vec_for_each(old, &process->mappings)
+		if (old->start == mapping.start && old->end == mapping.end &&
+		    old->file == mapping.file)
 			return;
-	vec_push(&process->spans, span);
+	vec_push(&process->mappings, mapping);
 }
 
-void sampled_add_fork(struct sampled *sampled, u32 pid, u32 parent)
+void hit_binaries_add_fork(struct hit_binaries *binaries, u32 pid, u32 parent)
 {
 	if (pid != parent)
-		hash_get(&sampled->processes, pid)->parent = parent;
+		hash_get(&binaries->processes, pid)->parent = parent;
 }
 
 static bool is_kernel_address(u64 address)
@@ -146,38 +148,38 @@ static bool is_kernel_address(u64 address)
 	return (s64)address < 0;
 }
 
-void sampled_add_address(struct sampled *sampled, u32 pid, u64 address)
+void hit_binaries_add_address(struct hit_binaries *binaries, u32 pid, u64 address)
 {
 	struct page page = { { is_kernel_address(address) ? NO_PID : pid, address >> PAGE_BITS } };
 
-	if (page.key.number != sampled->last_page.key.number ||
-	    page.key.pid != sampled->last_page.key.pid)
-		sampled->last_page = *hash_get(&sampled->pages, page.key);
+	if (page.key.number != binaries->last_page.key.number ||
+	    page.key.pid != binaries->last_page.key.pid)
+		binaries->last_page = *hash_get(&binaries->pages, page.key);
 }
 
-void sampled_add_sample(struct sampled *sampled, const struct sample *sample)
+void hit_binaries_add_sample(struct hit_binaries *binaries, const struct sample *sample)
 {
-	sampled_add_address(sampled, sample->pid, sample->ip);
+	hit_binaries_add_address(binaries, sample->pid, sample->ip);
 	for (u32 i = 0; i < sample->nr_callchain; i++)
 		if (sample->callchain[i] < PERF_CONTEXT_MAX)
-			sampled_add_address(sampled, sample->pid, sample->callchain[i]);
+			hit_binaries_add_address(binaries, sample->pid, sample->callchain[i]);
 	for (u32 i = 0; i < sample->nr_branches; i++) {
-		sampled_add_address(sampled, sample->pid, sample->branches[i].to);
-		sampled_add_address(sampled, sample->pid, sample->branches[i].from);
+		hit_binaries_add_address(binaries, sample->pid, sample->branches[i].to);
+		hit_binaries_add_address(binaries, sample->pid, sample->branches[i].from);
 	}
 }
 
 /* A forked process has its ancestors' maps. */
-static void mark_files_at(struct sampled *sampled, u32 pid, u64 address)
+static void mark_files_at(struct hit_binaries *binaries, u32 pid, u64 address)
 {
 	for (int depth = 0; depth < MAX_ANCESTORS; depth++) {
-		const struct process *process = hash_find(&sampled->processes, pid);
+		const struct process *process = hash_find(&binaries->processes, pid);
 
 		if (!process)
 			return;
-		vec_for_each(span, &process->spans)
-			if (address >= span->start && address < span->end)
-				sampled->files.v[span->file].has_samples = true;
+		vec_for_each(mapping, &process->mappings)
+			if (address >= mapping->start && address < mapping->end)
+				binaries->files.v[mapping->file].has_samples = true;
 		pid = process->parent;
 	}
 }
@@ -234,43 +236,43 @@ static void harvest_file(struct harvest *harvest, const struct file *file)
 		give_up_cache(harvest, &err);
 }
 
-static bool kernel_has_samples(const struct sampled *sampled, u64 start, u64 end)
+static bool kernel_has_samples(const struct hit_binaries *binaries, u64 start, u64 end)
 {
-	vec_for_each(page, &sampled->pages)
+	vec_for_each(page, &binaries->pages)
 		if (page->key.pid == NO_PID && page->key.number >= start >> PAGE_BITS &&
 		    page->key.number <= (end - 1) >> PAGE_BITS)
 			return true;
 	return false;
 }
 
-static void harvest_kernel(struct harvest *harvest, const struct sampled *sampled,
+static void harvest_kernel(struct harvest *harvest, const struct hit_binaries *binaries,
 			   const kernel_module_vec *modules)
 {
 	struct build_id id;
 	struct error err;
 
-	if (!kernel_has_samples(sampled, BIT(63), UINT64_MAX) || !build_id_of_running_kernel(&id))
+	if (!kernel_has_samples(binaries, BIT(63), UINT64_MAX) || !build_id_of_running_kernel(&id))
 		return;
 	add_build_id(harvest, "[kernel.kallsyms]", PERF_RECORD_MISC_KERNEL, &id);
 	if (harvest->cache && build_id_cache_add_kallsyms(&err) < 0)
 		give_up_cache(harvest, &err);
 	vec_for_each(module, modules)
-		if (kernel_has_samples(sampled, module->start, module->end) &&
+		if (kernel_has_samples(binaries, module->start, module->end) &&
 		    build_id_of_running_module(module->name, &id))
 			add_build_id(harvest,
 				     arena_printf(&harvest->header->arena, "[%s]", module->name),
 				     PERF_RECORD_MISC_KERNEL, &id);
 }
 
-void sampled_finish(struct sampled *sampled, const kernel_module_vec *modules,
-		    struct header *header, bool cache, struct notes *notes)
+void hit_binaries_finish(struct hit_binaries *binaries, const kernel_module_vec *modules,
+			 struct header *header, bool cache, struct notes *notes)
 {
 	struct harvest harvest = { header, cache, notes };
 
-	vec_for_each(page, &sampled->pages)
-		mark_files_at(sampled, page->key.pid, page->key.number << PAGE_BITS);
-	vec_for_each(file, &sampled->files)
+	vec_for_each(page, &binaries->pages)
+		mark_files_at(binaries, page->key.pid, page->key.number << PAGE_BITS);
+	vec_for_each(file, &binaries->files)
 		if (file->has_samples)
 			harvest_file(&harvest, file);
-	harvest_kernel(&harvest, sampled, modules);
+	harvest_kernel(&harvest, binaries, modules);
 }

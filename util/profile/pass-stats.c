@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/profile/stats.h"
+#include "util/profile/pass-stats.h"
 
 #include <math.h>
 
-void stats_add(struct stats *sum, const struct stats *more)
+void pass_stats_add(struct pass_stats *sum, const struct pass_stats *more)
 {
 	sum->count += more->count;
 	sum->timed += more->timed;
@@ -19,29 +19,29 @@ void stats_add(struct stats *sum, const struct stats *more)
 	}
 }
 
-void stats_forget_spread(struct stats *stats)
+void pass_stats_forget_spread(struct pass_stats *stats)
 {
 	stats->squares = 0;
 	stats->min_cycles = stats->max_cycles = 0;
 }
 
-double stats_avg_cycles(const struct stats *stats)
+double pass_stats_avg_cycles(const struct pass_stats *stats)
 {
 	return stats->timed ? stats->cycles / (double)stats->timed : 0;
 }
 
-double stats_avg_counter(const struct stats *stats, u32 counter)
+double pass_stats_avg_counter(const struct pass_stats *stats, u32 counter)
 {
 	return stats->count ? stats->counters[counter] / (double)stats->count : 0;
 }
 
-double stats_stddev(const struct stats *stats)
+double pass_stats_stddev(const struct pass_stats *stats)
 {
 	double variance;
 
 	if (stats->timed < 2 || !stats->squares)
 		return 0;
-	variance = ((double)stats->squares - stats->cycles * stats_avg_cycles(stats)) /
+	variance = ((double)stats->squares - stats->cycles * pass_stats_avg_cycles(stats)) /
 		   (double)(stats->timed - 1);
 	return variance > 0 ? sqrt(variance) : 0;
 }

@@ -1,21 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/profile/code.h"
+#include "util/profile/code-reader.h"
 
 #include <elf.h>
 
 #include "util/base/text.h"
 
-struct code code_of(const struct profile *profile, const struct profile_event *event,
-		    struct binary *binary)
+struct code_reader code_reader_of(const struct profile *profile, const struct profile_event *event,
+				  struct binary *binary)
 {
 	u16 machine = binary ? binary_machine(binary) : EM_NONE;
 
-	return (struct code){ profile, binary,
-			      machine != EM_NONE ? insn_arch_of_elf(machine) :
-						   insn_arch_of_name(event->header->arch) };
+	return (struct code_reader){ profile, binary,
+				     machine != EM_NONE ? insn_arch_of_elf(machine) :
+							  insn_arch_of_name(event->header->arch) };
 }
 
-static bool fetch(const struct code *code, u64 address, u8 *bytes, struct insn *insn)
+static bool fetch(const struct code_reader *code, u64 address, u8 *bytes, struct insn *insn)
 {
 	size_t size = profile_read_code(code->profile, (struct place){ code->binary, address },
 					bytes, INSN_MAX_LENGTH);
@@ -24,14 +24,14 @@ static bool fetch(const struct code *code, u64 address, u8 *bytes, struct insn *
 	       insn_decode(code->arch, bytes, size, address, insn);
 }
 
-bool code_decode(const struct code *code, u64 address, struct insn *insn)
+bool code_decode(const struct code_reader *code, u64 address, struct insn *insn)
 {
 	u8 bytes[INSN_MAX_LENGTH];
 
 	return fetch(code, address, bytes, insn);
 }
 
-u32 code_count(const struct code *code, u64 start, u64 end)
+u32 code_nr_instructions(const struct code_reader *code, u64 start, u64 end)
 {
 	struct insn insn;
 	u32 count = 1;
@@ -45,8 +45,9 @@ u32 code_count(const struct code *code, u64 start, u64 end)
 	return 0;
 }
 
-static void print_instruction(const struct code *code, struct insn_printer *printer, u64 address,
-			      const u8 *bytes, const struct insn *insn, struct out *out)
+static void print_instruction(const struct code_reader *code, struct insn_printer *printer,
+			      u64 address, const u8 *bytes, const struct insn *insn,
+			      struct out *out)
 {
 	const struct symbol *callee = NULL;
 	struct insn_text text;
@@ -64,7 +65,7 @@ static void print_instruction(const struct code *code, struct insn_printer *prin
 	out_char(out, '\n');
 }
 
-void code_list(const struct code *code, struct insn_printer *printer, u64 start, u64 end,
+void code_list(const struct code_reader *code, struct insn_printer *printer, u64 start, u64 end,
 	       struct out *text)
 {
 	u8 buf[INSN_MAX_LENGTH];
@@ -75,7 +76,7 @@ void code_list(const struct code *code, struct insn_printer *printer, u64 start,
 		print_instruction(code, printer, at, buf, &insn, text);
 }
 
-enum insn_kind code_edge_kind(const struct code *code, const struct edge *edge)
+enum insn_kind code_edge_kind(const struct code_reader *code, const struct edge *edge)
 {
 	static const enum insn_kind kinds[] = {
 		[PERF_BR_COND] = INSN_CONDITIONAL,	 [PERF_BR_UNCOND] = INSN_JUMP,

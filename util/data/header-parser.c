@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/data/loader.h"
+#include "util/data/header-parser.h"
 
 #include "util/data/limits.h"
 #include "util/data/preamble.h"
@@ -9,7 +9,8 @@
 #define EVENT_UPDATE_NAME 2
 #define AGAIN "; copy or record it again"
 
-int loader_read_magic(struct loader *loader, const u8 *data, size_t size, struct error *err)
+int header_parser_read_magic(struct header_parser *parser, const u8 *data, size_t size,
+			     struct error *err)
 {
 	struct cursor in = cursor_of(data, size, false);
 	u64 magic = cursor_u64(&in), header_size;
@@ -22,86 +23,87 @@ int loader_read_magic(struct loader *loader, const u8 *data, size_t size, struct
 			"is in the first perf.data format, PERFFILE, which brperf does not read; record again");
 	if (magic != FILE_MAGIC && magic != __builtin_bswap64(FILE_MAGIC))
 		return error_set(err, "is not a perf.data file; make one with 'brperf record'");
-	in.swap = loader->header.swapped = magic != FILE_MAGIC;
+	in.swap = parser->header.swapped = magic != FILE_MAGIC;
 	header_size = cursor_u64(&in);
 	if (in.overrun)
 		return error_set(err, "is cut short inside its header" AGAIN);
 	if (header_size != PIPE_HEADER_SIZE &&
 	    (header_size < OLDEST_FILE_HEADER_SIZE || header_size > RECORD_MAX_SIZE))
 		return error_set(err, "has a damaged header" AGAIN);
-	loader->header.is_pipe = header_size == PIPE_HEADER_SIZE;
+	parser->header.is_pipe = header_size == PIPE_HEADER_SIZE;
 	return (int)header_size;
 }
 
-static int add_event(struct loader *loader, const struct perf_event_attr *attr, struct cursor ids,
-		     struct error *err)
+static int add_event(struct header_parser *parser, const struct perf_event_attr *attr,
+		     struct cursor ids, struct error *err)
 {
-	struct header *header = &loader->header;
+	struct header *header = &parser->header;
 	struct event *event;
 
 	if (header->events.nr >= MAX_EVENTS)
 		return error_set(err, "has more than the limit of %d events", MAX_EVENTS);
-	loader->nr_ids += ids.left / sizeof(u64);
-	if (loader->nr_ids > MAX_EVENT_IDS)
+	parser->nr_ids += ids.left / sizeof(u64);
+	if (parser->nr_ids > MAX_EVENT_IDS)
 		return error_set(err, "has more than the limit of %" PRIu64 " event ids",
 				 MAX_EVENT_IDS);
 	event = header_add_event(header, attr, NULL);
 	while (ids.left >= sizeof(u64))
 		header_add_id(header, event, cursor_u64(&ids));
-	loader->needs_link = true;
+	parser->needs_link = true;
 	return 0;
 }
 
-static void load_facts(struct loader *loader, const void *data, size_t size)
+static void load_facts(struct header_parser *parser, const void *data, size_t size)
 {
 	struct error err;
 
-	if (loader->header.facts)
+	if (parser->header.facts)
 		return;
-	if (facts_decode(&loader->facts, data, size, &err) < 0) {
-		notes_add(loader->notes, "%s: %s", loader->name, err.text);
-		facts_free(&loader->facts);
+	if (facts_decode(&parser->facts, data, size, &err) < 0) {
+		notes_add(parser->notes, "%s: %s", parser->name, err.text);
+		facts_free(&parser->facts);
 		return;
 	}
-	loader->header.facts = &loader->facts;
-	if (loader->without_estimates) {
-		vec_free(&loader->facts.blocks);
-		vec_free(&loader->facts.edges);
+	parser->header.facts = &parser->facts;
+	if (parser->without_estimates) {
+		vec_free(&parser->facts.blocks);
+		vec_free(&parser->facts.edges);
 	}
 }
 
-static void load_feature(struct loader *loader, unsigned int bit, const void *data, size_t size)
+static void load_feature(struct header_parser *parser, unsigned int bit, const void *data,
+			 size_t size)
 {
-	if (feature_read(&loader->header, bit, data, size) < 0)
-		notes_add(loader->notes, "%s: the header's %s is damaged", loader->name,
+	if (feature_read(&parser->header, bit, data, size) < 0)
+		notes_add(parser->notes, "%s: the header's %s is damaged", parser->name,
 			  feature_name(bit));
 	if (bit == FACTS_FEATURE_BIT)
-		load_facts(loader, data, size);
-	loader->needs_link |= bit == FEATURE_EVENT_DESC || bit == FEATURE_GROUP_DESC ||
+		load_facts(parser, data, size);
+	parser->needs_link |= bit == FEATURE_EVENT_DESC || bit == FEATURE_GROUP_DESC ||
 			      bit == FEATURE_CPU_PMU_CAPS || bit == FEATURE_PMU_CAPS;
 }
 
-static void load_feature_copy(struct loader *loader, u64 bit, const void *data, size_t size)
+static void load_feature_copy(struct header_parser *parser, u64 bit, const void *data, size_t size)
 {
 	if (bit < FEATURE_BITS && (size || bit < FEATURE_LAST))
-		load_feature(loader, bit,
-			     size ? arena_memdup(&loader->header.arena, data, size) : NULL, size);
+		load_feature(parser, bit,
+			     size ? arena_memdup(&parser->header.arena, data, size) : NULL, size);
 }
 
-static void note_unfinished(struct loader *loader)
+static void note_unfinished(struct header_parser *parser)
 {
 	notes_add(
-		loader->notes,
+		parser->notes,
 		"%s is unfinished: its recorder was killed, ran out of disk space or still runs; what it wrote is shown",
-		loader->name);
+		parser->name);
 }
 
-static void load_piece(struct loader *loader, struct cursor *in)
+static void load_piece(struct header_parser *parser, struct cursor *in)
 {
 	u64 magic = cursor_u64(in);
 	u32 bit = cursor_u32(in), size = cursor_u32(in), at = cursor_u32(in), len = cursor_u32(in);
 	const void *bytes = cursor_take(in, len);
-	struct out *pieces = &loader->pieces;
+	struct out *pieces = &parser->pieces;
 
 	if (!at)
 		pieces->len = 0;
@@ -109,17 +111,17 @@ static void load_piece(struct loader *loader, struct cursor *in)
 	    (u64)at + len > size)
 		return;
 	if (bit == UNFINISHED_FEATURE_BIT) {
-		loader->header.features_lost = true;
-		note_unfinished(loader);
+		parser->header.features_lost = true;
+		note_unfinished(parser);
 	}
 	out_bytes(pieces, bytes, len);
 	if (pieces->len == size) {
-		load_feature_copy(loader, bit, pieces->buf, size);
+		load_feature_copy(parser, bit, pieces->buf, size);
 		out_free(pieces);
 	}
 }
 
-static int load_attr_record(struct loader *loader, struct cursor *in, struct error *err)
+static int load_attr_record(struct header_parser *parser, struct cursor *in, struct error *err)
 {
 	struct perf_event_attr attr;
 	struct cursor ahead = *in;
@@ -130,19 +132,19 @@ static int load_attr_record(struct loader *loader, struct cursor *in, struct err
 	attr_read(&attr, in, size);
 	if (in->overrun || size < PERF_ATTR_SIZE_VER0)
 		return error_set(err, "has a damaged event description" AGAIN);
-	return add_event(loader, &attr, *in, err);
+	return add_event(parser, &attr, *in, err);
 }
 
-static void load_event_update(struct loader *loader, struct cursor *in)
+static void load_event_update(struct header_parser *parser, struct cursor *in)
 {
 	u64 type = cursor_u64(in);
-	struct event_id *found = hash_find(&loader->header.ids, cursor_u64(in));
+	struct event_id *found = hash_find(&parser->header.ids, cursor_u64(in));
 	const char *name = cursor_string(in);
 
 	if (found && type == EVENT_UPDATE_NAME && *name &&
 	    (!found->event->name || strcmp(found->event->name, name) != 0)) {
-		found->event->name = arena_strdup(&loader->header.arena, name);
-		loader->needs_link = true;
+		found->event->name = arena_strdup(&parser->header.arena, name);
+		parser->needs_link = true;
 	}
 }
 
@@ -152,34 +154,35 @@ bool is_header_record(u32 type)
 	       type == PERF_RECORD_HEADER_FEATURE || type == PERF_RECORD_EVENT_UPDATE;
 }
 
-int loader_read_record(struct loader *loader, const struct raw_record *record, struct error *err)
+int header_parser_read_record(struct header_parser *parser, const struct raw_record *record,
+			      struct error *err)
 {
-	struct cursor in = cursor_of(record->bytes, record->header.size, loader->header.swapped);
+	struct cursor in = cursor_of(record->bytes, record->header.size, parser->header.swapped);
 	u64 bit;
 
-	if (loader->nr_links > MAX_EVENT_CHANGES)
+	if (parser->nr_links > MAX_EVENT_CHANGES)
 		return error_set(err, "changes its events more than the limit of %d times",
 				 MAX_EVENT_CHANGES);
 	cursor_record_header(&in);
 	switch (record->header.type) {
 	case PERF_RECORD_HEADER_ATTR:
-		return load_attr_record(loader, &in, err);
+		return load_attr_record(parser, &in, err);
 	case PERF_RECORD_HEADER_EVENT_TYPE:
-		load_piece(loader, &in);
+		load_piece(parser, &in);
 		break;
 	case PERF_RECORD_HEADER_TRACING_DATA:
-		load_feature_copy(loader, FEATURE_TRACING_DATA, record->payload,
+		load_feature_copy(parser, FEATURE_TRACING_DATA, record->payload,
 				  record->payload_size);
 		break;
 	case PERF_RECORD_HEADER_BUILD_ID:
-		build_id_read(&loader->header, record->header.misc, &in);
+		build_id_read(&parser->header, record->header.misc, &in);
 		break;
 	case PERF_RECORD_HEADER_FEATURE:
 		bit = cursor_u64(&in);
-		load_feature_copy(loader, bit, in.at, in.left);
+		load_feature_copy(parser, bit, in.at, in.left);
 		break;
 	case PERF_RECORD_EVENT_UPDATE:
-		load_event_update(loader, &in);
+		load_event_update(parser, &in);
 		break;
 	default:
 		break;
@@ -241,7 +244,7 @@ static int read_outline(struct cursor file, struct file_outline *outline, struct
 	return 0;
 }
 
-static int read_events(struct loader *loader, struct cursor file,
+static int read_events(struct header_parser *parser, struct cursor file,
 		       const struct file_outline *outline, struct error *err)
 {
 	struct cursor in = section_of(file, outline->attrs_offset, outline->attrs_size);
@@ -254,7 +257,7 @@ static int read_events(struct loader *loader, struct cursor file,
 		ids = read_section(file, &in);
 		if (ids.overrun)
 			return error_set(err, "has a damaged event description" AGAIN);
-		if (add_event(loader, &attr, ids, err) < 0)
+		if (add_event(parser, &attr, ids, err) < 0)
 			return -1;
 	}
 	if (in.overrun || outline->data_offset > file.left)
@@ -263,7 +266,7 @@ static int read_events(struct loader *loader, struct cursor file,
 }
 
 /* Gives whether all are there. Without @load it only looks. */
-static bool read_features(struct loader *loader, struct cursor file,
+static bool read_features(struct header_parser *parser, struct cursor file,
 			  const struct file_outline *outline, bool load)
 {
 	struct cursor table = file;
@@ -278,13 +281,13 @@ static bool read_features(struct loader *loader, struct cursor file,
 		section = read_section(file, &table);
 		whole &= !section.overrun;
 		if (load && !section.overrun)
-			load_feature(loader, bit, section.at, section.left);
+			load_feature(parser, bit, section.at, section.left);
 	}
 	return whole;
 }
 
 /* Our writer leaves a copy between the attributes and the data. Gives whether there was one. */
-static bool read_early_features(struct loader *loader, struct cursor file,
+static bool read_early_features(struct header_parser *parser, struct cursor file,
 				const struct file_outline *outline)
 {
 	u64 start = outline->attrs_offset + outline->attrs_size;
@@ -296,9 +299,9 @@ static bool read_early_features(struct loader *loader, struct cursor file,
 
 		if (record.type != PERF_RECORD_HEADER_EVENT_TYPE)
 			break;
-		load_piece(loader, &body);
+		load_piece(parser, &body);
 	}
-	return loader->header.features[FEATURE_EVENT_DESC].present;
+	return parser->header.features[FEATURE_EVENT_DESC].present;
 }
 
 /* perf opens the members of a group enabled, and those of a :S group without a period. */
@@ -319,58 +322,59 @@ static bool is_empty(const struct feature_set *set)
 	return !memcmp(set, &(struct feature_set){ 0 }, sizeof(*set));
 }
 
-static void place_source(struct source *source, struct cursor file,
-			 const struct file_outline *outline, bool unfinished)
+static void place_iter(struct record_iter *iter, struct cursor file,
+		       const struct file_outline *outline, bool unfinished)
 {
 	u64 size = file.left - outline->data_offset;
 
-	source->size_known = true;
-	source->missing = outline->data_size - MIN(outline->data_size, size);
+	iter->size_known = true;
+	iter->missing = outline->data_size - MIN(outline->data_size, size);
 	if (unfinished)
-		source->sure_until = outline->data_offset + outline->data_size;
+		iter->sure_until = outline->data_offset + outline->data_size;
 	else
 		size = MIN(size, outline->data_size);
-	source->input = input_of_memory(file.at + outline->data_offset, size, outline->data_offset);
+	iter->window = byte_window_of_memory(file.at + outline->data_offset, size,
+					     outline->data_offset);
 }
 
-int loader_read_file(struct loader *loader, const u8 *data, size_t size, struct source *source,
-		     struct error *err)
+int header_parser_read_file(struct header_parser *parser, const u8 *data, size_t size,
+			    struct record_iter *iter, struct error *err)
 {
-	struct header *header = &loader->header;
+	struct header *header = &parser->header;
 	struct cursor file = cursor_of(data, size, header->swapped);
 	struct file_outline outline = { 0 };
 	bool unfinished, has_early_copy = false;
 
-	if (read_outline(file, &outline, err) < 0 || read_events(loader, file, &outline, err) < 0)
+	if (read_outline(file, &outline, err) < 0 || read_events(parser, file, &outline, err) < 0)
 		return -1;
 	header->data_offset = outline.data_offset;
 	header->data_size = outline.data_size;
-	loader->features_cut = !read_features(loader, file, &outline, false);
-	if (loader->features_cut || !outline.data_size || is_empty(&outline.features))
-		has_early_copy = read_early_features(loader, file, &outline);
-	read_features(loader, file, &outline, true);
+	parser->features_cut = !read_features(parser, file, &outline, false);
+	if (parser->features_cut || !outline.data_size || is_empty(&outline.features))
+		has_early_copy = read_early_features(parser, file, &outline);
+	read_features(parser, file, &outline, true);
 	unfinished = !outline.data_size || (has_early_copy && is_empty(&outline.features));
-	header->features_lost = unfinished || loader->features_cut;
+	header->features_lost = unfinished || parser->features_cut;
 	if (header->features_lost && !has_early_copy &&
 	    !header->features[FEATURE_GROUP_DESC].present)
 		guess_groups(header);
 	if (unfinished)
-		note_unfinished(loader);
-	place_source(source, file, &outline, unfinished);
+		note_unfinished(parser);
+	place_iter(iter, file, &outline, unfinished);
 	return 0;
 }
 
-void loader_link(struct loader *loader)
+void header_parser_link(struct header_parser *parser)
 {
-	tracing_name_events(&loader->header);
-	header_link(&loader->header);
-	loader->needs_link = false;
-	loader->nr_links++;
+	tracing_name_events(&parser->header);
+	header_link(&parser->header);
+	parser->needs_link = false;
+	parser->nr_links++;
 }
 
-void loader_free(struct loader *loader)
+void header_parser_free(struct header_parser *parser)
 {
-	header_free(&loader->header);
-	facts_free(&loader->facts);
-	out_free(&loader->pieces);
+	header_free(&parser->header);
+	facts_free(&parser->facts);
+	out_free(&parser->pieces);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/record/sampler.h"
+#include "util/record/event-fds.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>
@@ -17,44 +17,44 @@ struct refusal {
 	int errnum;
 };
 
-static void close_from(struct sampler *sampler, size_t first)
+static void close_from(struct event_fds *event_fds, size_t first)
 {
-	while (sampler->descriptors.nr > first)
-		close(sampler->descriptors.v[--sampler->descriptors.nr].fd);
+	while (event_fds->descriptors.nr > first)
+		close(event_fds->descriptors.v[--event_fds->descriptors.nr].fd);
 }
 
-static void unmap_rings(struct sampler *sampler)
+static void unmap_rings(struct event_fds *event_fds)
 {
-	vec_for_each(ring, &sampler->rings)
+	vec_for_each(ring, &event_fds->rings)
 		ring_unmap(&ring->ring);
-	vec_free(&sampler->rings);
+	vec_free(&event_fds->rings);
 }
 
-void sampler_close(struct sampler *sampler)
+void event_fds_close(struct event_fds *event_fds)
 {
-	unmap_rings(sampler);
-	close_from(sampler, 0);
-	vec_free(&sampler->descriptors);
+	unmap_rings(event_fds);
+	close_from(event_fds, 0);
+	vec_free(&event_fds->descriptors);
 }
 
-static int open_group(struct sampler *sampler, struct plan *plan, u32 leader, u32 task, int cpu,
+static int open_group(struct event_fds *event_fds, struct plan *plan, u32 leader, u32 task, int cpu,
 		      struct refusal *refusal)
 {
-	size_t first = sampler->descriptors.nr;
+	size_t first = event_fds->descriptors.nr;
 	int group_fd = -1;
 
 	for (u32 i = leader; i < plan->nr && plan->v[i].spec.leader == leader; i++) {
-		struct descriptor opened = { .event = i, .task = task, .cpu = cpu };
+		struct event_fd opened = { .event = i, .task = task, .cpu = cpu };
 
 		opened.fd = perf_event_open(&plan->v[i].attr, (pid_t)task, cpu, group_fd);
 		if (opened.fd < 0) {
 			*refusal = (struct refusal){ &plan->v[i], errno };
-			close_from(sampler, first);
+			close_from(event_fds, first);
 			return refusal->errnum == ESRCH ? 0 : -1;
 		}
 		ioctl(opened.fd, PERF_EVENT_IOC_ID, &opened.id);
-		vec_push(&sampler->descriptors, opened);
-		group_fd = sampler->descriptors.v[first].fd;
+		vec_push(&event_fds->descriptors, opened);
+		group_fd = event_fds->descriptors.v[first].fd;
 	}
 	return 0;
 }
@@ -75,7 +75,7 @@ static void choose_cpus(const struct plan *plan, u32 leader, const u32_vec *onli
 	vec_free(&served);
 }
 
-static int open_all(struct sampler *sampler, struct plan *plan, const u32_vec *tasks,
+static int open_all(struct event_fds *event_fds, struct plan *plan, const u32_vec *tasks,
 		    const u32_vec *online, struct refusal *refusal)
 {
 	u32_vec cpus = { 0 };
@@ -88,35 +88,36 @@ static int open_all(struct sampler *sampler, struct plan *plan, const u32_vec *t
 		choose_cpus(plan, leader, online, &cpus);
 		vec_for_each(task, tasks)
 			for (size_t i = 0; i < cpus.nr && !ret; i++)
-				ret = open_group(sampler, plan, leader, *task, cpus.v[i], refusal);
+				ret = open_group(event_fds, plan, leader, *task, cpus.v[i],
+						 refusal);
 	}
 	vec_free(&cpus);
 	return ret;
 }
 
-static int attach_to_ring(struct sampler *sampler, const struct descriptor *descriptor,
+static int attach_to_ring(struct event_fds *event_fds, const struct event_fd *descriptor,
 			  size_t pages, struct error *err)
 {
-	size_t at = vec_bisect(&sampler->rings, ring, ring->cpu < descriptor->cpu);
+	size_t at = vec_bisect(&event_fds->rings, ring, ring->cpu < descriptor->cpu);
 	struct cpu_ring added = { .cpu = descriptor->cpu, .fd = descriptor->fd };
 
-	if (at < sampler->rings.nr && sampler->rings.v[at].cpu == descriptor->cpu) {
-		if (ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, sampler->rings.v[at].fd) < 0)
+	if (at < event_fds->rings.nr && event_fds->rings.v[at].cpu == descriptor->cpu) {
+		if (ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, event_fds->rings.v[at].fd) < 0)
 			return error_errno(err, "cannot join the events of CPU %d",
 					   descriptor->cpu);
 		return 0;
 	}
 	if (ring_map(&added.ring, descriptor->fd, pages, err) < 0)
 		return -1;
-	*vec_insert(&sampler->rings, at) = added;
+	*vec_insert(&event_fds->rings, at) = added;
 	return 0;
 }
 
-static int map_rings(struct sampler *sampler, size_t pages, struct error *err)
+static int map_rings(struct event_fds *event_fds, size_t pages, struct error *err)
 {
-	vec_for_each(descriptor, &sampler->descriptors) {
-		if (attach_to_ring(sampler, descriptor, pages, err) < 0) {
-			unmap_rings(sampler);
+	vec_for_each(descriptor, &event_fds->descriptors) {
+		if (attach_to_ring(event_fds, descriptor, pages, err) < 0) {
+			unmap_rings(event_fds);
 			return -1;
 		}
 	}
@@ -124,12 +125,12 @@ static int map_rings(struct sampler *sampler, size_t pages, struct error *err)
 }
 
 /* The default size shrinks to fit what is left of the user's locked memory. */
-static int map_largest_rings(struct sampler *sampler, size_t wanted_pages, struct error *err)
+static int map_largest_rings(struct event_fds *event_fds, size_t wanted_pages, struct error *err)
 {
 	size_t page_kb = getpagesize() / 1024;
 	size_t pages = wanted_pages ?: MAX(DEFAULT_RING_KB / page_kb, 1);
 
-	while (map_rings(sampler, pages, err) < 0) {
+	while (map_rings(event_fds, pages, err) < 0) {
 		if (err->errnum != EPERM)
 			return -1;
 		if (wanted_pages || pages <= 4) {
@@ -145,7 +146,7 @@ static int map_largest_rings(struct sampler *sampler, size_t wanted_pages, struc
 	return 0;
 }
 
-static int open_conceding(struct sampler *sampler, struct plan *plan, const u32_vec *tasks,
+static int open_conceding(struct event_fds *event_fds, struct plan *plan, const u32_vec *tasks,
 			  const u32_vec *online, struct error *err)
 {
 	struct refusal refusal;
@@ -153,35 +154,35 @@ static int open_conceding(struct sampler *sampler, struct plan *plan, const u32_
 	vec_for_each(cpu, &plan->request->cpus)
 		if (!number_list_has(online, *cpu))
 			return error_set(err, "-C: there is no CPU %u online", *cpu);
-	while (open_all(sampler, plan, tasks, online, &refusal) < 0) {
-		close_from(sampler, 0);
+	while (open_all(event_fds, plan, tasks, online, &refusal) < 0) {
+		close_from(event_fds, 0);
 		if (!plan_concede(plan, refusal.event, refusal.errnum)) {
 			plan_explain(plan, refusal.event, refusal.errnum, err);
 			return HARDWARE_REFUSED;
 		}
 	}
-	return sampler->descriptors.nr ? 0 : error_set(err, "the target has already exited");
+	return event_fds->descriptors.nr ? 0 : error_set(err, "the target has already exited");
 }
 
-int sampler_open(struct sampler *sampler, struct plan *plan, const u32_vec *tasks,
-		 struct error *err)
+int event_fds_open(struct event_fds *event_fds, struct plan *plan, const u32_vec *tasks,
+		   struct error *err)
 {
 	u32_vec online = { 0 };
 	int ret;
 
 	cpus_online(&online);
-	ret = open_conceding(sampler, plan, tasks, &online, err);
+	ret = open_conceding(event_fds, plan, tasks, &online, err);
 	vec_free(&online);
 	if (ret)
 		return ret;
-	vec_for_each(descriptor, &sampler->descriptors)
+	vec_for_each(descriptor, &event_fds->descriptors)
 		vec_push(&plan->v[descriptor->event].ids, descriptor->id);
-	return map_largest_rings(sampler, plan->request->mmap_pages, err);
+	return map_largest_rings(event_fds, plan->request->mmap_pages, err);
 }
 
-void sampler_enable(const struct sampler *sampler, const struct plan *plan)
+void event_fds_enable(const struct event_fds *event_fds, const struct plan *plan)
 {
-	vec_for_each(descriptor, &sampler->descriptors) {
+	vec_for_each(descriptor, &event_fds->descriptors) {
 		const struct perf_event_attr *attr = &plan->v[descriptor->event].attr;
 
 		if (attr->disabled && !attr->enable_on_exec)
@@ -189,14 +190,14 @@ void sampler_enable(const struct sampler *sampler, const struct plan *plan)
 	}
 }
 
-void sampler_disable(const struct sampler *sampler, const struct plan *plan)
+void event_fds_disable(const struct event_fds *event_fds, const struct plan *plan)
 {
-	vec_for_each(descriptor, &sampler->descriptors)
+	vec_for_each(descriptor, &event_fds->descriptors)
 		if (plan->v[descriptor->event].spec.leader == descriptor->event)
 			ioctl(descriptor->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-u64 sampler_lost(const struct descriptor *descriptor, const struct plan *plan)
+u64 event_fds_lost(const struct event_fd *descriptor, const struct plan *plan)
 {
 	u64 format = plan->v[descriptor->event].attr.read_format, words[MAX_GROUP_WORDS];
 	ssize_t size = format & PERF_FORMAT_LOST ? read(descriptor->fd, words, sizeof(words)) : 0;

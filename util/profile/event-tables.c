@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/profile/sums.h"
+#include "util/profile/event-tables.h"
 
 #include "util/base/parallel.h"
-#include "util/profile/counter.h"
+#include "util/profile/branch-counter.h"
 #include "util/profile/place-sort.h"
 
-struct sums *sums_new(const struct event *event, const struct header *header)
+struct event_tables *event_tables_new(const struct event *event, const struct header *header)
 {
-	struct sums *sums = xcalloc(1, sizeof(*sums));
+	struct event_tables *tables = xcalloc(1, sizeof(*tables));
 
-	sums->head.event = event;
-	sums->head.header = header;
-	return sums;
+	tables->head.event = event;
+	tables->head.header = header;
+	return tables;
 }
 
 #define FOR_EACH_TABLE(action)  \
@@ -23,26 +23,26 @@ struct sums *sums_new(const struct event *event, const struct header *header)
 	action(sample_tallies); \
 	action(branch_tallies)
 
-void sums_free(struct sums *sums)
+void event_tables_free(struct event_tables *tables)
 {
-	if (!sums)
+	if (!tables)
 		return;
-#define FREE_TABLE(name) (hash_free(&sums->name), vec_free(&sums->head.name))
+#define FREE_TABLE(name) (hash_free(&tables->name), vec_free(&tables->head.name))
 	FOR_EACH_TABLE(FREE_TABLE);
-	free(sums);
+	free(tables);
 }
 
-void sums_add_range(struct sums *sums, const struct range *range)
+void event_tables_add_range(struct event_tables *tables, const struct range *range)
 {
-	struct range *sum = hash_get(&sums->ranges, range->key);
+	struct range *sum = hash_get(&tables->ranges, range->key);
 
 	sum->filtered_out = range->filtered_out && (sum->filtered_out || !sum->stats.count);
-	stats_add(&sum->stats, &range->stats);
+	pass_stats_add(&sum->stats, &range->stats);
 }
 
-void sums_add_edge(struct sums *sums, const struct edge *edge)
+void event_tables_add_edge(struct event_tables *tables, const struct edge *edge)
 {
-	struct edge *sum = hash_get(&sums->edges, edge->key);
+	struct edge *sum = hash_get(&tables->edges, edge->key);
 
 	sum->filtered_out = edge->filtered_out && (sum->filtered_out || !sum->count);
 	sum->count += edge->count;
@@ -52,18 +52,18 @@ void sums_add_edge(struct sums *sums, const struct edge *edge)
 		sum->type = edge->type;
 }
 
-void sums_add_hit(struct sums *sums, const struct hit *hit)
+void event_tables_add_hit(struct event_tables *tables, const struct hit *hit)
 {
-	struct hit *sum = hash_get(&sums->hits, hit->key);
+	struct hit *sum = hash_get(&tables->hits, hit->key);
 
 	sum->filtered_out = hit->filtered_out && (sum->filtered_out || !sum->samples);
 	sum->samples += hit->samples;
 	sum->period += hit->period;
 }
 
-void sums_add_path(struct sums *sums, const struct entry_path *path)
+void event_tables_add_path(struct event_tables *tables, const struct entry_path *path)
 {
-	struct entry_path *sum = hash_get(&sums->paths, path->key);
+	struct entry_path *sum = hash_get(&tables->paths, path->key);
 
 	sum->count += path->count;
 	sum->timed += path->timed;
@@ -79,9 +79,9 @@ void tallies_add(tally_table *tallies, const struct tally *tally)
 	sum->period += tally->period;
 }
 
-void sums_describe(struct sums *sums, struct notes *notes)
+void event_tables_describe(struct event_tables *tables, struct notes *notes)
 {
-	struct profile_event *head = &sums->head;
+	struct profile_event *head = &tables->head;
 	const struct event *event = head->event;
 
 	head->modelled_mispredicts = event->origin != ORIGIN_HARDWARE;
@@ -89,27 +89,27 @@ void sums_describe(struct sums *sums, struct notes *notes)
 		return;
 	head->nr_counters = MIN(event->nr_counters, PROFILE_MAX_COUNTERS);
 	for (u32 i = 0; i < head->nr_counters; i++)
-		counter_describe(&head->counters[i], event->counters[i]);
+		branch_counter_describe(&head->counters[i], event->counters[i]);
 	if (event->nr_counters > PROFILE_MAX_COUNTERS)
 		notes_add(notes, "only the first %d branch counters of a group are summed",
 			  PROFILE_MAX_COUNTERS);
 }
 
 /* Dithering rounds an estimate to 0 at times, which then is a value like any other. */
-static void take_as_estimates(struct sums *sums)
+static void take_as_estimates(struct event_tables *tables)
 {
-	vec_for_each(range, &sums->ranges)
+	vec_for_each(range, &tables->ranges)
 		range->stats.timed = range->stats.count;
-	vec_for_each(path, &sums->paths)
+	vec_for_each(path, &tables->paths)
 		path->timed = path->count;
 }
 
-void sums_total(struct sums *sums)
+void event_tables_total(struct event_tables *tables)
 {
-	struct profile_event *head = &sums->head;
+	struct profile_event *head = &tables->head;
 
-	vec_for_each(range, &sums->ranges)
-		stats_add(&head->total, &range->stats);
+	vec_for_each(range, &tables->ranges)
+		pass_stats_add(&head->total, &range->stats);
 	if (head->total.cycles <= 0)
 		return;
 	if (head->event->origin == ORIGIN_HARDWARE && !head->exact) {
@@ -118,7 +118,7 @@ void sums_total(struct sums *sums)
 	}
 	head->cycles_source = CYCLES_ESTIMATED;
 	head->total.timed = head->total.count;
-	take_as_estimates(sums);
+	take_as_estimates(tables);
 }
 
 /* Where each of @more's counters goes in @head, which gains those that it lacks; or -1. */
@@ -133,7 +133,7 @@ static void match_counters(struct profile_event *head, const struct profile_even
 
 		while (at < head->nr_counters &&
 		       (taken & BIT(at) ||
-			!counter_is_same(&head->counters[at], &more->counters[i])))
+			!branch_counter_is_same(&head->counters[at], &more->counters[i])))
 			at++;
 		places[i] = at < PROFILE_MAX_COUNTERS ? (int)at : -1;
 		if (places[i] < 0)
@@ -152,9 +152,9 @@ static void match_counters(struct profile_event *head, const struct profile_even
 			"not all stacks have the same branch counters, so those that some lack average too low");
 }
 
-static struct stats move_counters(const struct stats *stats, const int *places, u32 nr)
+static struct pass_stats move_counters(const struct pass_stats *stats, const int *places, u32 nr)
 {
-	struct stats moved = *stats;
+	struct pass_stats moved = *stats;
 
 	memset(moved.counters, 0, sizeof(moved.counters));
 	memset(moved.saturated, 0, sizeof(moved.saturated));
@@ -195,33 +195,33 @@ static void merge_heads(struct profile_event *head, const struct profile_event *
 	head->modelled_mispredicts |= more->modelled_mispredicts;
 }
 
-void sums_merge(struct sums *sums, struct sums *more, struct notes *notes)
+void event_tables_merge(struct event_tables *tables, struct event_tables *more, struct notes *notes)
 {
 	u32 nr_counters = more->head.nr_counters;
 	int places[PROFILE_MAX_COUNTERS] = { 0 };
-	struct stats total;
+	struct pass_stats total;
 
-	match_counters(&sums->head, &more->head, places, notes);
-	merge_heads(&sums->head, &more->head, notes);
+	match_counters(&tables->head, &more->head, places, notes);
+	merge_heads(&tables->head, &more->head, notes);
 	total = move_counters(&more->head.total, places, nr_counters);
-	stats_add(&sums->head.total, &total);
+	pass_stats_add(&tables->head.total, &total);
 	vec_for_each(range, &more->ranges) {
 		range->stats = move_counters(&range->stats, places, nr_counters);
-		sums_add_range(sums, range);
+		event_tables_add_range(tables, range);
 	}
 	vec_for_each(edge, &more->edges)
-		sums_add_edge(sums, edge);
+		event_tables_add_edge(tables, edge);
 	vec_for_each(hit, &more->hits)
-		sums_add_hit(sums, hit);
+		event_tables_add_hit(tables, hit);
 	vec_for_each(bin, &more->bins)
-		hash_get(&sums->bins, bin->key)->count += bin->count;
+		hash_get(&tables->bins, bin->key)->count += bin->count;
 	vec_for_each(path, &more->paths)
-		sums_add_path(sums, path);
+		event_tables_add_path(tables, path);
 	vec_for_each(tally, &more->sample_tallies)
-		tallies_add(&sums->sample_tallies, tally);
+		tallies_add(&tables->sample_tallies, tally);
 	vec_for_each(tally, &more->branch_tallies)
-		tallies_add(&sums->branch_tallies, tally);
-	sums_free(more);
+		tallies_add(&tables->branch_tallies, tally);
+	event_tables_free(more);
 }
 
 /* Each of these takes the key for the entry that it begins. */
@@ -272,23 +272,23 @@ static void sort_tables(void *context, size_t item, unsigned int worker)
 	vec_sort_by_place(&head->paths, end_of_range, compare_paths);
 }
 
-void sums_finish(struct sums *sums)
+void event_tables_finish(struct event_tables *tables)
 {
-	struct profile_event *head = &sums->head;
+	struct profile_event *head = &tables->head;
 
 	/* Estimates vary only by their dithering. */
 	if (head->cycles_source != CYCLES_MEASURED) {
-		hash_free(&sums->bins);
-		stats_forget_spread(&head->total);
-		vec_for_each(range, &sums->ranges)
-			stats_forget_spread(&range->stats);
+		hash_free(&tables->bins);
+		pass_stats_forget_spread(&head->total);
+		vec_for_each(range, &tables->ranges)
+			pass_stats_forget_spread(&range->stats);
 	}
-#define MOVE_TABLE(name)                                        \
-	({                                                      \
-		head->name.v = sums->name.v;                    \
-		head->name.nr = head->name.cap = sums->name.nr; \
-		sums->name.v = NULL;                            \
-		hash_free(&sums->name);                         \
+#define MOVE_TABLE(name)                                          \
+	({                                                        \
+		head->name.v = tables->name.v;                    \
+		head->name.nr = head->name.cap = tables->name.nr; \
+		tables->name.v = NULL;                            \
+		hash_free(&tables->name);                         \
 	})
 	FOR_EACH_TABLE(MOVE_TABLE);
 	parallel_for(NR_SORTS, sort_tables, head);
