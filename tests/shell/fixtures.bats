@@ -30,3 +30,15 @@ load common
 	version=$(sed -n 's/^#define FACTS_VERSION //p' "$TOP/util/data/facts.h")
 	[[ -f $TOP/tests/fixtures/facts-v$version.data ]]
 }
+
+@test "fixtures: perf inject takes a software recording, and keeps its facts" {
+	need_reference_perf
+	gcc -nostdlib -static -o program "$TOP/tests/fixtures/program.S"
+	brperf record -q -e cycles -b --exact -c 1000000 ./program
+	brperf export --format csv --blocks range >expected
+	assert_contains "$(<expected)" ",2250000,"
+	for perf in "$PERF" $(command -v perf); do
+		"$perf" inject -i perf.data -o injected.data
+		brperf export --format csv --blocks range -i injected.data | diff expected -
+	done
+}

@@ -362,6 +362,31 @@ static void rewriting_and_late_facts_work_in_every_format(void **state)
 	facts_free(&facts);
 }
 
+static void facts_skip_what_a_later_writer_adds(void **state)
+{
+	static const char later[] = "\2\0\0\0"
+				    "NEW!\3\0\0\0\0\0\0\0abc"
+				    "OBJS\x14\0\0\0\0\0\0\0"
+				    "\1\0\0\0\0\0\0\0\7\0\0\0\2\0\0\0/a??"
+				    "RUN \x2c\0\0\0\0\0\0\0";
+	struct out bytes = { 0 };
+	struct facts facts;
+
+	out_bytes(&bytes, later, sizeof(later) - 1);
+	out_repeat(&bytes, 0, 0x2c);
+	bytes.buf[bytes.len - 8] = 77;
+	assert_int_equal(facts_decode(&facts, bytes.buf, bytes.len, NULL), 0);
+	assert_int_equal(facts.bursts, 77);
+	assert_int_equal(facts.objects.nr, 1);
+	assert_string_equal(facts.objects.v->path, "/a");
+	facts_free(&facts);
+	for (size_t cut = 0; cut < bytes.len; cut++) {
+		assert_int_equal(facts_decode(&facts, bytes.buf, cut, NULL), -1);
+		facts_free(&facts);
+	}
+	out_free(&bytes);
+}
+
 static void padded_build_id_entries_are_read(void **state)
 {
 	struct recorded_build_id id = { .path = "/bin/a", .size = 8, .bytes = { 1, 2, 3 } };
@@ -448,4 +473,5 @@ RUN_TESTS(SCRATCH_TEST(a_stream_has_whole_attributes),
 	  SCRATCH_TEST(a_full_disk_keeps_what_fitted),
 	  SCRATCH_TEST(the_old_file_stays_until_the_commit),
 	  SCRATCH_TEST(rewriting_and_late_facts_work_in_every_format),
-	  TEST(padded_build_id_entries_are_read), TEST(a_compression_bomb_is_refused))
+	  TEST(facts_skip_what_a_later_writer_adds), TEST(padded_build_id_entries_are_read),
+	  TEST(a_compression_bomb_is_refused))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The software engine's own header feature: estimates, exact counts and JIT code. */
+/* What the software engine adds to a recording: estimates, exact counts and JIT code. */
 #ifndef BRPERF_DATA_FACTS_H
 #define BRPERF_DATA_FACTS_H
 
@@ -9,14 +9,14 @@
 #include "util/base/vec.h"
 
 /*
- * What the software recorder knows beyond the stacks. It is the payload of a header feature that
- * perf skips; Documentation/file-format.md gives the layout.
+ * What the software recorder knows beyond the stacks. Documentation/file-format.md gives the
+ * layout, and facts-codec.h tells how to add to it.
  *
  * Code is named by object and offset, which hold across processes and runs. The offset is the
  * file offset, or the run-time address for code that has no file.
  */
-#define FACTS_FEATURE_BIT 250
-#define FACTS_VERSION 1
+#define FACTS_FEATURE_BIT 250 /* never set in a file that we write: see emit_file_feature() */
+#define FACTS_VERSION 2
 
 struct fact_object {
 	const char *path; /* as in the MMAP2 records */
@@ -45,6 +45,8 @@ struct fact_edge {
 	u8 type; /* PERF_BR_* */
 };
 
+#define LONGEST_CODE_PIECE 65536
+
 /* The bytes of code that has no file, as they were from @time on. */
 struct fact_code {
 	u32 pid;
@@ -68,6 +70,7 @@ struct facts {
 	struct arena arena;
 };
 
+/* @out is a memory buffer. */
 void facts_encode(const struct facts *facts, struct out *out);
 /* The facts keep no pointer into @data. Free them after a failure too. */
 int facts_decode(struct facts *facts, const void *data, size_t size, struct error *err);

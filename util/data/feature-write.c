@@ -37,7 +37,7 @@ static void emit_padded(struct emitter *to, const void *data, size_t size, size_
 	out_repeat(to->out, 0, (long)(padded - size));
 }
 
-static void emit_string(struct emitter *to, const char *text)
+void emit_string(struct emitter *to, const char *text)
 {
 	size_t len = strlen(text);
 

@@ -71,6 +71,21 @@ static void load_facts(struct header_parser *parser, const void *data, size_t si
 	}
 }
 
+static void load_facts_after_version(struct header_parser *parser)
+{
+	struct raw_feature *version = &parser->header.features[FEATURE_VERSION];
+	struct cursor in = cursor_of(version->data, version->size, parser->header.swapped);
+	const char *magic;
+
+	cursor_take(&in, cursor_u32(&in));
+	magic = cursor_take(&in, strlen(FACTS_MAGIC));
+	if (!magic || memcmp(magic, FACTS_MAGIC, strlen(FACTS_MAGIC)) != 0)
+		return;
+	version->size -= strlen(FACTS_MAGIC) + in.left;
+	feature_read(&parser->header, FACTS_FEATURE_BIT, in.at, in.left);
+	load_facts(parser, in.at, in.left);
+}
+
 static void load_feature(struct header_parser *parser, unsigned int bit, const void *data,
 			 size_t size)
 {
@@ -79,6 +94,8 @@ static void load_feature(struct header_parser *parser, unsigned int bit, const v
 			  feature_name(bit));
 	if (bit == FACTS_FEATURE_BIT)
 		load_facts(parser, data, size);
+	if (bit == FEATURE_VERSION)
+		load_facts_after_version(parser);
 	parser->needs_link |= bit == FEATURE_EVENT_DESC || bit == FEATURE_GROUP_DESC ||
 			      bit == FEATURE_CPU_PMU_CAPS || bit == FEATURE_PMU_CAPS;
 }

@@ -54,6 +54,7 @@ struct emitter {
 
 void emit_u32(struct emitter *to, u32 value);
 void emit_u64(struct emitter *to, u64 value);
+void emit_string(struct emitter *to, const char *text);
 void emit_record_header(struct emitter *to, u32 type, u16 misc, u16 size);
 void emit_attr(struct emitter *to, const struct event *event, u32 size);
 void emit_build_id(struct emitter *to, u32 type, const struct recorded_build_id *id);

@@ -81,6 +81,22 @@ void emit_file_start(struct emitter *to, const struct header *header, struct fil
 	out_free(&feature);
 }
 
+/*
+ * perf inject crashes on a feature that it does not know. So the facts follow the version string,
+ * where perf does not look, and inject copies them along with it.
+ */
+static bool emit_file_feature(struct emitter *to, const struct header *header, unsigned int bit)
+{
+	bool present = bit != FACTS_FEATURE_BIT && emit_feature(to, header, bit);
+
+	if (bit != FEATURE_VERSION || !header->features[FACTS_FEATURE_BIT].present)
+		return present;
+	if (!present)
+		emit_string(to, "");
+	out_str(to->out, FACTS_MAGIC);
+	return emit_feature(to, header, FACTS_FEATURE_BIT);
+}
+
 void emit_file_end(struct emitter *to, const struct header *header, struct file_outline *outline)
 {
 	u64 offset = outline->data_offset + outline->data_size;
@@ -91,7 +107,7 @@ void emit_file_end(struct emitter *to, const struct header *header, struct file_
 	for (unsigned int bit = 0; bit < FEATURE_BITS; bit++) {
 		size_t start = bodies.len;
 
-		if (emit_feature(&to_bodies, header, bit)) {
+		if (emit_file_feature(&to_bodies, header, bit)) {
 			feature_set_add(&outline->features, bit);
 			vec_push(&sizes, bodies.len - start);
 		}

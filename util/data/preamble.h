@@ -5,6 +5,8 @@
 
 #include "util/data/layout.h"
 
+#define FACTS_MAGIC "BRPFACTS" /* between the version string and the facts */
+
 struct feature_set {
 	u64 words[FEATURE_BITS / 64];
 };
