@@ -3,8 +3,8 @@
 
 #include "builtin.h"
 #include "ui/cli.h"
+#include "ui/script/script.h"
 #include "ui/stdio/header.h"
-#include "ui/stdio/script.h"
 #include "ui/view.h"
 
 struct script_command {

@@ -4,17 +4,7 @@
 #define BRPERF_UI_SORT_KEYS_H
 
 #include "ui/table.h"
-
-enum key_subject {
-	KEY_COMM,
-	KEY_THREAD,
-	KEY_CPU,
-	KEY_BINARY,
-	KEY_SYMBOL,
-	KEY_LINE,
-	KEY_MISPREDICT,
-	KEY_CYCLES,
-};
+#include "util/profile/tally-groups.h"
 
 struct sort_key {
 	const char *name, *title, *short_title;
@@ -24,8 +14,6 @@ struct sort_key {
 	bool needs_branches;
 	bool at_source; /* else at the branch's target, or at the sample */
 };
-
-#define MAX_SORT_KEYS 14
 
 struct sort_order {
 	const struct sort_key *keys[MAX_SORT_KEYS];

@@ -2,27 +2,12 @@
 #include "ui/tally-table.h"
 
 #include "ui/format.h"
-#include "util/base/intern.h"
 #include "util/base/sort.h"
 #include "util/base/text.h"
 #include "util/profile/place-sort.h"
 
 #define PERCENT_WIDTH 8
 #define NUMBER_WIDTH 12
-#define ROUND_TALLIES 32
-
-struct figure {
-	u64 samples, period;
-};
-
-/* The tallies that agree in every sort key. */
-struct group {
-	struct tally_key
-		hottest; /* stands for them all; a copy, since rows are read out of order */
-	u64 hottest_period;
-	const struct symbol *symbols[2]; /* where a key needs them: by its at_source */
-	struct figure figures[]; /* for each event */
-};
 
 struct tally_data {
 	struct sort_order order;
@@ -30,298 +15,58 @@ struct tally_data {
 	u64 *totals; /* of the periods, for each event */
 };
 
-/* What puts a tally in its row. */
-struct group_key {
-	struct {
-		u64 addresses[2]; /* by at_source, where there is no symbol */
-		u64 values[MAX_SORT_KEYS]; /* those past the order's last key are left out */
-	} hashed;
-	const struct symbol *symbols[2];
-};
-
-struct text_of_place {
-	struct place key;
-	const char *text;
-};
-
-struct grouper {
-	const struct tally_request *request;
-	struct table *table;
-	struct hash groups; /* the hashed part of a group_key, and then a pointer to the group */
-	HASH(struct text_of_place) labels, lines;
-	struct strings strings;
-	/* Of the latest tally. The next one is often at the same places. */
-	const struct tally_key *latest;
-	struct group_key latest_key;
-	size_t key_size, entry_size; /* in @groups */
-};
-
-/* Binaries and lines that read the same are the same, as in perf. */
-static const char *text_of(struct grouper *grouper, const struct sort_key *key,
-			   const struct tally_key *tally)
+static void print_axis(void *context, size_t axis, const struct tally_key *tally, struct out *out)
 {
-	struct place place = sort_key_place(key, tally);
-	struct text_of_place *known = key->subject == KEY_LINE ?
-					      hash_get(&grouper->lines, place) :
-					      hash_get(&grouper->labels, { place.binary, 0 });
+	const struct table *table = context;
+	const struct tally_data *data = table->data;
 
-	if (!known->text) {
-		struct out text = { 0 };
-
-		sort_key_print(key, tally, NULL, grouper->table->verbose, &text);
-		known->text = strings_intern(&grouper->strings, out_string(&text));
-		out_free(&text);
-	}
-	return known->text;
+	sort_key_print(data->order.keys[axis], tally, NULL, table->verbose, out);
 }
 
-static u64 value_of(struct grouper *grouper, const struct sort_key *key,
-		    const struct tally_key *tally)
+static void add_rows(struct table *table, const struct tally_request *request)
 {
-	struct place place = sort_key_place(key, tally);
-	const struct symbol *symbol;
-
-	switch (key->subject) {
-	case KEY_COMM:
-		return (uintptr_t)tally->comm;
-	case KEY_THREAD:
-		return tally->thread ? tally->thread->tid : NO_PID;
-	case KEY_CPU:
-		return tally->cpu;
-	case KEY_SYMBOL:
-		symbol = grouper->latest_key.symbols[key->at_source] = place_symbol(place);
-		grouper->latest_key.hashed.addresses[key->at_source] = symbol ? 0 : place.address;
-		return symbol ? (uintptr_t)symbol : (uintptr_t)place.binary;
-	case KEY_MISPREDICT:
-		return tally->prediction;
-	case KEY_CYCLES:
-		return tally->cycles;
-	default:
-		return (uintptr_t)text_of(grouper, key, tally);
-	}
-}
-
-static int thread_order(const struct thread *a, const struct thread *b)
-{
-	if (!a || !b || a == b)
-		return COMPARE(!a, !b);
-	return COMPARE(a->tid, b->tid) ?: strcmp(a->comm, b->comm);
-}
-
-/* An order that does not depend on how the counting was shared out. */
-static int tally_order(const struct tally_key *a, const struct tally_key *b)
-{
-	int order = a->comm == b->comm ? 0 : strcmp(a->comm ?: "", b->comm ?: "");
-
-	order = order ?: thread_order(a->thread, b->thread);
-	order = order ?: COMPARE(a->cpu, b->cpu);
-	order = order ?: place_order(a->from, b->from);
-	order = order ?: place_order(a->to, b->to);
-	order = order ?: COMPARE(a->cycles, b->cycles);
-	order = order ?: COMPARE(a->prediction, b->prediction);
-	order = order ?: COMPARE(a->members, b->members);
-	return order ?: COMPARE(a->cpumode, b->cpumode);
-}
-
-/* True only where that is plain without a lookup. */
-static bool has_same_value(const struct sort_key *key, const struct tally_key *latest,
-			   const struct tally_key *tally)
-{
-	struct place place = sort_key_place(key, tally);
-
-	if (!latest || sort_key_place(key, latest).binary != place.binary)
-		return false;
-	return key->subject == KEY_BINARY ||
-	       (key->subject == KEY_SYMBOL && sort_key_place(key, latest).address == place.address);
-}
-
-static const struct group_key *key_of(struct grouper *grouper, const struct tally *tally)
-{
-	const struct sort_order *order = grouper->request->order;
-
-	for (size_t i = 0; i < order->nr; i++) {
-		if (!has_same_value(order->keys[i], grouper->latest, &tally->key))
-			grouper->latest_key.hashed.values[i] = value_of(grouper, order->keys[i],
-									&tally->key);
-	}
-	grouper->latest = &tally->key;
-	return &grouper->latest_key;
-}
-
-static struct group *group_of(struct grouper *grouper, const struct tally *tally,
-			      const struct group_key *key)
-{
-	char *entry = hash_get_raw(&grouper->groups, &key->hashed, grouper->key_size,
-				   grouper->entry_size);
-	struct group **group = (void *)(entry + grouper->key_size);
-
-	if (!*group) {
-		*group = arena_alloc(&grouper->table->arena,
-				     sizeof(**group) +
-					     grouper->request->nr_events * sizeof(struct figure));
-		(*group)->hottest = tally->key;
-		memcpy((*group)->symbols, key->symbols, sizeof(key->symbols));
-		vec_push(&grouper->table->rows, { .item = *group });
-	}
-	return *group;
-}
-
-static void prefer_if_hotter(struct group *group, const struct tally *tally)
-{
-	if (tally->period > group->hottest_period ||
-	    (tally->period == group->hottest_period &&
-	     tally_order(&tally->key, &group->hottest) < 0)) {
-		group->hottest = tally->key;
-		group->hottest_period = tally->period;
-	}
-}
-
-/* Tallies, and the neighbouring events of the request that they may count for. */
-struct batch {
-	const struct tally *tallies;
-	size_t nr;
-	size_t first_event, end_event;
-};
-
-static struct batch batch_from(const struct tally_request *request, size_t first_event)
-{
-	const struct profile_event *first = request->events[first_event];
-	struct batch batch = { first->sample_tallies.v, first->sample_tallies.nr, first_event,
-			       first_event + 1 };
-
-	if (!request->branches)
-		return batch;
-	while (batch.end_event < request->nr_events &&
-	       request->events[batch.end_event]->event->leader == first->event->leader)
-		batch.end_event++;
-	vec_for_each(event, &request->profile->events) {
-		if ((*event)->event == first->event->leader) {
-			batch.tallies = (*event)->branch_tallies.v;
-			batch.nr = (*event)->branch_tallies.nr;
-		}
-	}
-	return batch;
-}
-
-static void prefetch_lines(const struct batch *batch, const struct sort_key *key)
-{
-	struct place *places = xcalloc(batch->nr + 1, sizeof(*places));
-
-	for (size_t i = 0; i < batch->nr; i++)
-		places[i] = sort_key_place(key, &batch->tallies[i].key);
-	places_prefetch_lines(places, batch->nr);
-	free(places);
-}
-
-static bool is_unresolved(const struct tally *tally, bool branches)
-{
-	return !place_symbol(tally->key.to) || (branches && !place_symbol(tally->key.from));
-}
-
-static void add_tally(struct grouper *grouper, const struct batch *batch, const struct tally *tally,
-		      const struct group_key *key)
-{
-	const struct tally_request *request = grouper->request;
-	struct tally_data *data = grouper->table->data;
-	struct group *group = NULL;
-
-	if (request->options->hide_unresolved && is_unresolved(tally, request->branches))
-		return;
-	for (size_t i = batch->first_event; i < batch->end_event; i++) {
-		if (request->branches &&
-		    !(tally->key.members & member_bit(request->events[i]->event)))
-			continue;
-		if (!tally->filtered_out || !request->options->relative)
-			data->totals[i] += tally->period;
-		if (tally->filtered_out)
-			continue;
-		group = group ?: group_of(grouper, tally, key);
-		group->figures[i].samples += tally->samples;
-		group->figures[i].period += tally->period;
-	}
-	if (group)
-		prefer_if_hotter(group, tally);
-}
-
-/* A stage at a time, so that the lookups' waits for memory overlap. */
-static void add_round(struct grouper *grouper, const struct batch *batch, size_t first)
-{
-	const struct tally *tallies = batch->tallies + first;
-	size_t nr = MIN(batch->nr - first, ROUND_TALLIES);
-	struct group_key keys[ROUND_TALLIES];
-
-	for (size_t i = 0; i < nr; i++) {
-		/* One that is filtered out needs no key, and so no symbols. */
-		keys[i] = tallies[i].filtered_out ? grouper->latest_key :
-						    *key_of(grouper, &tallies[i]);
-		hash_prefetch_raw(&grouper->groups, &keys[i].hashed, grouper->key_size,
-				  grouper->entry_size, false);
-	}
-	for (size_t i = 0; i < nr; i++)
-		add_tally(grouper, batch, &tallies[i], &keys[i]);
-}
-
-static void add_batch(struct grouper *grouper, const struct batch *batch)
-{
-	const struct sort_order *order = grouper->request->order;
-
-	for (size_t i = 0; i < order->nr; i++) {
-		if (order->keys[i]->subject == KEY_LINE)
-			prefetch_lines(batch, order->keys[i]);
-	}
-	hash_reserve_raw(&grouper->groups, batch->nr, grouper->key_size, grouper->entry_size);
-	for (size_t first = 0; first < batch->nr; first += ROUND_TALLIES)
-		add_round(grouper, batch, first);
-}
-
-static void group_tallies(struct table *table, const struct tally_request *request)
-{
-	size_t key_size = offsetof(struct group_key, hashed.values) +
-			  request->order->nr * sizeof(u64);
-	struct grouper grouper = { .request = request,
-				   .table = table,
-				   .key_size = key_size,
-				   .entry_size = key_size + sizeof(struct group *) };
+	struct tally_grouping grouping = { .profile = request->profile,
+					   .events = request->events,
+					   .nr_events = request->nr_events,
+					   .branches = request->branches,
+					   .relative = request->options->relative,
+					   .hide_unresolved = request->options->hide_unresolved,
+					   .nr_axes = request->order->nr,
+					   .print_axis = print_axis,
+					   .context = table };
 	struct tally_data *data = table->data;
+	tally_group_vec groups = { 0 };
 
-	for (size_t i = 0; i < request->nr_events && !request->options->relative; i++) {
-		const struct profile_event *event = request->events[i];
-
-		data->totals[i] = request->branches ? event->others.entries : event->others.period;
-	}
-	for (size_t first = 0; first < request->nr_events;) {
-		struct batch batch = batch_from(request, first);
-
-		add_batch(&grouper, &batch);
-		first = batch.end_event;
-	}
-	hash_free_raw(&grouper.groups);
-	hash_free(&grouper.labels);
-	hash_free(&grouper.lines);
-	strings_free(&grouper.strings);
+	for (size_t i = 0; i < grouping.nr_axes; i++)
+		grouping.axes[i] = (struct tally_axis){ request->order->keys[i]->subject,
+							request->order->keys[i]->at_source };
+	group_tallies(&grouping, &table->arena, &groups, data->totals);
+	vec_for_each(group, &groups)
+		vec_push(&table->rows, { .item = *group });
+	vec_free(&groups);
 }
 
 /* The second event's period settles most ties, where there is room for it. */
 static u64 key_of_row(const void *row, void *context)
 {
-	const struct group *group = ((const struct row *)row)->item;
+	const struct tally_group *group = ((const struct row *)row)->item;
 	const struct tally_data *data = context;
-	u64 first = group->figures[0].period;
+	u64 first = group->sums[0].period;
 
 	if (data->nr_events == 1)
 		return ~first;
-	return first >= UINT32_MAX ? 0 : ~(first << 32 | MIN(group->figures[1].period, UINT32_MAX));
+	return first >= UINT32_MAX ? 0 : ~(first << 32 | MIN(group->sums[1].period, UINT32_MAX));
 }
 
 static int compare_rows(const void *left, const void *right, void *context)
 {
 	const struct row *first = left, *second = right;
-	const struct group *a = first->item, *b = second->item;
+	const struct tally_group *a = first->item, *b = second->item;
 	const struct tally_data *data = context;
 
 	for (size_t i = 0; i < data->nr_events; i++) {
-		if (a->figures[i].period != b->figures[i].period)
-			return COMPARE(b->figures[i].period, a->figures[i].period);
+		if (a->sums[i].period != b->sums[i].period)
+			return COMPARE(b->sums[i].period, a->sums[i].period);
 	}
 	return COMPARE(first->rank, second->rank);
 }
@@ -329,7 +74,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 /* A row leads to the code that its first key of symbols or lines names, or else to a binary. */
 static void locate_row(struct row *row, const struct sort_order *order)
 {
-	const struct group *group = row->item;
+	const struct tally_group *group = row->item;
 	const struct tally_key *tally = &group->hottest;
 
 	row->thread = tally->thread;
@@ -351,20 +96,20 @@ static void locate_row(struct row *row, const struct sort_order *order)
 
 static double overhead_of(const struct tally_data *data, const struct row *row, size_t event)
 {
-	const struct group *group = row->item;
+	const struct tally_group *group = row->item;
 
-	return percent_of((double)group->figures[event].period, (double)data->totals[event]);
+	return percent_of((double)group->sums[event].period, (double)data->totals[event]);
 }
 
 static struct place source_of_row(const void *row)
 {
-	return ((const struct group *)((const struct row *)row)->item)->hottest.from;
+	return ((const struct tally_group *)((const struct row *)row)->item)->hottest.from;
 }
 
 static int compare_tallies_of_rows(const void *left, const void *right)
 {
-	const struct group *a = ((const struct row *)left)->item;
-	const struct group *b = ((const struct row *)right)->item;
+	const struct tally_group *a = ((const struct row *)left)->item;
+	const struct tally_group *b = ((const struct row *)right)->item;
 
 	return tally_order(&a->hottest, &b->hottest);
 }
@@ -406,7 +151,7 @@ enum figure_kind { FIGURE_OVERHEAD, FIGURE_SAMPLES, FIGURE_PERIOD };
 
 static double figure_value(const struct cell *cell)
 {
-	const struct figure *first = ((const struct group *)cell->row->item)->figures;
+	const struct tally_sum *first = ((const struct tally_group *)cell->row->item)->sums;
 
 	return (double)(cell->column->arg == FIGURE_SAMPLES ? first->samples : first->period);
 }
@@ -415,10 +160,10 @@ static double figure_value(const struct cell *cell)
 static void print_figures(const struct cell *cell, struct out *out)
 {
 	const struct tally_data *data = cell->table->data;
-	const struct group *group = cell->row->item;
+	const struct tally_group *group = cell->row->item;
 
 	for (size_t i = 0; i < data->nr_events; i++) {
-		const struct figure *figure = &group->figures[i];
+		const struct tally_sum *figure = &group->sums[i];
 		double overhead = overhead_of(data, cell->row, i);
 
 		if (i)
@@ -438,7 +183,7 @@ static void print_figures(const struct cell *cell, struct out *out)
 static void print_key(const struct cell *cell, struct out *out)
 {
 	const struct tally_data *data = cell->table->data;
-	const struct group *group = cell->row->item;
+	const struct tally_group *group = cell->row->item;
 	const struct sort_key *key = data->order.keys[cell->column->arg];
 
 	sort_key_print(key, &group->hottest, group->symbols[key->at_source], cell->table->verbose,
@@ -447,7 +192,7 @@ static void print_key(const struct cell *cell, struct out *out)
 
 static double cycles_value(const struct cell *cell)
 {
-	return ((const struct group *)cell->row->item)->hottest.cycles;
+	return ((const struct tally_group *)cell->row->item)->hottest.cycles;
 }
 
 static void add_figure_column(struct table *table, const char *title, enum figure_kind kind)
@@ -582,7 +327,7 @@ struct table *tally_table_new(const struct tally_request *request)
 	table->data = data;
 	table->verbose = request->options->view.verbose;
 
-	group_tallies(table, request);
+	add_rows(table, request);
 	order_rows(table);
 	table_limit(table, request->options->percent_limit);
 	name_table(table, request);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The entries of a branch stack, each as FROM/TO/P/-/-/CYCLES/TYPE/SPECULATION. */
-#include "ui/stdio/script-internal.h"
+#include "ui/script/entries.h"
+
+#include "ui/script/place.h"
 
 /* Code that is loaded where it was linked keeps its address. */
 static u64 offset_or_address(const struct map *map, u64 address)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The recorded code: reading it, decoding each instruction once, and disassembly. */
-#include "ui/stdio/script-internal.h"
+#include "ui/script/code.h"
+
+#include "ui/script/place.h"
 
 bool code_open(struct code_window *code, struct script *script, const struct map *map, u64 start,
 	       size_t size)

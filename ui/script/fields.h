@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* What script -F chooses. */
-#ifndef BRPERF_UI_STDIO_SCRIPT_FIELDS_H
-#define BRPERF_UI_STDIO_SCRIPT_FIELDS_H
+#ifndef BRPERF_UI_SCRIPT_FIELDS_H
+#define BRPERF_UI_SCRIPT_FIELDS_H
 
 #include "util/data/header.h"
 

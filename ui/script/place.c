@@ -1,35 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* How script shows an address: its symbol, binary and source; and call chains. */
-#include "ui/stdio/script-internal.h"
+#include "ui/script/place.h"
+
 #include "util/base/text.h"
 #include "util/sym/source.h"
 
-#define MAX_MEMO_SIZE ((size_t)32 << 20)
 #define ADDRESS_WIDTH 16
-
-struct cached_text script_keep_scratch(struct script *script)
-{
-	struct cached_text text = { .len = script->scratch.len };
-
-	if (text.len)
-		text.bytes = arena_memdup(&script->memo_arena, script->scratch.buf, text.len);
-	script->memo_size += text.len;
-	script->scratch.len = 0;
-	return text;
-}
-
-void script_trim_memos(struct script *script)
-{
-	size_t size = script->memo_size + script->memos.nr * sizeof(struct memo) +
-		      script->chunks.nr * sizeof(struct insn_chunk);
-
-	if (size < MAX_MEMO_SIZE)
-		return;
-	hash_clear(&script->chunks);
-	hash_clear(&script->memos);
-	arena_free(&script->memo_arena);
-	script->memo_size = 0;
-}
 
 static void print_name(struct out *out, const char *name, const struct location *at,
 		       bool with_offset)
@@ -214,72 +189,11 @@ static void print_code_address(struct script *script, enum memo_kind kind, u8 cp
 	out_copy(script->out, memo->text);
 }
 
-static u8 mode_of_context(u64 marker)
-{
-	switch (marker) {
-	case PERF_CONTEXT_HV:
-		return PERF_RECORD_MISC_HYPERVISOR;
-	case PERF_CONTEXT_KERNEL:
-		return PERF_RECORD_MISC_KERNEL;
-	case PERF_CONTEXT_USER:
-		return PERF_RECORD_MISC_USER;
-	default:
-		return PERF_RECORD_MISC_CPUMODE_UNKNOWN;
-	}
-}
-
-/* In LBR call-stack mode the entries are the open calls, and stand for the user's part. */
-static void print_open_calls(struct script *script, u32 room)
-{
-	const struct sample *sample = script->sample;
-
-	print_code_address(script, MEMO_FRAME, PERF_RECORD_MISC_USER, sample->branches[0].to);
-	for (u32 i = 0; i < sample->nr_branches && i + 1 < room; i++)
-		print_code_address(script, MEMO_FRAME, PERF_RECORD_MISC_USER,
-				   sample->branches[i].from);
-}
-
-/* A walk without frame pointers can take junk for a marker. perf then shows nothing. */
-static bool has_false_marker(const struct sample *sample, u32 room)
-{
-	for (u32 i = 0; i < sample->nr_callchain && room; i++) {
-		u64 address = sample->callchain[i];
-
-		if (address < PERF_CONTEXT_MAX)
-			room--;
-		else if (address == PERF_CONTEXT_USER_DEFERRED)
-			break;
-		else if (mode_of_context(address) == PERF_RECORD_MISC_CPUMODE_UNKNOWN)
-			return true;
-	}
-	return false;
-}
-
 static void print_call_chain(struct script *script)
 {
-	const struct sample *sample = script->sample;
-	u32 room = script->options->max_stack;
-	u8 cpumode = PERF_RECORD_MISC_USER;
-
-	if (!sample->event->has_call_stack && has_false_marker(sample, room))
-		return;
-	for (u32 i = 0; i < sample->nr_callchain && room; i++) {
-		u64 address = sample->callchain[i];
-
-		if (address == PERF_CONTEXT_USER_DEFERRED)
-			return;
-		if (address == PERF_CONTEXT_USER && sample->event->has_call_stack &&
-		    sample->nr_branches) {
-			print_open_calls(script, room);
-			return;
-		}
-		if (address >= PERF_CONTEXT_MAX) {
-			cpumode = mode_of_context(address);
-		} else {
-			print_code_address(script, MEMO_FRAME, cpumode, address);
-			room--;
-		}
-	}
+	sample_call_chain(script->sample, script->options->max_stack, &script->frames);
+	vec_for_each(frame, &script->frames)
+		print_code_address(script, MEMO_FRAME, frame->cpumode, frame->address);
 }
 
 void script_print_ip(struct script *script, bool as_call_chain)

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The instructions that ran between the branches of a stack. */
+#include "ui/script/path.h"
+
 #include <endian.h>
 #include <math.h>
 
-#include "ui/stdio/script-internal.h"
+#include "ui/script/code.h"
+#include "ui/script/place.h"
 #include "util/base/text.h"
 
 /* These are perf's. */

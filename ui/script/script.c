@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The lines of script: when each sample was taken, and the order of its other fields. */
+#include "ui/script/script.h"
+
 #include <stdio.h>
 
+#include "ui/script/code.h"
+#include "ui/script/entries.h"
+#include "ui/script/path.h"
+#include "ui/script/place.h"
 #include "ui/stdio/dump.h"
-#include "ui/stdio/script-internal.h"
 #include "util/base/text.h"
 #include "util/sym/source.h"
 
@@ -369,6 +373,7 @@ static void script_free(struct script *script)
 	arena_free(&script->arena);
 	out_free(&script->scratch);
 	out_free(&script->repeated);
+	vec_free(&script->frames);
 	vec_free(&script->events);
 }
 

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Prints samples as perf script does. */
-#ifndef BRPERF_UI_STDIO_SCRIPT_H
-#define BRPERF_UI_STDIO_SCRIPT_H
+/* What script's command line chooses. */
+#ifndef BRPERF_UI_SCRIPT_OPTIONS_H
+#define BRPERF_UI_SCRIPT_OPTIONS_H
 
-#include "ui/stdio/script-fields.h"
-#include "util/machine/session.h"
+#include "ui/script/fields.h"
 
 #define SCRIPT_MAX_STACK 127 /* the default, as the kernel's */
 
@@ -19,9 +18,5 @@ struct script_options {
 	bool tell_origins; /* add a note if the figures shown are not measured */
 	const char *symfs; /* for sources */
 };
-
-/* Reads @session to its end, or until @out fails. It must yield all_records. */
-int print_script(struct out *out, struct session *session, const struct script_options *options,
-		 struct error *err);
 
 #endif

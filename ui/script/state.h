@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the files of `script` share. */
-#ifndef BRPERF_UI_STDIO_SCRIPT_INTERNAL_H
-#define BRPERF_UI_STDIO_SCRIPT_INTERNAL_H
+/* The state of one run of script, and the text that it keeps for reuse. */
+#ifndef BRPERF_UI_SCRIPT_STATE_H
+#define BRPERF_UI_SCRIPT_STATE_H
 
-#include "ui/stdio/script.h"
+#include "ui/script/options.h"
 #include "util/insn/insn.h"
+#include "util/machine/call-chain.h"
+#include "util/machine/session.h"
 #include "util/sym/binary.h"
 
 struct cached_text {
@@ -76,6 +78,7 @@ struct script {
 	u32 fields;
 	u32 repeated_fields; /* those that @repeated was formatted for, or 0 */
 	struct out repeated;
+	chain_frame_vec frames;
 
 	HASH(struct memo) memos;
 	struct arena memo_arena;
@@ -96,8 +99,6 @@ static inline void out_copy(struct out *out, struct cached_text text)
 	out_bytes(out, text.bytes, text.len);
 }
 
-/* script-place.c */
-
 /* The pointer lasts until the next call. */
 static inline struct memo *script_memo(struct script *script, enum memo_kind kind,
 				       const struct map *map, u64 address)
@@ -109,59 +110,5 @@ static inline struct memo *script_memo(struct script *script, enum memo_kind kin
 struct cached_text script_keep_scratch(struct script *script);
 /* Between samples: forgets all memos once they take too much memory. */
 void script_trim_memos(struct script *script);
-
-void script_print_symbol(struct out *out, const struct location *at, bool with_offset);
-void script_print_dso(struct script *script, struct out *out, const struct map *map, u64 address);
-/* Nothing, not even @prefix, for an address that is not mapped. */
-void script_print_srcline(struct script *script, struct out *out, const char *prefix,
-			  const struct location *at);
-struct source_line script_source_of(const struct location *at);
-/* The text of the line, unless it is the one that this thread showed last. */
-void script_print_srccode(struct script *script, struct source_line line);
-void script_print_addr(struct script *script);
-/* The sample's address, or its call chain. */
-void script_print_ip(struct script *script, bool as_call_chain);
-
-/* script-entries.c: brstack, brstacksym and brstackoff */
-void script_print_entries(struct script *script);
-
-/* script-code.c */
-
-/* Bytes of the sample's process. They last until the next code_open(). */
-struct code_window {
-	struct script *script;
-	const struct map *map;
-	enum insn_arch arch;
-	u64 start;
-	const u8 *bytes;
-	size_t size;
-	struct insn_chunk *chunk; /* the last that was used */
-};
-
-/* False if there is nothing to decode; a note says why. @map may be NULL. */
-bool code_open(struct code_window *code, struct script *script, const struct map *map, u64 start,
-	       size_t size);
-struct insn_brief code_look_up(struct code_window *code, u64 address);
-
-static inline struct insn_brief code_insn(struct code_window *code, u64 address)
-{
-	struct insn_brief brief = { 0 };
-
-	if (code->chunk && code->chunk->key.number == address / CHUNK_SIZE)
-		brief = code->chunk->briefs[address % CHUNK_SIZE];
-	if (!brief.length)
-		brief = code_look_up(code, address);
-	if (address - code->start + brief.length > code->size)
-		brief.length = 0;
-	return brief;
-}
-
-/* Of an instruction that has a length. */
-struct cached_text code_disassembly(const struct code_window *code, u64 address);
-/* insn, insnlen and disasm */
-void script_print_insn(struct script *script);
-
-/* script-path.c: brstackinsn and its kin */
-void script_print_path(struct script *script);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "ui/stdio/script-fields.h"
+#include "ui/script/fields.h"
 
 #include "util/base/text.h"
 
