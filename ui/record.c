@@ -43,7 +43,8 @@ static bool has_all_defaults(const struct record_request *request)
 static void apply_defaults(struct record_request *request)
 {
 	request->default_events = !request->events.nr;
-	if (has_all_defaults(request))
+	request->default_branches = has_all_defaults(request);
+	if (request->default_branches)
 		branch_filter_parse(BRANCH_FILTER_DEFAULT, &request->branch_sample_type, NULL);
 	request->user_freq = request->freq;
 	request->user_period = request->period;

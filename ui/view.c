@@ -76,6 +76,8 @@ static const char *input_name(const struct view *view)
 
 int view_need_samples(const struct view *view, struct error *err)
 {
+	if (view->profile->timer && view->profile->timer->samples)
+		return 0;
 	vec_for_each(event, &view->profile->events) {
 		if ((*event)->samples || event_has_stacks(*event))
 			return 0;

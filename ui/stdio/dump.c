@@ -197,7 +197,7 @@ int print_dump(struct out *out, struct session *session, struct error *err)
 	struct session_item item;
 	int ret = 0;
 
-	session->all_records = true;
+	session->all_records = session->hidden_samples = true;
 	while (!out->errnum && (ret = session_next(session, &item, err)) > 0) {
 		if (!item.filtered_out)
 			print_record(out, session, &item);

@@ -214,7 +214,7 @@ static void emit_build_ids(struct emitter *to, const struct header *header)
 static bool has_stacks(const struct header *header)
 {
 	vec_for_each(event, &header->events) {
-		if ((*event)->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
+		if ((*event)->attr.sample_type & PERF_SAMPLE_BRANCH_STACK && !(*event)->hidden)
 			return true;
 	}
 	return false;

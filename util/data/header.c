@@ -1,11 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/data/header.h"
 
+#include <time.h>
+
 #include "util/base/text.h"
 #include "util/data/layout.h"
 
 #define DEFAULT_COUNTER_WIDTH 2 /* what every CPU with branch counters has */
 #define NR_LETTERS (26 * 11)
+
+const struct perf_event_attr timer_event_attr = {
+	.type = PERF_TYPE_SOFTWARE,
+	.size = sizeof(struct perf_event_attr),
+	.config = PERF_COUNT_SW_CPU_CLOCK,
+	.sample_period = 1000, /* nominal, as each sample has its own */
+	.freq = 1,
+	.sample_type = SOFT_SAMPLE_FIELDS | PERF_SAMPLE_CALLCHAIN,
+	.exclude_kernel = 1,
+	.exclude_hv = 1,
+	.sample_id_all = 1,
+	.use_clockid = 1,
+	.clockid = CLOCK_MONOTONIC,
+};
 
 struct event *header_add_event(struct header *header, const struct perf_event_attr *attr,
 			       const char *name)
@@ -167,6 +183,7 @@ static void describe_event(struct header *header, struct event *event)
 	event->origin = ends_with(event->name, FACTS_MODEL_SUFFIX) ? ORIGIN_MODEL :
 			ends_with(event->name, FACTS_SOFT_SUFFIX)  ? ORIGIN_SOFTWARE :
 								     ORIGIN_HARDWARE;
+	event->is_timer = !strcmp(event->name, TIMER_EVENT_NAME);
 	event->has_call_stack = has_stack && (branches & PERF_SAMPLE_BRANCH_CALL_STACK);
 	event->has_branches = has_stack && !event->has_call_stack;
 	event->has_ranges = event->has_branches && (branches & PERF_SAMPLE_BRANCH_ANY);
@@ -186,6 +203,27 @@ static u32 common_time_offset(const struct header *header)
 	return type & PERF_SAMPLE_TIME ? 8 + 8 * __builtin_popcountll(type & BEFORE_TIME) : 0;
 }
 
+static const struct event *find_timer(struct header *header)
+{
+	struct event *timer;
+
+	vec_for_each(event, &header->events) {
+		if ((*event)->is_timer)
+			return *event;
+	}
+	if (header->timer)
+		return header->timer;
+	timer = arena_alloc(&header->arena, sizeof(*timer));
+	*timer = (struct event){ .attr = timer_event_attr,
+				 .name = TIMER_EVENT_NAME,
+				 .leader = timer,
+				 .index = UNLISTED_EVENT,
+				 .hidden = true };
+	describe_event(header, timer);
+	timer->nr_members = 1;
+	return timer;
+}
+
 void header_link(struct header *header)
 {
 	struct widths widths = { 0 };
@@ -200,6 +238,7 @@ void header_link(struct header *header)
 			add_counter(header, &widths, *event);
 	}
 	hash_free(&widths.by_type);
+	header->timer = find_timer(header);
 	header->time_offset = common_time_offset(header);
 	vec_for_each(slot, &header->events) {
 		struct event *event = *slot;

@@ -45,6 +45,11 @@ enum feature {
 };
 
 #define BEFORE_TIME (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID)
+#define UNLISTED_EVENT UINT32_MAX
+#define TIMER_EVENT_NAME "cpu-clock:u" FACTS_SOFT_SUFFIX
+/* Every event of the software engine has these, so its samples all begin alike. */
+#define SOFT_SAMPLE_FIELDS \
+	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_PERIOD)
 #define RECORDED_BUILD_ID_SIZE 20
 #define MAX_BRANCH_COUNTERS 16 /* in a group */
 
@@ -61,11 +66,13 @@ struct event {
 	u64_vec ids; /* through header_add_id() */
 	struct event *leader; /* itself, outside a group; members follow their leader */
 	const char *group_name; /* of a leader; may be NULL */
-	u32 index; /* in header->events */
+	u32 index; /* in header->events; UNLISTED_EVENT for a timer that is not there */
+	bool hidden; /* for the writer: its samples go into records that perf passes over */
 
 	/* header_link() works out the rest. */
 	u32 nr_members; /* of a leader, itself included */
 	enum origin origin;
+	bool is_timer; /* the software engine's: a period is nanoseconds in user space */
 	bool has_branches; /* its samples have stacks of branches: not LBR call-stack mode */
 	bool has_ranges; /* and every taken branch is there, so the code between two ran straight */
 	bool has_call_stack; /* the stacks are open calls, innermost first */
@@ -126,6 +133,7 @@ struct event_id {
 struct header {
 	VEC(struct event *) events;
 	VEC(const struct event *) legend; /* the first event with each letter, from A on */
+	const struct event *timer; /* the software engine's, whether or not it has samples */
 	u32 time_offset; /* where the samples of all events have their time, or 0 if they differ */
 
 	const char *hostname, *os_release, *version, *arch, *cpu_desc, *cpuid;
@@ -160,6 +168,8 @@ struct header {
 	HASH(struct event_id) ids;
 	struct arena arena; /* for the strings above, if their owner likes */
 };
+
+extern const struct perf_event_attr timer_event_attr;
 
 /* Copies its arguments; @name may be NULL. The event never moves. */
 struct event *header_add_event(struct header *header, const struct perf_event_attr *attr,

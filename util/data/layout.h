@@ -22,6 +22,10 @@
 #define PIECE_MAGIC 0x3146465245505242 /* "BRPERFF1" */
 #define PIECE_HEADER_SIZE 32
 
+/* A hidden sample, in a record of the same type: the magic, and then a whole SAMPLE record. */
+#define HIDDEN_MAGIC 0x3153465245505242 /* "BRPERFS1" */
+#define HIDDEN_HEADER_SIZE 16
+
 enum swap { SWAP_TO_HOST, SWAP_FROM_HOST };
 
 /* In place. The body of a tool's record stays as it is. */

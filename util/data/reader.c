@@ -93,6 +93,14 @@ static bool fetch(struct reader *reader, struct raw_record *raw)
 	return false;
 }
 
+static bool is_hidden_sample(const struct reader *reader, const struct raw_record *raw)
+{
+	struct cursor in = cursor_of(raw->bytes, raw->header.size, reader->header->swapped);
+
+	return cursor_record_header(&in).type == PERF_RECORD_HEADER_EVENT_TYPE &&
+	       cursor_u64(&in) == HIDDEN_MAGIC;
+}
+
 /* A stream describes itself in the tool's records that precede the kernel's. */
 static int read_opening(struct reader *reader, struct error *err)
 {
@@ -103,7 +111,7 @@ static int read_opening(struct reader *reader, struct error *err)
 		struct perf_event_header *copy;
 
 		if (type < PERF_RECORD_USER_TYPE_START || type == PERF_RECORD_FINISHED_ROUND ||
-		    raw.was_compressed) {
+		    raw.was_compressed || is_hidden_sample(reader, &raw)) {
 			reader->ahead = raw;
 			break;
 		}
@@ -177,7 +185,8 @@ static const struct perf_event_header *admit(struct reader *reader, const struct
 	const struct perf_event_header *bytes;
 	u64 time;
 
-	if (unlikely(reader->files.parser.needs_link) && !is_header_record(raw->header.type))
+	if (unlikely(reader->files.parser.needs_link) &&
+	    (!is_header_record(raw->header.type) || is_hidden_sample(reader, raw)))
 		header_parser_link(&reader->files.parser);
 	bytes = queue_store(&reader->queue, raw);
 	if (bytes->type == PERF_RECORD_FINISHED_ROUND && reader->files.iters.nr == 1)
@@ -251,7 +260,7 @@ static void count(struct reader *reader, const struct record *record)
 
 	counts->total++;
 	if (record_type_name(record->type))
-		counts->by_type[record->type]++;
+		counts->by_type[record->bytes->type]++;
 	else
 		counts->unknown_type++;
 	if (reader->sorting && time && time != UINT64_MAX) {

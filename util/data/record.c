@@ -64,10 +64,44 @@ static const struct event *find_event(const struct perf_event_header *bytes,
 	return event || bytes->type == PERF_RECORD_SAMPLE ? event : first;
 }
 
+#define HIDDEN_TIME_OFFSET 24
+#define HIDDEN_ID_OFFSET 32
+
+/* The sample inside @bytes, or NULL. */
+static const struct perf_event_header *hidden_sample(const struct perf_event_header *bytes)
+{
+	const struct perf_event_header *inner;
+
+	if (likely(bytes->type != PERF_RECORD_HEADER_EVENT_TYPE) ||
+	    bytes->size < HIDDEN_HEADER_SIZE + sizeof(*inner) ||
+	    peek(bytes, sizeof(*bytes)) != HIDDEN_MAGIC)
+		return NULL;
+	inner = (const void *)((const u8 *)bytes + HIDDEN_HEADER_SIZE);
+	return inner->type == PERF_RECORD_SAMPLE &&
+			       inner->size == bytes->size - HIDDEN_HEADER_SIZE ?
+		       inner :
+		       NULL;
+}
+
+static const struct event *hidden_event(u64 id, const struct header *header)
+{
+	return id ? header_find_event(header, id) : header->timer;
+}
+
 static const struct event *record_event(const struct perf_event_header *bytes,
 					const struct header *header)
 {
 	return find_event(bytes, header, false);
+}
+
+const struct event *record_sample_event(const struct perf_event_header *bytes,
+					const struct header *header)
+{
+	const struct perf_event_header *inner = hidden_sample(bytes);
+
+	if (inner)
+		return hidden_event(peek(inner, HIDDEN_ID_OFFSET), header);
+	return bytes->type == PERF_RECORD_SAMPLE ? record_event(bytes, header) : NULL;
 }
 
 u64 record_time(const struct perf_event_header *bytes, const struct header *header)
@@ -76,6 +110,8 @@ u64 record_time(const struct perf_event_header *bytes, const struct header *head
 
 	if (likely(bytes->type == PERF_RECORD_SAMPLE && header->time_offset))
 		return peek(bytes, header->time_offset);
+	if (hidden_sample(bytes))
+		return peek(bytes, HIDDEN_HEADER_SIZE + HIDDEN_TIME_OFFSET);
 	event = record_event(bytes, header);
 	if (!event || !(event->attr.sample_type & PERF_SAMPLE_TIME))
 		return 0;
@@ -247,9 +283,16 @@ static int decode(struct record_codec *codec, struct record *record,
 int record_decode(struct record *record, const struct perf_event_header *bytes,
 		  const struct header *header, read_value_vec *reads)
 {
+	const struct perf_event_header *inner = hidden_sample(bytes);
 	struct record_codec codec = { .reads = reads };
+	int ret;
 
-	return decode(&codec, record, bytes, record_event(bytes, header));
+	if (!inner)
+		return decode(&codec, record, bytes, record_event(bytes, header));
+	ret = decode(&codec, record, inner, record_sample_event(bytes, header));
+	record->bytes = bytes;
+	record->hidden = true;
+	return ret;
 }
 
 static void swap_header(struct perf_event_header *bytes)
@@ -259,6 +302,30 @@ static void swap_header(struct perf_event_header *bytes)
 	bytes->size = __builtin_bswap16(bytes->size);
 }
 
+static void swap_hidden_sample(struct perf_event_header *bytes, const struct header *header,
+			       enum swap swap)
+{
+	struct record_codec codec = { .swapping = true, .swap = swap };
+	u64 *magic = (u64 *)(bytes + 1), id;
+	struct perf_event_header *inner = (void *)(magic + 1);
+	struct record record;
+
+	if (swap == SWAP_TO_HOST && bytes->size >= HIDDEN_HEADER_SIZE + sizeof(*inner) &&
+	    *magic == __builtin_bswap64(HIDDEN_MAGIC)) {
+		*magic = HIDDEN_MAGIC;
+		swap_header(inner);
+	}
+	if (!hidden_sample(bytes))
+		return;
+	id = peek(inner, HIDDEN_ID_OFFSET);
+	decode(&codec, &record, inner,
+	       hidden_event(swap == SWAP_TO_HOST ? __builtin_bswap64(id) : id, header));
+	if (swap == SWAP_FROM_HOST) {
+		*magic = __builtin_bswap64(HIDDEN_MAGIC);
+		swap_header(inner);
+	}
+}
+
 void record_swap(struct perf_event_header *bytes, const struct header *header, enum swap swap)
 {
 	struct record_codec codec = { .swapping = true, .swap = swap };
@@ -266,7 +333,10 @@ void record_swap(struct perf_event_header *bytes, const struct header *header, e
 
 	if (swap == SWAP_TO_HOST)
 		swap_header(bytes);
-	decode(&codec, &record, bytes, find_event(bytes, header, swap == SWAP_TO_HOST));
+	if (bytes->type == PERF_RECORD_HEADER_EVENT_TYPE)
+		swap_hidden_sample(bytes, header, swap);
+	else
+		decode(&codec, &record, bytes, find_event(bytes, header, swap == SWAP_TO_HOST));
 	if (swap == SWAP_FROM_HOST)
 		swap_header(bytes);
 }
@@ -287,7 +357,7 @@ static u16 implied_misc(const struct record *record)
 	return misc;
 }
 
-int record_encode(const struct record *record, struct out *out)
+static int encode(const struct record *record, struct out *out)
 {
 	struct perf_event_header header = { .type = record->type, .misc = implied_misc(record) };
 	const struct event *event = record->sample.event;
@@ -308,6 +378,25 @@ int record_encode(const struct record *record, struct out *out)
 	}
 	out_repeat(out, 0, (long)((start - out->len) % 8));
 	if (codec.in.overrun || out->len - start > RECORD_MAX_SIZE) {
+		out->len = start;
+		return -1;
+	}
+	header.size = out->len - start;
+	memcpy(out->buf + start, &header, sizeof(header));
+	return 0;
+}
+
+int record_encode(const struct record *record, struct out *out)
+{
+	struct perf_event_header header = { .type = PERF_RECORD_HEADER_EVENT_TYPE };
+	const struct event *event = record->sample.event;
+	size_t start = out->len;
+
+	if (record->type != PERF_RECORD_SAMPLE || !event || !event->hidden)
+		return encode(record, out);
+	out_bytes(out, &header, sizeof(header));
+	out_bytes(out, &(u64){ HIDDEN_MAGIC }, sizeof(u64));
+	if (encode(record, out) < 0 || out->len - start > RECORD_MAX_SIZE) {
 		out->len = start;
 		return -1;
 	}

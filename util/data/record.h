@@ -9,6 +9,9 @@
 #define RECORD_MAX_SIZE 65535
 #define NO_PID ((u32)-1)
 #define NO_CPU ((u32)-1)
+/* Ends a call chain whose outer frames are missing. To perf it is a marker with nothing after it.
+ */
+#define CALL_CHAIN_CUT PERF_CONTEXT_USER
 
 /* One event's running total, from PERF_SAMPLE_READ. */
 struct read_value {
@@ -111,6 +114,7 @@ struct record_ksymbol {
 struct record {
 	u32 type; /* PERF_RECORD_* */
 	u16 misc;
+	bool hidden; /* a sample that lies inside a record which perf passes over */
 	const struct perf_event_header *bytes; /* the whole record, when it was decoded */
 	u64 offset; /* in its file; for one that was compressed, that of the wrapper */
 	union {
@@ -145,6 +149,10 @@ int record_decode(struct record *record, const struct perf_event_header *bytes,
  * nothing, if it would exceed RECORD_MAX_SIZE.
  */
 int record_encode(const struct record *record, struct out *out);
+
+/* The event of a sample, hidden or not, without decoding it. NULL for other records. */
+const struct event *record_sample_event(const struct perf_event_header *bytes,
+					const struct header *header);
 
 /* A kernel record's time, or 0, without decoding it. */
 u64 record_time(const struct perf_event_header *bytes, const struct header *header);

@@ -104,10 +104,11 @@ static void account(struct writer *writer, size_t start)
 
 	writer->totals.record_bytes += bytes->size;
 	writer->round_is_empty = bytes->type == PERF_RECORD_FINISHED_ROUND;
-	if (bytes->type == PERF_RECORD_SAMPLE) {
+	writer->totals.samples += bytes->type == PERF_RECORD_SAMPLE;
+	if (bytes->type == PERF_RECORD_SAMPLE || record_sample_event(bytes, writer->header)) {
 		u64 time = record_time(bytes, writer->header);
 
-		if (!writer->totals.samples++ || time < writer->first_time)
+		if (!writer->first_time || time < writer->first_time)
 			writer->first_time = time;
 		writer->last_time = MAX(writer->last_time, time);
 	}

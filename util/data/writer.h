@@ -73,7 +73,7 @@ typedef int writer_rewrite_fn(void *context, const struct perf_event_header *byt
 int writer_rewrite(struct writer *writer, writer_rewrite_fn *fn, void *context, struct error *err);
 
 struct writer_totals {
-	u64 samples;
+	u64 samples; /* without the hidden ones */
 	u64 record_bytes; /* before compression */
 	u64 file_bytes;
 };

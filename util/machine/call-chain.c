@@ -18,9 +18,9 @@ static u8 mode_of_context(u64 marker)
 /* In LBR call-stack mode the entries are the open calls, and stand for the user's part. */
 static void add_open_calls(const struct sample *sample, u32 room, chain_frame_vec *frames)
 {
-	vec_push(frames, { sample->branches[0].to, PERF_RECORD_MISC_USER });
+	vec_push(frames, { sample->branches[0].to, PERF_RECORD_MISC_USER, false });
 	for (u32 i = 0; i < sample->nr_branches && i + 1 < room; i++)
-		vec_push(frames, { sample->branches[i].from, PERF_RECORD_MISC_USER });
+		vec_push(frames, { sample->branches[i].from, PERF_RECORD_MISC_USER, false });
 }
 
 /* A walk without frame pointers can take junk for a marker. perf then shows nothing. */
@@ -43,6 +43,7 @@ void sample_call_chain(const struct sample *sample, u32 max_depth, chain_frame_v
 {
 	u32 room = max_depth;
 	u8 cpumode = PERF_RECORD_MISC_USER;
+	bool after_call = false;
 
 	frames->nr = 0;
 	if (!sample->event->has_call_stack && has_false_marker(sample, room))
@@ -59,9 +60,19 @@ void sample_call_chain(const struct sample *sample, u32 max_depth, chain_frame_v
 		}
 		if (address >= PERF_CONTEXT_MAX) {
 			cpumode = mode_of_context(address);
+			after_call = false;
 		} else {
-			vec_push(frames, { address, cpumode });
+			vec_push(frames, { address, cpumode, after_call });
+			after_call = true;
 			room--;
 		}
 	}
+}
+
+bool call_chain_is_cut(const struct sample *sample)
+{
+	u32 nr = sample->nr_callchain;
+
+	return sample->event->origin != ORIGIN_HARDWARE && nr > 1 &&
+	       sample->callchain[nr - 1] == CALL_CHAIN_CUT;
 }

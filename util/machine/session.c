@@ -96,10 +96,14 @@ static void add_notes(struct session *session)
 static bool take_sample(struct session *session, struct session_item *item)
 {
 	const struct sample *sample = &item->record->sample;
-	struct thread *thread = machine_thread(session->machine, sample->pid, sample->tid);
+	bool hidden = item->record->hidden;
+	struct thread *thread;
 
+	if (hidden && !session->hidden_samples)
+		return false;
+	thread = machine_thread(session->machine, sample->pid, sample->tid);
 	session->nr_samples++;
-	for (u32 i = 0; i < sample->nr_periods; i++)
+	for (u32 i = 0; i < sample->nr_periods && !hidden; i++)
 		session->totals.v[sample->periods[i].event->index].samples++;
 	if (!filter_wants_sample(session->filter, sample, thread)) {
 		session->nr_filtered_out++;

@@ -39,6 +39,7 @@ struct session {
 	VEC(struct event_totals) totals; /* by event->index */
 
 	bool all_records, keep_filtered;
+	bool hidden_samples; /* set it to get those that perf does not see, as the timer's */
 };
 
 struct session_item {

@@ -20,6 +20,7 @@ struct event_tables *event_tables_new(const struct event *event, const struct he
 	action(hits);           \
 	action(bins);           \
 	action(paths);          \
+	action(stack_tallies);  \
 	action(sample_tallies); \
 	action(branch_tallies)
 
@@ -29,6 +30,7 @@ void event_tables_free(struct event_tables *tables)
 		return;
 #define FREE_TABLE(name) (hash_free(&tables->name), vec_free(&tables->head.name))
 	FOR_EACH_TABLE(FREE_TABLE);
+	vec_free(&tables->head.timeline);
 	free(tables);
 }
 
@@ -68,6 +70,14 @@ void event_tables_add_path(struct event_tables *tables, const struct entry_path 
 	sum->count += path->count;
 	sum->timed += path->timed;
 	sum->cycles += path->cycles;
+}
+
+void event_tables_add_stack(struct event_tables *tables, const struct stack_tally *tally)
+{
+	struct stack_tally *sum = hash_get(&tables->stack_tallies, tally->key);
+
+	sum->samples += tally->samples;
+	sum->period += tally->period;
 }
 
 void tallies_add(tally_table *tallies, const struct tally *tally)
@@ -221,6 +231,10 @@ void event_tables_merge(struct event_tables *tables, struct event_tables *more, 
 		tallies_add(&tables->sample_tallies, tally);
 	vec_for_each(tally, &more->branch_tallies)
 		tallies_add(&tables->branch_tallies, tally);
+	vec_for_each(tally, &more->stack_tallies)
+		event_tables_add_stack(tables, tally);
+	vec_for_each(sample, &more->head.timeline)
+		vec_push(&tables->head.timeline, *sample);
 	event_tables_free(more);
 }
 

@@ -7,7 +7,7 @@
 
 typedef HASH(struct tally) tally_table;
 
-/* The tables in @head stay empty until event_tables_finish(). */
+/* The tables in @head but the timeline stay empty until event_tables_finish(). */
 struct event_tables {
 	struct profile_event head;
 	HASH(struct range) ranges;
@@ -15,6 +15,7 @@ struct event_tables {
 	HASH(struct hit) hits;
 	HASH(struct cycle_bin) bins;
 	HASH(struct entry_path) paths;
+	HASH(struct stack_tally) stack_tallies;
 	tally_table sample_tallies, branch_tallies;
 };
 
@@ -25,6 +26,7 @@ void event_tables_add_range(struct event_tables *tables, const struct range *ran
 void event_tables_add_edge(struct event_tables *tables, const struct edge *edge);
 void event_tables_add_hit(struct event_tables *tables, const struct hit *hit);
 void event_tables_add_path(struct event_tables *tables, const struct entry_path *path);
+void event_tables_add_stack(struct event_tables *tables, const struct stack_tally *tally);
 void tallies_add(tally_table *tallies, const struct tally *tally);
 
 /* Names the counters and the origin of the figures, which a stream may tell only at its end. */

@@ -73,6 +73,7 @@ struct profile *profile_new(const struct profile_config *config)
 
 	profile->config = *config;
 	profile->recordings = xcalloc(1, sizeof(*profile->recordings));
+	call_stacks_init(&profile->call_stacks);
 	return profile;
 }
 
@@ -80,6 +81,8 @@ void profile_finish(struct profile *profile)
 {
 	vec_for_each(event, &profile->events)
 		event_tables_finish(container_of(*event, struct event_tables, head));
+	if (profile->timer)
+		event_tables_finish(container_of(profile->timer, struct event_tables, head));
 }
 
 void profile_free(struct profile *profile)
@@ -88,12 +91,41 @@ void profile_free(struct profile *profile)
 		return;
 	vec_for_each(event, &profile->events)
 		event_tables_free(container_of(*event, struct event_tables, head));
+	if (profile->timer)
+		event_tables_free(container_of(profile->timer, struct event_tables, head));
+	call_stacks_free(&profile->call_stacks);
 	vec_free(&profile->events);
 	hash_free(&profile->threads);
 	notes_free(&profile->notes);
 	recordings_free(profile->recordings);
 	free(profile->recordings);
 	free(profile);
+}
+
+bool event_is_clock(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       (event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
+		event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+/* On a hybrid CPU the upper half of the config names the PMU. */
+static bool counts_cycles(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_HARDWARE &&
+	       (u32)event->attr.config == PERF_COUNT_HW_CPU_CYCLES;
+}
+
+const struct profile_event *profile_time(const struct profile *profile)
+{
+	if (profile->timer)
+		return profile->timer;
+	vec_for_each(event, &profile->events) {
+		if ((*event)->samples &&
+		    (event_is_clock((*event)->event) || counts_cycles((*event)->event)))
+			return *event;
+	}
+	return NULL;
 }
 
 /* The elements, each seen as @item, whose @where is in [low, high) of @owner. */

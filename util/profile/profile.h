@@ -5,8 +5,8 @@
 
 #include "util/machine/session.h"
 #include "util/profile/branch-counter.h"
+#include "util/profile/call-stacks.h"
 #include "util/profile/pass-stats.h"
-#include "util/sym/binary.h"
 
 /*
  * The sums that every view reads, of one recording or several:
@@ -16,12 +16,6 @@
  * It borrows from the sessions, so free it first. Addresses are util/sym's: ELF addresses. Over
  * several recordings, one struct binary stands for all that have its build-id.
  */
-
-/* Without a binary, the address was not mapped and is the run-time one. */
-struct place {
-	struct binary *binary;
-	u64 address;
-};
 
 /* An order that is the same in every run; no binary comes last. */
 int binary_order(const struct binary *a, const struct binary *b);
@@ -160,6 +154,9 @@ struct profile_event {
 	VEC(struct entry_path) paths; /* by range, from */
 	/* In no order. A group's leader holds the branch tallies of all its members. */
 	VEC(struct tally) sample_tallies, branch_tallies;
+	/* Plain samples by call stack, in no order; and one by one, in each recording's order. */
+	VEC(struct stack_tally) stack_tallies;
+	VEC(struct timeline_sample) timeline;
 	u64 tallied_branches; /* those that count for this event */
 	bool exact_tallies; /* the branch tallies are true counts too */
 };
@@ -171,7 +168,8 @@ static inline bool event_has_stacks(const struct profile_event *event)
 
 struct profile_thread {
 	const struct thread *key;
-	u64 samples;
+	u64 samples; /* not the timer's */
+	u64 timer_ns;
 };
 
 /* One entry of a stack, resolved: the range that led to a branch, and where the branch went. */
@@ -196,6 +194,8 @@ struct profile_config {
 	bool hits;
 	bool details; /* bins and paths */
 	bool sample_tallies, branch_tallies;
+	bool stack_tallies, timeline; /* and the call stacks that they name */
+	u32 max_stack; /* frames, from the innermost; 0 for all */
 	unsigned int tally_fields;
 	/* All stacks go to events.v[0], whatever their event, with the counters matched by name. */
 	bool merge_events;
@@ -212,6 +212,12 @@ struct profile {
 	struct profile_config config;
 	/* Those with samples, in the recording's order. Recordings share one by its name. */
 	VEC(struct profile_event *) events;
+	/*
+	 * The software engine's timer, which is not among @events; NULL if it has no samples. Its
+	 * periods are nanoseconds. It has hits, sample tallies, stack tallies and a timeline.
+	 */
+	struct profile_event *timer;
+	struct call_stacks call_stacks;
 	HASH(struct profile_thread) threads; /* in order of appearance */
 	u64 lost_samples;
 	struct notes notes;
@@ -227,6 +233,11 @@ struct profile *profile_new(const struct profile_config *config);
 int profile_read(struct profile *profile, struct session *session, struct error *err);
 void profile_finish(struct profile *profile);
 void profile_free(struct profile *profile);
+
+/* The event whose samples stand for time: the timer, or else cycles or a clock. May be NULL. */
+const struct profile_event *profile_time(const struct profile *profile);
+/* Whether its periods are nanoseconds. */
+bool event_is_clock(const struct event *event);
 
 /*
  * Each gives the first of @nr neighbours in the event's table. Ranges that END in [low, high);

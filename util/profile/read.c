@@ -5,6 +5,7 @@
 #include "util/base/parallel.h"
 #include "util/profile/recordings.h"
 #include "util/profile/resolve.h"
+#include "util/profile/stack-reader.h"
 
 /*
  * The workers take turns at the session: each reads a batch of stacks, and counts it while the next
@@ -35,6 +36,7 @@ struct reading {
 	pthread_mutex_t loading;
 	pthread_mutex_t turn; /* for all below, and for the workers' marks */
 	struct resolver resolver;
+	struct stack_reader stack_reader;
 	struct worker *reader;
 	/* Most samples have the context of the last one. */
 	struct {
@@ -86,6 +88,35 @@ static void count_hit(struct reading *reading, const struct session_item *item,
 	key.cpumode = item->sample->cpumode;
 	vec_push(&reading->reader->batch.hits,
 		 { item->sample->ip, member->period, enter_context(reading, last, &key, 1) });
+}
+
+/* The software engine's branch stacks come by branches, and so say nothing of where time goes. */
+static bool tells_of_callers(const struct event *event)
+{
+	return event->origin == ORIGIN_HARDWARE || event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+}
+
+static void count_call_stack(struct reading *reading, const struct session_item *item)
+{
+	struct profile *profile = reading->resolver.profile;
+	const struct sample *sample = item->sample;
+	struct sample_context_key owner = tally_context(item, profile->config.tally_fields);
+	u32 stack = stack_reader_read(&reading->stack_reader, profile, item);
+
+	for (u32 i = 0; i < sample->nr_periods; i++) {
+		const struct event_period *member = &sample->periods[i];
+		struct event_tables *tables = resolver_tables(&reading->resolver, member->event);
+		const struct stack_tally tally = { { owner.comm, owner.thread, owner.cpu, stack },
+						   .samples = 1,
+						   .period = member->period };
+
+		if (profile->config.stack_tallies)
+			event_tables_add_stack(tables, &tally);
+		if (profile->config.timeline)
+			vec_push(&tables->head.timeline,
+				 { sample->time, member->period, item->thread, item->thread->comm,
+				   stack });
+	}
 }
 
 static u32 branch_context(struct reading *reading, const struct session_item *item)
@@ -152,12 +183,20 @@ static void count_other(struct reading *reading, const struct sample *sample)
 
 static void take_sample(struct reading *reading, const struct session_item *item)
 {
+	struct profile *profile = reading->resolver.profile;
 	const struct sample *sample = item->sample;
+	struct profile_thread *thread = hash_get_again(&profile->threads, &reading->last.thread,
+						       item->thread);
 
 	reading->samples++;
 	reading->offset = item->record->offset;
-	hash_get_again(&reading->resolver.profile->threads, &reading->last.thread, item->thread)
-		->samples++;
+	if (sample->event->is_timer)
+		thread->timer_ns += sample->period;
+	else
+		thread->samples++;
+	if ((profile->config.stack_tallies || profile->config.timeline) &&
+	    tells_of_callers(sample->event))
+		count_call_stack(reading, item);
 	for (u32 i = 0; i < sample->nr_periods; i++)
 		count_hit(reading, item, &sample->periods[i]);
 	if (sample->nr_branches && sample->event->has_branches)
@@ -298,6 +337,15 @@ static void add_to_profile(struct profile *profile, struct event_tables *tables)
 		vec_push(&profile->events, &tables->head);
 }
 
+static void add_timer(struct profile *profile, struct event_tables *timer)
+{
+	if (profile->timer)
+		event_tables_merge(container_of(profile->timer, struct event_tables, head), timer,
+				   &profile->notes);
+	else
+		profile->timer = &timer->head;
+}
+
 static void end_recording(struct resolver *resolver)
 {
 	const struct facts *facts = resolver->session->header->facts;
@@ -317,6 +365,8 @@ static void end_recording(struct resolver *resolver)
 			add_to_profile(profile, *tables);
 		*tables = NULL;
 	}
+	if (resolver->timer)
+		add_timer(profile, resolver->timer);
 	profile->lost_samples += resolver->session->lost_samples;
 }
 
@@ -330,6 +380,7 @@ int profile_read(struct profile *profile, struct session *session, struct error 
 		.err = err,
 	};
 
+	session->hidden_samples = true;
 	while (reading.status > 0) {
 		reading.pause_at = profile->config.progress ? reading.samples + PROGRESS_SAMPLES :
 							      UINT64_MAX;
@@ -344,6 +395,7 @@ int profile_read(struct profile *profile, struct session *session, struct error 
 	fold(&reading);
 	end_recording(&reading.resolver);
 	resolver_free(&reading.resolver);
+	stack_reader_free(&reading.stack_reader);
 	for (size_t i = 0; i < ARRAY_SIZE(reading.workers); i++) {
 		vec_free(&reading.workers[i].batch.stacks);
 		vec_free(&reading.workers[i].batch.hits);

@@ -14,6 +14,11 @@ struct spot {
 
 struct event_tables *resolver_add_tables(struct resolver *resolver, const struct event *event)
 {
+	if (event->is_timer) {
+		if (!resolver->timer)
+			resolver->timer = event_tables_new(event, resolver->session->header);
+		return resolver->timer;
+	}
 	if (event->index >= resolver->tables.nr)
 		vec_extend(&resolver->tables, event->index + 1 - resolver->tables.nr);
 	return resolver->tables.v[event->index] = event_tables_new(event,

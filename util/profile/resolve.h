@@ -11,6 +11,7 @@ struct resolver {
 	struct profile *profile;
 	struct session *session;
 	VEC(struct event_tables *) tables; /* by event->index; NULL for one without samples */
+	struct event_tables *timer;
 	HASH(struct sample_context) contexts;
 	VEC(struct step) steps;
 };

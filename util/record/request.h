@@ -7,6 +7,8 @@
 
 #define RECORD_DEFAULT_FREQ 4000
 
+enum unwinding { UNWIND_DEFAULT, UNWIND_NONE, UNWIND_FP, UNWIND_DWARF, UNWIND_LBR };
+
 /* What the user asked of `record`, for either engine. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is only one */
 struct record_request {
@@ -20,11 +22,14 @@ struct record_request {
 	struct event_list events;
 	bool default_events; /* there was no -e */
 	u64 branch_sample_type; /* PERF_SAMPLE_BRANCH_*; 0 for plain samples */
+	bool default_branches; /* there was no -e, -b or -j */
 	u64 freq; /* samples a second; 0 if there is a @period */
 	u64 period;
 	bool user_freq, user_period; /* -F, -c were given */
 	unsigned int delay_ms; /* -D */
-	bool call_graph; /* -g */
+	bool call_graph; /* -g: perf too is to see the call chains */
+	enum unwinding unwinding; /* --call-graph */
+	u32 stack_bytes; /* to copy for UNWIND_DWARF; 0 for the default */
 	u64 extra_sample_type; /* PERF_SAMPLE_* from -d, -P, -W and --sample-cpu */
 	bool all_user, all_kernel;
 	bool verbose;

@@ -31,6 +31,17 @@ static void add_events(struct header *header, const struct sink_config *config)
 	}
 }
 
+/* As in perf, -g without -b shows no branch stacks. We keep them, for our own views. */
+static void add_timer(struct header *header, const struct record_request *request)
+{
+	struct perf_event_attr attr = timer_event_attr;
+
+	vec_for_each(event, &header->events)
+		(*event)->hidden = request->default_branches;
+	attr.read_format = header->events.v[0]->attr.read_format;
+	header_add_event(header, &attr, TIMER_EVENT_NAME);
+}
+
 static void add_cpu_cap(struct header *header, const char *name, unsigned int value)
 {
 	if (value)
@@ -46,6 +57,8 @@ static void describe(struct header *header, const struct sink_config *config)
 	if (config->branches) {
 		struct recorded_pmu *cpu = header_pmu(header, "cpu");
 
+		if (config->request->call_graph)
+			add_timer(header, config->request);
 		cpu->type = PERF_TYPE_RAW;
 		cpu->has_type = true;
 		add_cpu_cap(header, "branches", config->branches);
@@ -227,6 +240,40 @@ void sink_exit(struct sink *sink, struct sink_origin origin, u32 parent_pid, u32
 	struct record_task record = task_of(origin, parent_pid, parent_tid);
 
 	writer_exit(sink->writer, &record);
+}
+
+void sink_time_sample(struct sink *sink, const struct time_sample *tick)
+{
+	u32 nr_callers = MIN(tick->nr_callers, MAX_CALLERS);
+	u64 chain[MAX_CALLERS + 3];
+	struct sample sample = {
+		.event = sink->header.timer,
+		.cpumode = PERF_RECORD_MISC_USER,
+		.pid = tick->origin.pid,
+		.tid = tick->origin.tid,
+		.time = tick->origin.time,
+		.ip = tick->ip,
+		.period = tick->ns,
+		.callchain = chain,
+	};
+
+	if (tick->callers) {
+		chain[0] = PERF_CONTEXT_USER;
+		chain[1] = tick->ip;
+		memcpy(chain + 2, tick->callers, nr_callers * sizeof(*chain));
+		sample.nr_callchain = 2 + nr_callers;
+		if (tick->cut || nr_callers < tick->nr_callers)
+			chain[sample.nr_callchain++] = CALL_CHAIN_CUT;
+	}
+	writer_sample(sink->writer, &sample);
+	note_sample(sink, &sample);
+}
+
+bool sink_is_branch_stack(const struct sink *sink, const struct perf_event_header *bytes)
+{
+	const struct event *event = record_sample_event(bytes, &sink->header);
+
+	return event && event->has_branches;
 }
 
 int sink_process(struct sink *sink, u32 pid, u64 time, struct error *err)

@@ -73,6 +73,24 @@ void sink_map(struct sink *sink, struct sink_origin origin, const struct proc_ma
 void sink_comm(struct sink *sink, struct sink_origin origin, const char *comm, bool exec);
 void sink_fork(struct sink *sink, struct sink_origin origin, u32 parent_pid, u32 parent_tid);
 void sink_exit(struct sink *sink, struct sink_origin origin, u32 parent_pid, u32 parent_tid);
+
+#define MAX_CALLERS 1022
+
+/* Where the software engine's timer found a thread. */
+struct time_sample {
+	struct sink_origin origin;
+	u64 ip;
+	u64 ns; /* of CPU time in user space that it stands for */
+	const u64 *callers; /* return addresses, innermost first; NULL if it was not unwound */
+	u32 nr_callers;
+	bool cut; /* the callers do not reach the thread's start */
+};
+
+/* With -g it is an ordinary sample. Otherwise it is hidden from perf and from `script`. */
+void sink_time_sample(struct sink *sink, const struct time_sample *sample);
+/* For writer_rewrite(): whether the record is a sample with a branch stack, hidden or not. */
+bool sink_is_branch_stack(const struct sink *sink, const struct perf_event_header *bytes);
+
 /* The threads, their names and the executable maps of a process that is running already. */
 int sink_process(struct sink *sink, u32 pid, u64 time, struct error *err);
 /* The maps of the kernel and its modules. */

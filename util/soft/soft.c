@@ -44,8 +44,6 @@ int soft_check(const struct record_request *request, struct error *err)
 		return error_set(
 			err,
 			"-a and -C are beyond the software engine, which follows processes: give a command, -p or -t");
-	if (request->call_graph)
-		return error_set(err, "the software engine records no call chains: leave out -g");
 	if (request->exact &&
 	    (request_attaches(request) || request->delay_ms || request->no_inherit))
 		return error_set(

@@ -233,6 +233,11 @@ void thread_add_time(struct engine *engine, struct thread *thread, u64 pc, doubl
 
 	governor_note_sample(&engine->governor,
 			     evidence_add_time(engine->evidence, location, ns) == 1);
+	if (engine->sink)
+		sink_time_sample(engine->sink, &(struct time_sample){
+						       { thread->pid, thread->tid, monotonic_ns() },
+						       .ip = pc,
+						       .ns = ns });
 	thread->code->cpu_ns += ns;
 	thread->credit_ns += ns;
 	thread->unclaimed_ns += shares_add_time(&engine->shares, location, ns);

@@ -220,6 +220,7 @@ void stacks_add(struct stacks *stacks, const struct stretch *stretch)
 
 struct last_pass {
 	struct sample_writer samples;
+	const struct sink *sink;
 	const struct balance *balance;
 	struct pending_stacks *pending;
 	FILE *spool;
@@ -244,7 +245,7 @@ static int replace_early_samples(void *context, const struct perf_event_header *
 {
 	struct last_pass *pass = context;
 
-	if (bytes->type != PERF_RECORD_SAMPLE)
+	if (!sink_is_branch_stack(pass->sink, bytes))
 		writer_add_raw(to, bytes);
 	pass->position += bytes->size;
 	write_pending_so_far(pass, to);
@@ -263,6 +264,7 @@ void stacks_balance(struct stacks *stacks, double cpu_ns)
 int stacks_finish(struct stacks *stacks, struct error *err)
 {
 	struct last_pass pass = { .samples = samples_for(stacks, true),
+				  .sink = stacks->sink,
 				  .balance = &stacks->balance,
 				  .pending = &stacks->pending };
 	int ret;
