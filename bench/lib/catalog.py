@@ -9,6 +9,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -17,6 +18,7 @@ import inputs
 TOP = Path(__file__).resolve().parents[2]
 SOURCES = TOP / "bench" / "programs.d"
 CACHE = Path(os.environ.get("BENCH_CACHE", TOP / "build" / "bench"))
+LLVM = Path("/usr/lib/llvm-19/bin")  # BOLT goes by the name and the folder that it is run from
 MB = 1_000_000
 
 Command = list[str]
@@ -113,6 +115,48 @@ def _script(interpreter: str, name: str, *arguments: str) -> Command:
     return [tool(interpreter), str(SOURCES / name), *arguments]
 
 
+def _by_status(*command: str) -> Command:
+    """For a program that checks itself, and whose output differs from run to run."""
+    return ["sh", "-c", 'exec "$@" >&2', "sh", *command]
+
+
+def _cpython_tests(*modules: str) -> Command:
+    python = tool("python3")
+    if subprocess.run([python, "-c", "import test.test_select"], capture_output=True).returncode:
+        raise Missing("the tests of CPython are not installed")
+    return _by_status(python, "-m", "test", "--verbose3", *(f"test_{name}" for name in modules))
+
+
+def _stress_ng(seconds: float) -> Command:
+    stressors = ("cpu", "vm", "mmap", "mprotect", "mremap", "pipe", "sock", "poll", "futex", "fork",
+                 "vfork", "pthread", "signal", "sigq", "sigsegv", "sigfpe", "itimer", "longjmp",
+                 "context", "qsort", "vecmath", "icache")
+    return _by_status(tool("stress-ng"), "--verify", "--temp-path", tempfile.gettempdir(),
+                      "--timeout", _count(seconds * 10), "--vm-bytes", "16M", "--mmap-bytes", "16M",
+                      "--mremap-bytes", "16M", "--pthread-max", "16",
+                      *(word for name in stressors for word in (f"--{name}", "1")))
+
+
+def _hugified(seconds: float) -> Command:
+    """At its start it copies its own text, and maps the copy over the original."""
+    bolt = str(LLVM / "llvm-bolt")
+    if not Path(bolt).exists() or not (LLVM.parent / "lib" / "libbolt_rt_hugify.a").exists():
+        raise Missing("bolt-19 or libbolt-19-dev is not installed")
+    source = SOURCES / "known-cost.c"
+
+    def build(output: Path) -> None:
+        plain = _built(source, [tool("gcc"), "-O1", "-no-pie", "-Wl,--emit-relocs"], "-relocs")
+        with tempfile.TemporaryDirectory() as folder:
+            profile, counting = f"{folder}/counts.fdata", f"{folder}/counting"
+            for step in ([bolt, plain, "-instrument", f"-instrumentation-file={profile}", "-o", counting],
+                         [counting, "1"],
+                         [bolt, plain, f"-data={profile}", "-reorder-functions=cdsort", "-hugify",
+                          "-o", str(output)]):
+                subprocess.run(step, check=True, capture_output=True)
+
+    return [_cached("hugified", build, source), _count(seconds * 20)]
+
+
 PROGRAMS: dict[str, Callable[[float], Command]] = {
     "gzip": lambda s: [tool("gzip"), "-9nc", _input(inputs.text, s * 16 * MB)],
     "bzip2": lambda s: [tool("bzip2"), "-c", _input(inputs.text, s * 12 * MB)],
@@ -140,11 +184,21 @@ PROGRAMS: dict[str, Callable[[float], Command]] = {
                        _input(inputs.text, s * 24 * MB)],
     "known-cost": lambda s: [_built(SOURCES / "known-cost.c", [tool("gcc"), "-O1", "-g"]),
                              _count(s * 20)],
+    "node-workers": lambda s: _script("node", "workers.js", _count(s * 12)),
+    "hugified": _hugified,
+    "stress-ng": _stress_ng,
+    "cpython-signal": lambda _: _cpython_tests("signal"),
+    "cpython-threading": lambda _: _cpython_tests("threading"),
+    "cpython-subprocess": lambda _: _cpython_tests("subprocess"),
+    "cpython-select": lambda _: _cpython_tests("select", "poll", "epoll"),
 }
 
 # Those on which the recorder's safety and cost are judged: runtimes, threads and children.
 EVERYDAY = ["gzip", "bzip2", "xz-T2", "sort", "sqlite3", "python3-threads", "node", "java", "go",
             "rust", "g++", "make", "pipeline"]
+# Those that are hard on a recorder: they copy their own text, or test the kernel's behaviour.
+DEMANDING = ["node-workers", "hugified", "stress-ng", "cpython-signal", "cpython-threading",
+             "cpython-subprocess", "cpython-select"]
 
 # The same in any shell: the locale decides how sort compares, and the seeds how tables fill.
 ENVIRONMENT = {"LC_ALL": "C", "PYTHONHASHSEED": "1", "PERL_HASH_SEED": "1"}

@@ -3,7 +3,7 @@
 
 import argparse
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import catalog
 import redis_load
@@ -17,9 +17,10 @@ def _started(command: catalog.Command, recorder: catalog.Command | None) -> runs
     return runs.run([*recorder, "--", *command] if recorder else command)
 
 
-def chosen(parser: argparse.ArgumentParser, args: argparse.Namespace) -> Iterator[tuple[str, Runner]]:
+def chosen(parser: argparse.ArgumentParser, args: argparse.Namespace,
+           more: Sequence[str] = ()) -> Iterator[tuple[str, Runner]]:
     runs.check_names(parser, args.programs, [*catalog.PROGRAMS, "redis"])
-    for name in args.programs or [*catalog.EVERYDAY, "redis"]:
+    for name in args.programs or [*catalog.EVERYDAY, "redis", *more]:
         try:
             if name == "redis":
                 catalog.tool("redis-server")

@@ -22,7 +22,7 @@ import runs
 
 HERE = catalog.TOP / "bench" / "pgo.d"
 ENGINE = Path("/usr/share/duktape")
-TOOLS = Path("/usr/lib/llvm-19/bin")  # BOLT goes by the name and the folder that it is run from
+TOOLS = catalog.LLVM
 COMPILE = ["clang-19", "-O2", "-w", "-no-pie", "-gline-tables-only", "-fdebug-info-for-profiling",
            "-Wl,--emit-relocs", f"-I{ENGINE}", str(ENGINE / "duktape.c"), str(HERE / "shell.c"), "-lm"]
 PROFILES = {"instrumented": "instrumented", "stacks": "stacks", "exact": "--exact", "plain": "no stacks"}

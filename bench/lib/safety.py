@@ -3,13 +3,15 @@
 
 Each is recorded N times in a row at the default rate and N times at a stress rate, with bursts of
 several lengths, and every recording must hold stacks. The full run is -n 20; make builds the whole
-project from -s 10 on. The status is 1 if any run fails.
+project from -s 10 on. CPython's tests take up to a minute a run, whatever -s says; -p chooses
+programs by name. The status is 1 if any run fails.
 """
 
 import sys
 import tempfile
 from pathlib import Path
 
+import catalog
 import everyday
 import runs
 
@@ -43,13 +45,13 @@ def main() -> int:
     default = [args.record] * args.runs
     stress = [runs.STRESS + BURSTS[i % len(BURSTS)] + args.record for i in range(args.runs)]
     failed = 0
-    print(f"{'program':18}{'native':>8}{'default':>10}{'stress':>10}")
-    for name, runner in everyday.chosen(parser, args):
+    print(f"{'program':20}{'native':>8}{'default':>10}{'stress':>10}")
+    for name, runner in everyday.chosen(parser, args, catalog.DEMANDING):
         native = runner(None)
         if native.status:
             sys.exit(f"{name} fails without the recorder:\n{native.errors}")
         counts = [passes(name, runner, native, series) for series in (default, stress)]
-        print(f"{name:18}{native.seconds:6.2f} s" + "".join(f"{f'{n}/{args.runs}':>10}" for n in counts))
+        print(f"{name:20}{native.seconds:6.2f} s" + "".join(f"{f'{n}/{args.runs}':>10}" for n in counts))
         failed += 2 * args.runs - sum(counts)
     targets = runs.Targets()
     targets.at_most("runs that failed", failed, 0, "d")
