@@ -125,6 +125,8 @@ elsewhere. Later releases may add columns, so find them by name.
 
 *count*, *count_source*
 	How often the block was seen (*sampled*), or how often it ran (*exact*).
+	*unmatched* counts are those of a second run of *record --exact* that was
+	cut short or differed from the first.
 
 *cycles*, *timed_count*, *avg_cycles*, *cycles_source*
 	The sum of the cycles, the passes that had any, and the quotient. They are

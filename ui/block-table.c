@@ -232,7 +232,7 @@ static void add_remarks(struct table *table)
 		apportioned |= ((const struct block *)row->item)->apportioned;
 	}
 	if (unsure)
-		vec_push(remarks, REMARK_UNSURE);
+		vec_push(remarks, event->mismatch ? REMARK_UNMATCHED : REMARK_UNSURE);
 	if (apportioned)
 		vec_push(
 			remarks,

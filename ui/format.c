@@ -261,7 +261,10 @@ void describe_origins(string_vec *lines, struct arena *arena, const struct profi
 	};
 
 	vec_push(lines, cycles[event->cycles_source]);
-	if (event->exact)
+	if (event->mismatch)
+		vec_push(lines, arena_printf(arena, "Counts: unmatched, from a run that %s",
+					     mismatch_text(event->mismatch)));
+	else if (event->exact)
 		vec_push(lines, "Counts: exact, for the whole run");
 	describe_models(lines, arena, event);
 }

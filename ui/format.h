@@ -17,6 +17,7 @@ void format_cycles(struct out *out, double cycles);
 /* A block's average: "4.5"; "~4.5" if apportioned; "5?" if unsure; "-" if it has none. */
 void format_block_cycles(struct out *out, const struct block *block);
 #define REMARK_UNSURE "'?' Too few samples for a confident average; record a longer run"
+#define REMARK_UNMATCHED "'?' The time of one run over the counts of another; record again"
 /* A block's uncertainty: "+-12%", or "-". */
 void format_block_error(struct out *out, const struct block *block);
 /* A counter's average, with the digits that a rare event needs: "2", "1.97", "0.0021". */

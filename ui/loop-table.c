@@ -272,7 +272,7 @@ static void add_remarks(struct table *table, const struct report_options *option
 			remarks,
 			"'>=' A lower bound: the loop outlasts the stack. '~' Estimated from how often it ends");
 	if (unsure)
-		vec_push(remarks, REMARK_UNSURE);
+		vec_push(remarks, table->event->mismatch ? REMARK_UNMATCHED : REMARK_UNSURE);
 	if (loops->flow.incomplete)
 		vec_push(
 			remarks,

@@ -308,6 +308,7 @@ static void add_remarks(struct table *table, const struct tally_request *request
 		return;
 	}
 	shown.exact = shown.exact_tallies;
+	shown.mismatch = shown.exact ? shown.mismatch : MISMATCH_NONE;
 	shown.nr_counters = 0;
 	shown.modelled_mispredicts &= !!(request->order->tally_fields & TALLY_MISPREDICT);
 	if (shown.event->origin != ORIGIN_HARDWARE) {

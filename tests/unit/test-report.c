@@ -229,10 +229,10 @@ static const u8 loop_code[] = { 0xff, 0xcf, 0xf7, 0xc7, 1,    0,    0,	  0,	0x74
 				0x04, 0xff, 0xc0, 0xff, 0xc0, 0x85, 0xff, 0x75, 0xee };
 #define JIT 0x7000000
 
-static void record_exact_loop(struct stacks *stacks)
+static void record_counted_loop(struct stacks *stacks, enum mismatch mismatch)
 {
 	const struct jump seen[] = { JUMP(0x10, 0, 9, { 2 }), JUMP(0x10, 0, 9, { 2 }) };
-	struct facts facts = { .exact = true };
+	struct facts facts = { .exact = true, .mismatch = mismatch };
 
 	vec_push(&facts.objects, { "//anon", STACKS_PID });
 	vec_push(&facts.code, { STACKS_PID, sizeof(loop_code), JIT, 0, loop_code });
@@ -253,11 +253,22 @@ static void record_exact_loop(struct stacks *stacks)
 	facts_free(&facts);
 }
 
+static void test_counts_of_a_run_that_differed_are_kept_but_not_called_exact(void **state)
+{
+	struct stacks stacks;
+
+	record_counted_loop(&stacks, MISMATCH_INTERRUPTED);
+	EXPECT(&stacks, BLOCKS(.blocks = BLOCKS_RANGE), "!Counts: exact", "!whole run",
+	       "Counts: unmatched, from a run that was interrupted",
+	       "Event count (approx.): 1400\n", ";10?;", "!Too few samples");
+	stacks_remove(&stacks);
+}
+
 static void test_exact_counts_replace_the_stacks(void **state)
 {
 	struct stacks stacks;
 
-	record_exact_loop(&stacks);
+	record_counted_loop(&stacks, MISMATCH_NONE);
 	EXPECT(&stacks, BLOCKS(.blocks = BLOCKS_RANGE, .view.verbose = 1), "Counts: exact",
 	       "Event count (approx.): 1400\n", "\n86.67%;7.8K;81.25%;13.0;A=2 ,B=0.25 ;",
 	       ";2.0;A=1 ,B=0.25 ;[0x7000000 -> 0x7000008];[JIT] tid 100;400;+-5.0%;25.00%;");
@@ -272,7 +283,7 @@ static void test_basic_blocks_get_their_own_counts_and_estimates(void **state)
 {
 	struct stacks stacks;
 
-	record_exact_loop(&stacks);
+	record_counted_loop(&stacks, MISMATCH_NONE);
 	EXPECT(&stacks, BLOCKS(.blocks = BLOCKS_BASIC, .view.verbose = 1),
 	       ";10.0;A=- ,B=- ;[0x700000a -> 0x700000c];[JIT] tid 100;600;",
 	       ";2.0;A=1 ,B=0.25 ;[0x7000000 -> 0x7000008];[JIT] tid 100;1000;",
@@ -284,7 +295,7 @@ static void test_a_filter_on_samples_rules_out_exact_counts(void **state)
 {
 	struct stacks stacks;
 
-	record_exact_loop(&stacks);
+	record_counted_loop(&stacks, MISMATCH_NONE);
 	EXPECT(&stacks, BLOCKS(.view.filter.pids = "100"), "Counts: exact");
 	EXPECT(&stacks, BLOCKS(.view.filter.time = "0.000000004,"), "!Counts: exact",
 	       "Event count (approx.): 2\n", "note: the true counts are for the whole run");
@@ -348,6 +359,7 @@ RUN_TESTS(TEST(test_averages_have_a_decimal_and_their_shares_sum_to_100),
 	  TEST(test_names_cannot_steer_the_terminal_or_add_a_field),
 	  TEST(test_estimates_say_how_sure_they_are), TEST(test_exact_counts_replace_the_stacks),
 	  TEST(test_basic_blocks_get_their_own_counts_and_estimates),
+	  TEST(test_counts_of_a_run_that_differed_are_kept_but_not_called_exact),
 	  TEST(test_a_filter_on_samples_rules_out_exact_counts),
 	  TEST(test_sorting_by_a_column_keeps_ties_in_order),
 	  TEST(test_fixed_point_text_equals_printf))

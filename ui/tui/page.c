@@ -90,7 +90,9 @@ void tui_draw_title(struct tui *tui, const struct profile_event *event)
 		snprintf(origins, sizeof(origins), " cycles %s%s%s ",
 			 cycles_source_name(event->cycles_source),
 			 event->modelled_mispredicts ? ", misses modelled" : "",
-			 event->exact && tui->screen.columns > 100 ? ", counts exact" : "");
+			 event->mismatch			   ? ", counts unmatched" :
+			 event->exact && tui->screen.columns > 100 ? ", counts exact" :
+								     "");
 	draw_bar(tui, 0, origins);
 }
 

@@ -72,8 +72,9 @@ static void add_title(struct styled *line, const struct block_detail *detail)
 	out_text(&line->text, binary_label(end.binary));
 }
 
-static void describe_estimate(struct text *text, const struct block *block, int width)
+static void describe_estimate(struct text *text, const struct block_detail *detail, int width)
 {
+	const struct block *block = &detail->block;
 	struct styled *line = text_add(text);
 
 	out_printf(&line->text, "From %" PRIu64 " timer sample%s", block->timer_samples,
@@ -83,7 +84,10 @@ static void describe_estimate(struct text *text, const struct block *block, int 
 		format_block_error(&line->text, block);
 	}
 	if (block->unsure)
-		text_add_wrapped(text, STYLE_HOT, "Too few to be sure: record longer.", width);
+		text_add_wrapped(text, STYLE_HOT,
+				 detail->event->mismatch ? "Unsure: the two runs differed." :
+							   "Too few to be sure: record longer.",
+				 width);
 	text_add_wrapped(text, STYLE_NORMAL, "An estimate has no distribution.", width);
 }
 
@@ -106,7 +110,7 @@ static void describe_cycles(struct text *text, const struct block_detail *detail
 	format_percent(&line->text, percent_of(stats->cycles, detail->event->total.cycles));
 	out_str(&line->text, " of all");
 	if (estimated)
-		describe_estimate(text, &detail->block, width);
+		describe_estimate(text, detail, width);
 	if (!detail->histogram.nr)
 		return;
 	histogram_draw(text, detail, width, MAX(height - 3, 1));

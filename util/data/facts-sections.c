@@ -2,12 +2,15 @@
 /* The sections that version 1 had too, in the same layout. */
 #include "util/data/facts-codec.h"
 
+#define MISMATCH_SHIFT 8
+
 static void code_run(struct facts_codec *codec, struct facts *facts)
 {
-	u32 flags = facts->exact;
+	u32 flags = facts->mismatch ? facts->mismatch << MISMATCH_SHIFT : facts->exact;
 
 	code_u32(codec, &flags);
-	facts->exact = flags & 1;
+	facts->mismatch = MIN((int)(flags >> MISMATCH_SHIFT & 0xff), MISMATCH_OTHER);
+	facts->exact = (flags & 1) || facts->mismatch;
 	code_double(codec, &facts->cycles_per_ns);
 	code_double(codec, &facts->overhead);
 	code_u64(codec, &facts->timer_period_ns);

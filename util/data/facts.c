@@ -7,6 +7,23 @@
 #define SURE_TIMER_SAMPLES 10
 #define SURE_BURSTS 5
 
+const char *mismatch_text(enum mismatch mismatch)
+{
+	static const char *const texts[] = {
+		[MISMATCH_NONE] = "matched the timed run",
+		[MISMATCH_INTERRUPTED] = "was interrupted",
+		[MISMATCH_UNCOUNTED] = "could not follow a part of the program",
+		[MISMATCH_STATUS] = "ended with another status than the timed run",
+		[MISMATCH_OUTPUT] = "wrote other output than the timed run",
+		[MISMATCH_IO] = "read or wrote another amount than the timed run",
+		[MISMATCH_WORK] = "did another amount of work than the timed run",
+		[MISMATCH_CODE] = "ran other code than the timed run",
+		[MISMATCH_OTHER] = "differed from the timed run",
+	};
+
+	return texts[mismatch];
+}
+
 bool facts_estimate(const struct facts *facts, u32 object, u64 start, u64 end,
 		    struct estimate *estimate)
 {
@@ -32,7 +49,7 @@ bool facts_estimate(const struct facts *facts, u32 object, u64 start, u64 end,
 	/* Both the time and the executions are counts of rare events. */
 	estimate->error = sqrt(1.0 / (double)MAX(estimate->timer_samples, 1) +
 			       (facts->exact ? 0 : 1.0 / MAX(fewest_bursts, 1)));
-	estimate->sure = estimate->timer_samples >= SURE_TIMER_SAMPLES &&
+	estimate->sure = !facts->mismatch && estimate->timer_samples >= SURE_TIMER_SAMPLES &&
 			 (facts->exact || fewest_bursts >= SURE_BURSTS);
 	return true;
 }

@@ -56,8 +56,25 @@ struct fact_code {
 	const u8 *bytes;
 };
 
+/* Why the counts of --exact do not stand for the run that was timed. Files hold these numbers. */
+enum mismatch {
+	MISMATCH_NONE,
+	MISMATCH_INTERRUPTED,
+	MISMATCH_UNCOUNTED,
+	MISMATCH_STATUS,
+	MISMATCH_OUTPUT,
+	MISMATCH_IO,
+	MISMATCH_WORK,
+	MISMATCH_CODE,
+	MISMATCH_OTHER, /* also any that a later release adds */
+};
+
+/* Completes "the counting run ...". */
+const char *mismatch_text(enum mismatch mismatch);
+
 struct facts {
-	bool exact; /* @edges holds every taken branch of a whole run */
+	bool exact; /* @edges holds the taken branches that --exact counted */
+	enum mismatch mismatch; /* with none, those are all of a whole run */
 	double cycles_per_ns;
 	double overhead; /* estimated, as a fraction of the native time */
 	u64 timer_period_ns;

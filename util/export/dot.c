@@ -131,7 +131,7 @@ static void write_legend(struct drawing *drawing)
 	const struct profile_event *event = drawing->flow.blocks.event;
 
 	out_printf(&drawing->label, "Cycles: %s. Counts: %s. Mispredicts: %s.\n",
-		   cycles_source_name(event->cycles_source), event->exact ? "exact" : "sampled",
+		   cycles_source_name(event->cycles_source), count_source_name(event),
 		   event->modelled_mispredicts ? "modelled" : "measured");
 	out_str(&drawing->label, "Solid: taken. Dashed: not taken. Dotted: over a call.\n"
 				 "~ a share of a longer range. ? too few samples.\n");

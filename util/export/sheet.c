@@ -135,7 +135,7 @@ static void put_origins(struct sheet_row *row, const struct sheet *sheet, u32 nr
 {
 	const struct profile_event *event = sheet->event;
 
-	put_text(row, "count_source", event->exact ? "exact" : "sampled");
+	put_text(row, "count_source", count_source_name(event));
 	if (event->modelled_mispredicts)
 		out_str(&row->scratch, "mispredicts");
 	for (u32 i = 0; i < nr_counters; i++) {

@@ -24,7 +24,7 @@ static void judge(struct block *block, const struct profile *profile,
 			block->error = estimate.error;
 			block->timer_samples = estimate.timer_samples;
 		}
-		block->unsure = !estimate.sure;
+		block->unsure = !estimate.sure || event->mismatch;
 	}
 }
 

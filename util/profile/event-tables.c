@@ -192,6 +192,7 @@ static void merge_heads(struct profile_event *head, const struct profile_event *
 		head->exact &= more->exact;
 		head->exact_tallies &= more->exact_tallies;
 	}
+	head->mismatch = head->mismatch ?: more->mismatch;
 	head->samples += more->samples;
 	head->period += more->period;
 	head->stacks += more->stacks;

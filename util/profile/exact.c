@@ -166,12 +166,19 @@ void use_exact_counts(struct resolver *resolver, const struct map *const *fact_m
 	struct tally_key owner = { 0 };
 	struct event_tables *tables;
 
+	if (facts->mismatch)
+		notes_add(
+			&resolver->profile->notes,
+			"the counts are not exact, and cycles are unsure: the counting run of --exact %s; record again",
+			mismatch_text(facts->mismatch));
 	if (!facts->exact || !(config->ranges || config->branch_tallies))
 		return;
 	if (resolver->session->nr_filtered_out) {
 		notes_add(
 			&resolver->profile->notes,
-			"the true counts are for the whole run, so with --comms, --pid, --tid, --cpu or --time the sampled ones are shown");
+			"%s, so with --comms, --pid, --tid, --cpu or --time the sampled ones are shown",
+			facts->mismatch ? "the counts of --exact cannot be filtered" :
+					  "the true counts are for the whole run");
 		return;
 	}
 	tables = tables_of_stacks(resolver);
@@ -180,6 +187,7 @@ void use_exact_counts(struct resolver *resolver, const struct map *const *fact_m
 	hash_free(&tables->ranges);
 	hash_free(&tables->edges);
 	tables->head.implausible = 0;
+	tables->head.mismatch = facts->mismatch;
 	tables->head.exact_tallies = config->branch_tallies &&
 				     start_exact_tallies(resolver, tables, &owner);
 

@@ -346,9 +346,11 @@ static void sum_loops(struct loops *loops)
 	vec_for_each(arc, &loops->flow.arcs)
 		count_arc(loops, arc, scratch);
 	for (size_t i = 0; i < loops->list.nr; i++) {
-		loops->list.v[i].unsure = loops->flow.blocks.event->cycles_source ==
-						  CYCLES_ESTIMATED &&
-					  scratch[i].timer_samples < SURE_TIMER_SAMPLES;
+		const struct profile_event *event = loops->flow.blocks.event;
+
+		loops->list.v[i].unsure = event->cycles_source == CYCLES_ESTIMATED &&
+					  (event->mismatch ||
+					   scratch[i].timer_samples < SURE_TIMER_SAMPLES);
 		if (scratch[i].lacks_code)
 			loops->list.v[i].instructions = 0;
 	}

@@ -142,6 +142,7 @@ struct profile_event {
 
 	enum cycles_source cycles_source;
 	bool exact; /* counts are how often code ran, not how often it was seen */
+	enum mismatch mismatch; /* but in a run that differed from the timed one */
 	bool modelled_mispredicts;
 	u32 nr_counters;
 	struct branch_counter counters[PROFILE_MAX_COUNTERS]; /* as in struct pass_stats */
@@ -164,6 +165,11 @@ struct profile_event {
 static inline bool event_has_stacks(const struct profile_event *event)
 {
 	return event->stacks || event->exact;
+}
+
+static inline const char *count_source_name(const struct profile_event *event)
+{
+	return !event->exact ? "sampled" : event->mismatch ? "unmatched" : "exact";
 }
 
 struct profile_thread {
