@@ -126,7 +126,10 @@ records or throttling.
 
 *--exact*
 	Software engine, which it implies: count every branch. *The command runs
-	twice*, natively for time and translated for counts.
+	twice*, natively for time and translated for counts. Both runs get the same
+	input and the same kinds of output; only the first one's is shown. If the
+	second is interrupted, or differs in status, output or effort, brperf warns,
+	and the counts are labelled *unmatched* instead of exact.
 
 *--overhead* _percent_
 	Software engine: the slowdown to stay within. The default is 1.5, or up to

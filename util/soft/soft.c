@@ -2,14 +2,13 @@
 #include "util/soft/soft.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "util/base/clock.h"
 #include "util/soft/estimate/block-cycles.h"
-#include "util/soft/exact/replay.h"
+#include "util/soft/exact/compare-runs.h"
 #include "util/soft/jit/threads.h"
 #include "util/soft/summary.h"
 
@@ -138,6 +137,8 @@ static int run(struct recording *recording, struct engine *engine, const int std
 		if (workload_prepare(&command, request->argv, stdio, &recording->signals, err) < 0)
 			return -1;
 		engine->command = &command;
+		if (engine->effort)
+			effort_begin(engine->effort, command.pid);
 	}
 	engine->announces = !recording->began;
 	ret = engine_run(engine, err);
@@ -147,6 +148,8 @@ static int run(struct recording *recording, struct engine *engine, const int std
 			ret = workload_check_exec(&command, &recording->result->exec_status, err);
 		}
 		workload_close(&command);
+		if (engine->effort)
+			effort_end(engine->effort);
 	}
 	recording->began |= !ret;
 	engine->command = NULL;
@@ -198,38 +201,36 @@ static int record_once(struct recording *recording, struct error *err)
 }
 
 static int run_replayed(struct recording *recording, struct engine *engine, struct replay *replay,
-			int output, int errors, struct error *err)
+			struct run_outcome *outcome, struct error *err)
 {
-	int input, ret;
+	int stdio[3], ret;
 
-	if (replay_begin(replay, &input, err) < 0)
-		return -1;
-	ret = run(recording, engine, (int[]){ input, output, errors }, err);
-	if (input >= 0)
-		close(input);
-	return replay_end(replay, ret < 0 ? NULL : err) < 0 ? -1 : ret;
+	engine->effort = &outcome->effort;
+	ret = replay_begin(replay, stdio, err) ?: run(recording, engine, stdio, err);
+	outcome->wait_status = engine->wait_status;
+	return replay_end(replay, outcome->effort.bytes_written, ret < 0 ? NULL : err) ?: ret;
 }
 
-static int record_twice(struct recording *recording, struct replay *replay, int nowhere,
-			struct error *err)
+static int record_twice(struct recording *recording, struct replay *replay, struct error *err)
 {
 	struct engine timed = sampler_for(
 		recording, recording->timer_sample_ns ? EXACT_TIMER_OVERHEAD : EXACT_STOPS_OVERHEAD,
 		0);
+	struct two_runs runs = { 0 };
 	struct engine counted;
 
 	timed.sink = NULL;
 	timed.stacks = NULL;
-	if (run_replayed(recording, &timed, replay, command_stdout(recording->request), -1, err) <
-	    0)
+	if (run_replayed(recording, &timed, replay, &runs.timed, err) < 0)
 		return -1;
 	recording->result->wait_status = timed.wait_status;
 	state_timing(&recording->evidence.facts, &timed);
 	if (timed.command_is_32_bit)
 		return 0;
 	if (recording->signals.stop)
-		return error_set(err,
-				 "interrupted in the first of two runs, so nothing was counted");
+		return error_set(
+			err,
+			"interrupted in the first of two runs, so nothing was counted; to end a command by a signal, record it without --exact");
 
 	evidence_scale_times(&recording->evidence,
 			     calibration_useful_share(&timed.calibration,
@@ -237,24 +238,23 @@ static int record_twice(struct recording *recording, struct replay *replay, int 
 
 	counted = counter_for(recording);
 	recording->evidence.facts.exact = true;
-	if (run_replayed(recording, &counted, replay, nowhere, nowhere, err) < 0)
+	if (run_replayed(recording, &counted, replay, &runs.counted, err) < 0)
 		return -1;
+	runs.interrupted = recording->signals.stop;
 	estimate_cycles(&recording->evidence);
-	summarise_exact(&timed, &counted, recording->result);
+	summarise_exact(&counted, &runs, recording->result);
+	compare_runs(&runs, replay, &recording->evidence.facts, recording->notes);
 	return 0;
 }
 
 static int record_exactly(struct recording *recording, struct error *err)
 {
-	int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	struct replay replay;
-	int ret;
+	int ret =
+		replay_open(&replay, MAX(command_stdout(recording->request), STDOUT_FILENO), err) ?:
+			record_twice(recording, &replay, err);
 
-	if (nowhere < 0)
-		return error_errno(err, "cannot open /dev/null");
-	ret = replay_open(&replay, err) ?: record_twice(recording, &replay, nowhere, err);
 	replay_close(&replay);
-	close(nowhere);
 	return ret;
 }
 

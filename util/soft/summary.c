@@ -8,10 +8,6 @@
 
 #define DYNAMIC_NAMES_WITHIN ((size_t)4 << 20)
 
-/* With fewer samples, or a smaller share in code that the other run missed, nothing is evident. */
-#define FEWEST_SAMPLES_TO_COMPARE 50
-#define MOST_TIME_UNEXPLAINED 0.1
-
 static const char *const skip_causes[NR_SKIPS] = {
 	[SKIP_IN_KERNEL] = "in a system call",
 	[SKIP_UNTRANSLATABLE] = "untranslatable",
@@ -105,28 +101,11 @@ void summarise_sampling(const struct engine *engine, struct record_result *resul
 			"the program ran too briefly in user space for a burst; give it more work, or use --exact");
 }
 
-static void compare_runs(const struct engine *timed, const struct engine *counted)
-{
-	const struct facts *facts = &counted->evidence->facts;
-	double explained = 0;
-
-	vec_for_each(block, &facts->blocks)
-		explained += block->timer_samples;
-	if (timed->wait_status != counted->wait_status)
-		notes_add(
-			counted->notes,
-			"warning: the two runs differ: they ended with different statuses, so the counts may not belong to the times");
-	else if (facts->timer_samples >= FEWEST_SAMPLES_TO_COMPARE &&
-		 explained < (1 - MOST_TIME_UNEXPLAINED) * facts->timer_samples)
-		notes_add(
-			counted->notes,
-			"warning: the two runs differ: the first spent %.0f%% of its time in code that the second did not run; --exact needs a command that does the same twice, without a JIT",
-			100 - 100 * explained / facts->timer_samples);
-}
-
-void summarise_exact(const struct engine *timed, const struct engine *counted,
+void summarise_exact(const struct engine *counted, struct two_runs *runs,
 		     struct record_result *result)
 {
+	static const enum skip lasting[] = { SKIP_USES_GS,	SKIP_32_BIT,   SKIP_SECCOMP,
+					     SKIP_SHADOW_STACK, SKIP_NO_CACHE, SKIP_NO_SLOT };
 	const struct facts *facts = &counted->evidence->facts;
 	struct out skipped = { 0 };
 	u64 branches = 0;
@@ -136,11 +115,13 @@ void summarise_exact(const struct engine *timed, const struct engine *counted,
 	snprintf(result->text, sizeof(result->text),
 		 "%" PRIu64 " taken branches counted on %zu edges, %" PRIu64 " timer samples",
 		 branches, facts->edges.nr, facts->timer_samples);
-	if (list_skips(counted, &skipped))
+	runs->lost_stretches = list_skips(counted, &skipped);
+	for (size_t i = 0; i < ARRAY_SIZE(lasting); i++)
+		runs->lost_threads |= counted->skips[lasting[i]] > 0;
+	if (runs->lost_stretches)
 		notes_add(counted->notes,
 			  "warning: the counts lack the stretches that had to run untranslated: %s",
 			  out_string(&skipped));
 	out_free(&skipped);
 	explain_refusals(counted);
-	compare_runs(timed, counted);
 }

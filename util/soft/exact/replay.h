@@ -1,24 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Gives two runs of a command the same standard input and the same kinds of output. */
 #ifndef BRPERF_SOFT_EXACT_REPLAY_H
 #define BRPERF_SOFT_EXACT_REPLAY_H
 
-#include <pthread.h>
+#include "util/soft/exact/replay-input.h"
+#include "util/soft/exact/replay-output.h"
 
-#include "util/base/error.h"
-
-/* Gives two runs of a command the same standard input. */
 struct replay {
-	s64 start; /* where a seekable input stood, or -1 */
-	int spool; /* what the first run was given of any other input, or -1 */
-	int from, to, cancel;
-	bool pumping, keeps, failed;
-	pthread_t pump;
+	struct replay_input input;
+	struct replay_output outputs[2];
+	size_t nr_outputs; /* 1 if standard output and error are the same file */
+	bool second;
 };
 
-int replay_open(struct replay *replay, struct error *err);
-/* Sets @input to the descriptor for the next run, which the caller closes, or to -1 for our own. */
-int replay_begin(struct replay *replay, int *input, struct error *err);
-int replay_end(struct replay *replay, struct error *err);
+/* @stdout_fd is ours that the command has as its standard output. Close it after a failure too. */
+int replay_open(struct replay *replay, int stdout_fd, struct error *err);
+/* Sets @stdio for workload_prepare(). Each call, even one that fails, needs its replay_end(). */
+int replay_begin(struct replay *replay, int stdio[3], struct error *err);
+/* @bytes_written is the run's, to any descriptor. */
+int replay_end(struct replay *replay, u64 bytes_written, struct error *err);
+/* Only what is evident. @wrote_less tells that the second run wrote fewer bytes in all. */
+bool replay_outputs_differ(const struct replay *replay, bool wrote_less);
+/* Whether a reader of the first run's output closed its end. */
+bool replay_reader_left(const struct replay *replay);
 void replay_close(struct replay *replay);
 
 #endif

@@ -186,12 +186,23 @@ static void handle(struct engine *engine, const struct stop *stop)
 	}
 }
 
+/* The command's I/O can be read only while it is a zombie. */
+static bool take_stop(struct engine *engine, struct stop *stop)
+{
+	bool gone = false;
+	pid_t tid = engine->effort ? tracer_peek(&gone) : -1;
+
+	if (gone && is_command(engine, tid))
+		effort_read_io(engine->effort);
+	return tid && tracer_wait(tid, stop);
+}
+
 /* False if none was waiting. */
 static bool handle_next_stop(struct engine *engine)
 {
 	struct stop stop = engine->unhandled;
 
-	if (!engine->has_unhandled && !tracer_wait(-1, &stop))
+	if (!engine->has_unhandled && !take_stop(engine, &stop))
 		return false;
 	engine->has_unhandled = false;
 	handle(engine, &stop);

@@ -2,6 +2,7 @@
 #ifndef BRPERF_SOFT_JIT_ENGINE_H
 #define BRPERF_SOFT_JIT_ENGINE_H
 
+#include "util/record/effort.h"
 #include "util/record/workload.h"
 #include "util/soft/decode/predictor.h"
 #include "util/soft/jit/workspace.h"
@@ -132,6 +133,7 @@ struct engine {
 	struct stacks *stacks;
 
 	struct workload *command; /* NULL if there is none */
+	struct effort *effort; /* of the command; NULL if nobody asks */
 	bool command_traced, command_ran, command_ended, command_is_32_bit;
 	int wait_status;
 	bool announces, leaving;

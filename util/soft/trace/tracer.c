@@ -62,6 +62,16 @@ static enum stop_kind classify(int status)
 	}
 }
 
+pid_t tracer_peek(bool *gone)
+{
+	siginfo_t info = { 0 };
+
+	waitid(P_ALL, 0, &info, WEXITED | __WALL | WNOHANG | WNOWAIT);
+	*gone = info.si_code == CLD_EXITED || info.si_code == CLD_KILLED ||
+		info.si_code == CLD_DUMPED;
+	return info.si_pid;
+}
+
 bool tracer_wait(pid_t tid, struct stop *stop)
 {
 	unsigned long message = 0;

@@ -44,6 +44,8 @@ int tracer_seize(pid_t tid, bool with_offspring);
 bool tracer_interrupt(pid_t tid);
 bool tracer_resume(pid_t tid, enum resume how, int signal);
 
+/* The thread that tracer_wait() would report next, or 0. */
+pid_t tracer_peek(bool *gone);
 /* The next stop of @tid, or of any thread if that is -1. False if there is none (yet). */
 bool tracer_wait(pid_t tid, struct stop *stop);
 /*
