@@ -37,8 +37,8 @@ load common
 	brperf record -q -e cycles -b --exact -c 1000000 ./program
 	brperf export --format csv --blocks range >expected
 	assert_contains "$(<expected)" ",2250000,"
-	for perf in "$PERF" $(command -v perf); do
-		"$perf" inject -i perf.data -o injected.data
+	for tool in "$PERF" $(command -v perf); do
+		"$tool" inject -i perf.data -o injected.data
 		brperf export --format csv --blocks range -i injected.data | diff expected -
 	done
 }

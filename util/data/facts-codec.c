@@ -36,7 +36,7 @@ void code_double(struct facts_codec *codec, double *value)
 		codec->in.overrun = true;
 }
 
-void code_bytes(struct facts_codec *codec, const u8 **bytes, u32 *size)
+void code_blob(struct facts_codec *codec, const u8 **bytes, u32 *size)
 {
 	const void *stored;
 
@@ -55,7 +55,7 @@ void code_string(struct facts_codec *codec, const char **text)
 {
 	u32 len = codec->out ? strlen(*text) : 0;
 
-	code_bytes(codec, (const u8 **)text, &len);
+	code_blob(codec, (const u8 **)text, &len);
 }
 
 void code_uleb128(struct facts_codec *codec, u64 *value)

@@ -20,7 +20,7 @@ void code_uleb128(struct facts_codec *codec, u64 *value);
 /* One that is negative, not a number or too large for a u64 counts as damage. */
 void code_double(struct facts_codec *codec, double *value);
 /* What is read lives as long as the facts, and gets a NUL after it. */
-void code_bytes(struct facts_codec *codec, const u8 **bytes, u32 *size);
+void code_blob(struct facts_codec *codec, const u8 **bytes, u32 *size);
 void code_string(struct facts_codec *codec, const char **text);
 
 /* A count that the bytes do not back ends at the overrun, so it cannot make us allocate. */

@@ -132,7 +132,7 @@ static void code_piece(struct facts_codec *codec, struct fact_code *code)
 	code_u32(codec, &code->pid);
 	code_u64(codec, &code->address);
 	code_u64(codec, &code->time);
-	code_bytes(codec, &code->bytes, &code->size);
+	code_blob(codec, &code->bytes, &code->size);
 }
 
 static void code_pieces(struct facts_codec *codec, struct facts *facts)
