@@ -8,6 +8,9 @@ BRPERF_ASAN=${BUILD_DIR:-$TOP/build}/asan/brperf
 WORKLOADS=$TOP/tests/workloads
 SHARED=$TOP/../shared
 export PERF_BUILDID_DIR=$BATS_FILE_TMPDIR/buildid-cache
+# No test asks a server, or sees what the user has fetched.
+unset DEBUGINFOD_URLS
+export DEBUGINFOD_CACHE_PATH=$BATS_FILE_TMPDIR/debuginfod-cache
 
 brperf() {
 	"$BRPERF" "$@"

@@ -144,18 +144,21 @@ static void moved_sources_are_found_under_the_prefix(void **state)
 	char folder[] = "/tmp/brperf-test.XXXXXX";
 	char *path = xasprintf("%s/moved.c", mkdtemp(folder));
 	struct sources *sources = sources_new(folder, NULL);
+	struct binaries *binaries = binaries_new(NULL, NULL);
+	struct binary *binary = binaries_get(binaries, &(struct binary_ref){ .path = SELF });
 	FILE *file = fopen(path, "w");
 
 	assert_non_null(file);
 	fputs("one\r\n\nthree", file);
 	fclose(file);
-	assert_string_equal(sources_line(sources, "/build/src/moved.c", 1), "one");
-	assert_string_equal(sources_line(sources, "/build/src/moved.c", 2), "");
-	assert_string_equal(sources_line(sources, "moved.c", 3), "three");
-	assert_null(sources_line(sources, "moved.c", 0));
-	assert_null(sources_line(sources, "moved.c", 4));
-	assert_null(sources_line(sources, "/dev/zero", 1));
+	assert_string_equal(sources_line(sources, binary, "/build/src/moved.c", 1), "one");
+	assert_string_equal(sources_line(sources, binary, "/build/src/moved.c", 2), "");
+	assert_string_equal(sources_line(sources, binary, "moved.c", 3), "three");
+	assert_null(sources_line(sources, binary, "moved.c", 0));
+	assert_null(sources_line(sources, binary, "moved.c", 4));
+	assert_null(sources_line(sources, binary, "/dev/zero", 1));
 	sources_free(sources);
+	binaries_free(binaries);
 	free(path);
 	remove_tree(folder);
 }

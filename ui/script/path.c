@@ -67,7 +67,7 @@ static void print_source(struct walk *walk, u64 address)
 	if (likely(!(walk->script->fields & FIELD_SRCCODE)))
 		return;
 	map_resolve(walk->code.map, address, &at);
-	script_print_srccode(walk->script, script_source_of(&at));
+	script_print_srccode(walk->script, &at);
 }
 
 /* Eight hex digits, all at once: most of the output is addresses. */

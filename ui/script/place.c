@@ -75,14 +75,15 @@ void script_print_srcline(struct script *script, struct out *out, const char *pr
 	print_source(script, out, at, script_source_of(at));
 }
 
-void script_print_srccode(struct script *script, struct source_line line)
+void script_print_srccode(struct script *script, const struct location *at)
 {
+	struct source_line line = script_source_of(at);
 	struct source_line *last = &hash_get(&script->threads, script->thread)->last_source;
 	const char *text;
 
 	if (!line.file || (last->file == line.file && last->line == line.line))
 		return;
-	text = sources_line(script->sources, line.file, line.line);
+	text = sources_line(script->sources, at->binary, line.file, line.line);
 	if (!text)
 		return;
 	*last = line;

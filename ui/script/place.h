@@ -12,7 +12,7 @@ void script_print_srcline(struct script *script, struct out *out, const char *pr
 			  const struct location *at);
 struct source_line script_source_of(const struct location *at);
 /* The text of the line, unless it is the one that this thread showed last. */
-void script_print_srccode(struct script *script, struct source_line line);
+void script_print_srccode(struct script *script, const struct location *at);
 void script_print_addr(struct script *script);
 /* The sample's address, or its call chain. */
 void script_print_ip(struct script *script, bool as_call_chain);

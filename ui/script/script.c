@@ -252,7 +252,7 @@ static void print_event_line(struct script *script, const struct event_period *m
 	out_char(out, '\n');
 	if (fields & FIELD_SRCCODE) {
 		resolve_ip(script, &at);
-		script_print_srccode(script, script_source_of(&at));
+		script_print_srccode(script, &at);
 	}
 }
 

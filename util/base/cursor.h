@@ -85,6 +85,31 @@ DEFINE_CURSOR_READ(16)
 DEFINE_CURSOR_READ(32)
 DEFINE_CURSOR_READ(64)
 
+/* Bits beyond the 64th are dropped. */
+static inline u64 cursor_leb128(struct cursor *cursor, bool is_signed)
+{
+	u64 value = 0, shift = 0;
+	u8 byte;
+
+	do {
+		byte = cursor_u8(cursor);
+		if (shift < 64)
+			value |= (u64)(byte & 0x7f) << shift;
+		shift += 7;
+	} while (byte & 0x80);
+	return is_signed && shift < 64 && byte & 0x40 ? value | UINT64_MAX << shift : value;
+}
+
+#define cursor_uleb128(cursor) cursor_leb128(cursor, false)
+#define cursor_sleb128(cursor) ((s64)cursor_leb128(cursor, true))
+
+/* A cursor over what lies @offset bytes ahead. */
+static inline struct cursor cursor_from(struct cursor cursor, u64 offset)
+{
+	cursor_take(&cursor, offset);
+	return cursor;
+}
+
 /* A string that ends in a NUL; "" if there is none. */
 static inline const char *cursor_string(struct cursor *cursor)
 {

@@ -10,6 +10,12 @@
 /* Opens for reading. Anything but a regular file is refused unopened, so a FIFO cannot block. */
 int file_open_regular(const char *path, struct error *err);
 
+/* When it was last written, in nanoseconds since 1970. */
+static inline u64 file_time_ns(const struct stat *status)
+{
+	return (u64)status->st_mtim.tv_sec * 1000000000 + status->st_mtim.tv_nsec;
+}
+
 struct file_map {
 	const u8 *data; /* NULL for an empty file */
 	size_t size;

@@ -177,16 +177,30 @@ bool filter_wants_map(const struct filter *filter, const struct map *map)
 		       lists(&filter->dsos, map_name(map)));
 }
 
+static bool lists_name_or_stem(const string_vec *names, const char *name)
+{
+	size_t len = symbol_name_stem(name);
+	char *stem = name[len] ? xstrndup(name, len) : NULL;
+	bool listed = lists(names, name) || (stem && lists(names, stem));
+
+	free(stem);
+	return listed;
+}
+
 bool filter_wants_location(const struct filter *filter, const struct location *location)
 {
-	const struct symbol *symbol = location->symbol;
+	const struct symbol *symbol;
 
 	if (!filter_wants_map(filter, location->map))
 		return false;
 	if (!filter->symbols.nr || intervals_contain(&filter->addresses, location->address))
 		return true;
+	symbol = location->symbol;
+	if (!symbol && location->binary)
+		symbol = binary_symbol_at(location->binary, location->elf_address);
 	/* The names of symbol_has_name(), by bisection: a list from a file may be long. */
-	return symbol && (lists(&filter->symbols, symbol->raw_name) ||
-			  lists(&filter->symbols, symbol_name(location->binary, symbol)) ||
-			  lists(&filter->symbols, symbol_signature(location->binary, symbol)));
+	return symbol &&
+	       (lists(&filter->symbols, symbol->raw_name) ||
+		lists_name_or_stem(&filter->symbols, symbol_name(location->binary, symbol)) ||
+		lists(&filter->symbols, symbol_signature(location->binary, symbol)));
 }

@@ -45,7 +45,7 @@ struct location {
 	struct binary *binary;
 	u64 offset; /* map_offset() */
 	u64 elf_address; /* what util/sym takes; the offset, if the file is missing */
-	const struct symbol *symbol; /* or NULL */
+	const struct symbol *symbol; /* as in perf, one that has a name; or NULL */
 };
 
 /* @map is from space_find(), and may be NULL. Loads the binary's symbols when first needed. */

@@ -209,5 +209,5 @@ void map_resolve(const struct map *map, u64 address, struct location *location)
 	location->binary = map->binary;
 	location->offset = map_offset(map, address);
 	location->elf_address = binary_address(map->binary, location->offset);
-	location->symbol = binary_symbol_at(map->binary, location->elf_address);
+	location->symbol = binary_named_symbol_at(map->binary, location->elf_address);
 }

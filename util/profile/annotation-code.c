@@ -179,7 +179,8 @@ struct interleaver {
 
 static const char *source_text(struct annotation *annotation, const char *file, u32 number)
 {
-	return sources_line(annotation->annotator->sources, file, number);
+	return sources_line(annotation->annotator->sources, annotation->function.binary, file,
+			    number);
 }
 
 static void add_source_line(struct annotation *annotation, const struct annotation_line *owner,

@@ -66,38 +66,99 @@ static void collect_pieces(const struct annotator *annotator, function_vec *piec
 	}
 }
 
-struct entry_point {
-	struct place key;
-};
-
-typedef HASH(struct entry_point) entry_set;
-
-static bool continues(const struct function *function, const struct function *piece,
-		      const entry_set *called)
+static int compare_places(const void *left, const void *right)
 {
+	const struct place *a = left, *b = right;
+
+	return binary_order(a->binary, b->binary) ?: COMPARE(a->address, b->address);
+}
+
+typedef VEC(struct place) call_targets;
+
+/* Only those in code without symbols. A recording need not say which branches are calls. */
+static void find_call_targets(const struct annotator *annotator, call_targets *targets)
+{
+	vec_for_each(edge, &annotator->stacks->edges) {
+		struct code_reader code;
+		enum insn_kind kind;
+
+		if (!edge->key.to.binary || place_symbol(edge->key.to))
+			continue;
+		code = annotator_code(annotator, edge->key.from.binary);
+		kind = code_edge_kind(&code, edge);
+		if (kind == INSN_CALL || kind == INSN_INDIRECT_CALL)
+			vec_push(targets, edge->key.to);
+	}
+	vec_sort(targets, compare_places);
+}
+
+static bool is_called_between(const call_targets *targets, struct place from, u64 to)
+{
+	size_t at = vec_bisect(targets, target, compare_places(target, &from) < 0);
+
+	return at < targets->nr && targets->v[at].binary == from.binary &&
+	       targets->v[at].address <= to;
+}
+
+/* Whether a return lies between the two that no jump nearby leads across. */
+static bool returns_between(const struct code_reader *code, const struct function *function,
+			    const struct function *piece)
+{
+	u64 boundary = 0, furthest_target = 0;
+	struct insn insn;
+
+	for (u64 at = function->end - function->start < STRETCH_GAP ? function->start :
+								      function->end - 1;
+	     at < piece->start + STRETCH_GAP && code_decode(code, at, &insn); at += insn.length) {
+		if (insn_has_target(&insn) && !insn_is_call(&insn)) {
+			furthest_target = MAX(furthest_target, insn.target);
+			if (insn.target < boundary && insn.target >= function->start)
+				boundary = 0;
+		}
+		if (at >= piece->start && (!boundary || !insn_falls_through(&insn)))
+			break;
+		if (insn.kind == INSN_RETURN && at + 1 >= function->end && furthest_target <= at)
+			boundary = at + insn.length;
+	}
+	return boundary;
+}
+
+static bool continues(const struct annotator *annotator, const struct function *function,
+		      const struct function *piece, const call_targets *targets)
+{
+	struct code_reader code;
+
 	if (function->binary != piece->binary || function->symbol != piece->symbol)
 		return false;
 	if (piece->symbol || piece->start < function->end)
 		return true;
-	return piece->start - function->end < STRETCH_GAP &&
-	       !hash_find(called, (struct place){ piece->binary, piece->start });
+	if (piece->start - function->end >= STRETCH_GAP)
+		return false;
+	if (annotator->stacks->edges.nr)
+		return !is_called_between(targets, (struct place){ piece->binary, function->end },
+					  piece->start);
+	code = annotator_code(annotator, piece->binary);
+	return !returns_between(&code, function, piece);
 }
 
 static void find_functions(struct annotator *annotator)
 {
 	function_vec pieces = { 0 };
-	entry_set called = { 0 };
+	call_targets targets = { 0 };
 	size_t kept = 0;
 
-	vec_for_each(edge, &annotator->stacks->edges)
-		if (edge->type == PERF_BR_CALL || edge->type == PERF_BR_IND_CALL)
-			hash_get(&called, edge->key.to);
 	collect_pieces(annotator, &pieces);
 	vec_sort(&pieces, by_place);
 	vec_for_each(piece, &pieces) {
+		if (!piece->symbol) {
+			find_call_targets(annotator, &targets);
+			break;
+		}
+	}
+	vec_for_each(piece, &pieces) {
 		struct function *last = kept ? &pieces.v[kept - 1] : NULL;
 
-		if (!last || !continues(last, piece, &called)) {
+		if (!last || !continues(annotator, last, piece, &targets)) {
 			pieces.v[kept++] = *piece;
 			continue;
 		}
@@ -109,7 +170,7 @@ static void find_functions(struct annotator *annotator)
 	pieces.nr = kept;
 	vec_sort(&pieces, by_heat);
 	annotator->functions = pieces;
-	hash_free(&called);
+	vec_free(&targets);
 }
 
 static const char *group_name(struct annotator *annotator)

@@ -95,6 +95,12 @@ static u64 mix_instruction(const struct scan *scan, const struct insn *insn)
 						bytes, insn->length)));
 }
 
+/* The name of a stripped function is its address, which another build does not share. */
+static const char *lasting_name(const struct symbol *symbol)
+{
+	return symbol && !symbol->is_unnamed ? symbol->raw_name : "";
+}
+
 static void scan_to(struct scan *scan, const struct block *block, u64 *traits)
 {
 	struct insn insn;
@@ -115,8 +121,10 @@ static void scan_to(struct scan *scan, const struct block *block, u64 *traits)
 		twins = ++hash_get(&scan->seen, scan->hash)->count;
 		if (scan->at == block->key.end) {
 			traits[TRAIT_CODE] = scan->hash;
-			traits[TRAIT_TWINS] = block->symbol ? twins : 0;
-			traits[TRAIT_BRANCH] = block->symbol ? branch_trait(&insn, scan->at) : 0;
+			traits[TRAIT_TWINS] = *lasting_name(block->symbol) ? twins : 0;
+			traits[TRAIT_BRANCH] = *lasting_name(block->symbol) ?
+						       branch_trait(&insn, scan->at) :
+						       0;
 		}
 		if (insn_is_branch(&insn))
 			scan->hash = 0;
@@ -198,7 +206,7 @@ static struct candidate *describe(const struct diff_side *side, const struct dif
 		/* A binary without a namesake may have been renamed, as from app.old to app.new. */
 		traits[TRAIT_FUNCTION] =
 			mix_text(mix_text(0, kin.same_name ? binary_label(binary) : ""),
-				 blocks[i].symbol ? blocks[i].symbol->raw_name : "");
+				 lasting_name(blocks[i].symbol));
 		scan_to(&scan, &blocks[i], traits);
 		find_lines(&blocks[i], traits);
 	}

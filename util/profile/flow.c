@@ -104,14 +104,17 @@ static enum flow_end classify(const struct flow *flow, const struct code_reader 
 	return falls || closes_own_range(flow->blocks.event, edge) ? END_JUMP : END_UNKNOWN;
 }
 
-/* Compilers move the rare parts of "f" to "f.cold", which is no function of its own. */
+/*
+ * Compilers move the rare parts of "f" to "f.cold", which is no function of its own. One without a
+ * name may be such a part.
+ */
 static bool is_tail_call(const struct block *block, struct place to)
 {
 	const struct symbol *target = place_symbol(to);
 
 	return to.binary != block->key.binary ||
 	       (target && target != block->symbol && target->start == to.address &&
-		!strstr(target->raw_name, ".cold"));
+		!target->is_unnamed && !strstr(target->raw_name, ".cold"));
 }
 
 static u32 return_site(const struct flow *flow, const struct code_reader *code, u32 node)

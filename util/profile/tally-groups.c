@@ -196,9 +196,14 @@ static void prefetch_lines(const struct batch *batch, const struct tally_axis *a
 	free(places);
 }
 
+static bool has_name(struct place place)
+{
+	return place.binary && binary_named_symbol_at(place.binary, place.address);
+}
+
 static bool is_unresolved(const struct tally *tally, bool branches)
 {
-	return !place_symbol(tally->key.to) || (branches && !place_symbol(tally->key.from));
+	return !has_name(tally->key.to) || (branches && !has_name(tally->key.from));
 }
 
 static void add_tally(struct grouper *grouper, const struct batch *batch, const struct tally *tally,

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "util/base/text.h"
+#include "util/sym/go-table.h"
 #include "util/sym/internal.h"
 #include "util/sym/kallsyms.h"
 #include "util/sym/lines.h"
@@ -62,6 +63,9 @@ static void binary_free(struct binary *binary)
 	free(binary->shown_names[0]);
 	free(binary->shown_names[1]);
 	symtab_free(&binary->symtab);
+	symtab_free(&binary->unnamed);
+	go_table_free(binary->go_table);
+	elf_file_close(binary->mini_debug);
 	elf_file_close(binary->shared_debug);
 	elf_file_close(binary->debug);
 	elf_file_close(binary->file);
@@ -130,11 +134,18 @@ struct binary *binaries_get(struct binaries *binaries, const struct binary_ref *
 	return binary;
 }
 
-void binaries_note(struct binaries *binaries, const char *text)
+void binaries_note(struct binaries *binaries, const char *fmt, ...)
 {
+	struct out text = { 0 };
+	va_list args;
+
+	va_start(args, fmt);
+	out_vprintf(&text, fmt, args);
+	va_end(args);
 	pthread_mutex_lock(&binaries->lock);
-	notes_add(&binaries->notes, "%s", text);
+	notes_add(&binaries->notes, "%s", out_string(&text));
 	pthread_mutex_unlock(&binaries->lock);
+	out_free(&text);
 }
 
 void binaries_add_notes(struct binaries *binaries, struct notes *notes)

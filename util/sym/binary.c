@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* One binary, each part of which is loaded when it is first asked for. */
+#include "util/base/text.h"
 #include "util/sym/demangle.h"
+#include "util/sym/eh-frame.h"
 #include "util/sym/elf-symbols.h"
+#include "util/sym/go-table.h"
 #include "util/sym/internal.h"
 #include "util/sym/lines.h"
 
@@ -43,10 +46,46 @@ static void seek_debug_file(struct binary *binary)
 	binary->debug_sought = true;
 }
 
+/* With the lock held. */
+static const struct go_table *go_table_of(struct binary *binary)
+{
+	if (!binary->go_table)
+		binary->go_table = go_table_new(binary->file);
+	return binary->go_table;
+}
+
+static void load_unnamed(struct binary *binary)
+{
+	eh_frame_load(&binary->unnamed, binary->file);
+}
+
+/* Else an exported label would lend its name to the stripped functions that follow it. */
+static void end_labels_at_functions(struct binary *binary)
+{
+	vec_for_each(symbol, &binary->symtab.symbols) {
+		if (!symbol->lacks_size || !symbol->is_code)
+			continue;
+		load_unnamed(binary);
+		binary->unnamed_loaded = true;
+		symtab_end_at_functions(&binary->symtab, &binary->unnamed);
+		return;
+	}
+}
+
 static void load_symbols(struct binary *binary)
 {
+	bool stripped;
+
 	seek_debug_file(binary);
-	elf_load_symbols(&binary->symtab, binary->file, binary->debug);
+	stripped = !elf_section_of_type(binary->file, SHT_SYMTAB) &&
+		   !(binary->debug && elf_section_of_type(binary->debug, SHT_SYMTAB));
+	if (stripped)
+		binary->mini_debug = open_mini_debug_file(binary->file);
+	elf_load_symbols(&binary->symtab, binary->file, binary->debug, binary->mini_debug);
+	if (stripped && go_table_of(binary))
+		go_table_add_symbols(binary->go_table, &binary->symtab);
+	if (stripped)
+		end_labels_at_functions(binary);
 }
 
 static const struct symtab *symtab_of(struct binary *binary)
@@ -63,13 +102,15 @@ static void load_lines(struct binary *binary)
 
 	seek_debug_file(binary);
 	file = binary->debug ?: binary->file;
+	if (!elf_file_has_lines(file))
+		binary->has_go_lines = go_table_of(binary);
 	/* A module's DWARF is of no use until it is relocated. */
 	if (!elf_file_has_lines(file) || file->header.e_type == ET_REL)
 		return;
 	binary->shared_debug = find_shared_debug_file(binary, file);
-	binary->lines = lines_new(file, binary->shared_debug, &err);
+	binary->lines = lines_new(binary, file, binary->shared_debug, &err);
 	if (!binary->lines)
-		binaries_note(binary->owner, err.text);
+		binaries_note(binary->owner, "%s", err.text);
 }
 
 static struct lines *lines_of(struct binary *binary)
@@ -165,16 +206,27 @@ u64 binary_offset(struct binary *binary, u64 address)
 
 const u8 *binary_code(struct binary *binary, u64 address, size_t *size)
 {
-	const struct elf_file *file = file_of(binary);
-	const struct elf_segment *segment = file ? elf_segment_at_address(file, address) : NULL;
+	struct cursor code = { 0 };
 
-	*size = segment ? segment->size - (address - segment->address) : 0;
-	return segment ? file->image + segment->offset + (address - segment->address) : NULL;
+	if (file_of(binary))
+		code = elf_bytes_at_address(binary->file, address);
+	*size = code.left;
+	return code.at;
+}
+
+const struct symbol *binary_named_symbol_at(struct binary *binary, u64 address)
+{
+	return symtab_find(symtab_of(binary), address);
 }
 
 const struct symbol *binary_symbol_at(struct binary *binary, u64 address)
 {
-	return symtab_find(symtab_of(binary), address);
+	const struct symbol *symbol = binary_named_symbol_at(binary, address);
+
+	if (likely(symbol) || !binary->file || !elf_may_be_code(binary->file, address))
+		return symbol;
+	once(binary, &binary->unnamed_loaded, load_unnamed);
+	return symtab_find(&binary->unnamed, address);
 }
 
 const struct symbol *binary_symbols(struct binary *binary, size_t *nr)
@@ -198,10 +250,12 @@ static const char *_Atomic *shown_names(struct binary *binary, bool with_paramet
 static const char *demangle_once(struct binary *binary, const struct symbol *symbol,
 				 bool with_parameters)
 {
-	const char *_Atomic *kept =
-		&shown_names(binary, with_parameters)[symbol - binary->symtab.symbols.v];
+	const char *_Atomic *kept;
 	char *demangled = NULL;
 
+	if (symbol->is_unnamed)
+		return symbol->raw_name;
+	kept = &shown_names(binary, with_parameters)[symbol - binary->symtab.symbols.v];
 	if (likely(*kept))
 		return *kept;
 	if (!binary->owner->search.no_demangle)
@@ -225,16 +279,32 @@ const char *symbol_signature(struct binary *binary, const struct symbol *symbol)
 	return demangle_once(binary, symbol, true);
 }
 
+size_t symbol_name_stem(const char *name)
+{
+	const char *mark = strstr(name, CLONE_MARK);
+
+	return mark ? (size_t)(mark - name) : strlen(name);
+}
+
+static bool is_name_or_stem(const char *shown, const char *name)
+{
+	return starts_with(shown, name) &&
+	       (!shown[strlen(name)] || symbol_name_stem(shown) == strlen(name));
+}
+
 bool symbol_has_name(struct binary *binary, const struct symbol *symbol, const char *name)
 {
-	return !strcmp(symbol->raw_name, name) || !strcmp(symbol_name(binary, symbol), name) ||
+	return !strcmp(symbol->raw_name, name) ||
+	       is_name_or_stem(symbol_name(binary, symbol), name) ||
 	       (strchr(name, '(') && !strcmp(symbol_signature(binary, symbol), name));
 }
 
 bool binary_source_line(struct binary *binary, u64 address, struct source_line *line)
 {
 	*line = (struct source_line){ 0 };
-	return lines_of(binary) && lines_find(binary->lines, address, line);
+	if (lines_of(binary))
+		return lines_find(binary->lines, address, line);
+	return binary->has_go_lines && go_table_line(binary->go_table, address, line);
 }
 
 void binary_prefetch_lines(struct binary *binary, const u64 *addresses, size_t nr)
@@ -248,5 +318,23 @@ size_t binary_source_frames(struct binary *binary, u64 address,
 {
 	if (!lines_of(binary))
 		return 0;
-	return lines_frames(binary->lines, address, !binary->owner->search.no_demangle, frames);
+	return lines_frames(binary->lines, address, frames);
+}
+
+const u8 *binary_source_md5(struct binary *binary, const char *path)
+{
+	return lines_of(binary) ? lines_md5(binary->lines, path) : NULL;
+}
+
+u64 binary_build_time(struct binary *binary)
+{
+	/* Nix and Bazel give all their files a time at the start of 1970. */
+	const u64 second_day = (u64)24 * 3600 * 1000000000;
+	u64 time;
+
+	lines_of(binary);
+	time = binary->file ? binary->file->modified : 0;
+	if (binary->debug)
+		time = MIN(time, binary->debug->modified);
+	return time < second_day ? 0 : time;
 }

@@ -108,17 +108,23 @@ struct symbol {
 	const char *raw_name; /* as in the file: mangled */
 	u8 binding; /* STB_* */
 	bool is_code;
+	bool is_unnamed; /* only the unwind table knows it; its name, "sub_1a2b", is its address */
+	bool lacks_size; /* so it ends where the next starts */
 };
 
 /* The innermost symbol that holds @address, or NULL. PLT stubs are "name@plt". */
 const struct symbol *binary_symbol_at(struct binary *binary, u64 address);
-/* All of them, by address, one for each start. */
+/* The same without the functions that have no name. */
+const struct symbol *binary_named_symbol_at(struct binary *binary, u64 address);
+/* All that have a name, by address, one for each start. */
 const struct symbol *binary_symbols(struct binary *binary, size_t *nr);
 /* Demangled, without the parameters. Untrusted text, like every name here. */
 const char *symbol_name(struct binary *binary, const struct symbol *symbol);
 /* With the parameters, which tell overloads apart. */
 const char *symbol_signature(struct binary *binary, const struct symbol *symbol);
-/* Whether a user who types @name means it: by its raw name, its name or its signature. */
+/* The length of such a name without the " [clone .cold]" of a part that the compiler made. */
+size_t symbol_name_stem(const char *name);
+/* Whether a user who types @name means it: by its raw name, its name or stem, or its signature. */
 bool symbol_has_name(struct binary *binary, const struct symbol *symbol, const char *name);
 
 struct source_line {

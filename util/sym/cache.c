@@ -6,6 +6,7 @@
 #include "util/sym/cache.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -59,14 +60,35 @@ static int make_parents(char *path, mode_t mode)
 	return 0;
 }
 
+struct contents {
+	const void *data;
+	size_t size;
+	u64 modified; /* kept, as it tells whether the sources are newer; 0 for now */
+};
+
+/*
+ * Always a copy: a hard link would change with a file that is overwritten in place. Only its owner
+ * may read it, as the original may be private.
+ */
+static int write_whole(const char *path, const struct contents *contents)
+{
+	struct timespec times[] = { { .tv_nsec = UTIME_OMIT },
+				    { (time_t)(contents->modified / 1000000000),
+				      (long)(contents->modified % 1000000000) } };
+
+	if (file_write_whole(path, contents->data, contents->size, 0600) < 0)
+		return -1;
+	return contents->modified ? utimensat(AT_FDCWD, path, times, 0) : 0;
+}
+
 static int replace_link(const char *target, const char *link)
 {
 	unlink(link);
 	return symlink(target, link) < 0 && errno != EEXIST ? -1 : 0;
 }
 
-static int store(const char *name, const struct build_id *id, const char *entry, const void *data,
-		 size_t size, struct error *err)
+static int store(const char *name, const struct build_id *id, const char *entry,
+		 struct contents contents, struct error *err)
 {
 	char text[BUILD_ID_TEXT_SIZE];
 	char *root = cache_root(), *path, *link, *target;
@@ -81,11 +103,7 @@ static int store(const char *name, const struct build_id *id, const char *entry,
 	path = xasprintf("%s/%s/%s/%s", root, name, text, entry);
 	link = xasprintf("%s/.build-id/%.2s/%s", root, text, text + 2);
 	target = xasprintf("../../%s/%s", name, text);
-	/*
-	 * Always a copy: a hard link would change with a file that is overwritten in place. Only
-	 * its owner may read it, as the original may be private.
-	 */
-	if (make_parents(path, 0755) < 0 || file_write_whole(path, data, size, 0600) < 0 ||
+	if (make_parents(path, 0755) < 0 || write_whole(path, &contents) < 0 ||
 	    make_parents(link, 0755) < 0 || replace_link(target, link) < 0)
 		ret = error_errno(err, "cannot add to the build-id cache %s (set PERF_BUILDID_DIR)",
 				  root);
@@ -108,7 +126,8 @@ int build_id_cache_add(const char *name, const char *path, const struct build_id
 	if (!file)
 		return -1;
 	if (build_id_equal(&file->build_id, id))
-		ret = store(name, id, "elf", file->image, file->size, err);
+		ret = store(name, id, "elf",
+			    (struct contents){ file->image, file->size, file->modified }, err);
 	else
 		ret = error_set(err, "%s was replaced before it could be kept", path);
 	elf_file_close(file);
@@ -121,7 +140,8 @@ int build_id_cache_add_vdso(struct error *err)
 	int ret = 0;
 
 	if (vdso && vdso->build_id.size > 1 && !cache_has(&vdso->build_id, "vdso"))
-		ret = store("[vdso]", &vdso->build_id, "vdso", vdso->image, vdso->size, err);
+		ret = store("[vdso]", &vdso->build_id, "vdso",
+			    (struct contents){ vdso->image, vdso->size, 0 }, err);
 	elf_file_close(vdso);
 	return ret;
 }
@@ -136,7 +156,8 @@ int build_id_cache_add_kallsyms(struct error *err)
 		return 0;
 	text = kallsyms_read(RUNNING_KALLSYMS, NULL);
 	if (text)
-		ret = store("[kernel.kallsyms]", &id, "kallsyms", text, strlen(text), err);
+		ret = store("[kernel.kallsyms]", &id, "kallsyms",
+			    (struct contents){ text, strlen(text), 0 }, err);
 	free(text);
 	return ret;
 }

@@ -5,6 +5,9 @@
 
 #include "util/base/types.h"
 
+/* What follows the name of a copy or a part that the compiler made: "f [clone .cold]". */
+#define CLONE_MARK " [clone "
+
 /* Of C++ and Rust. NULL if @name is neither; the caller frees it. */
 char *demangle(const char *name, bool with_parameters);
 

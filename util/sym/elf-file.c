@@ -3,9 +3,9 @@
 
 #include <pthread.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/base/cursor.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
 
@@ -32,6 +32,16 @@ static bool elf_file_is_swapped(const struct elf_file *file)
 {
 	return (file->header.e_ident[EI_DATA] == ELFDATA2MSB) !=
 	       (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+}
+
+struct cursor elf_cursor(const struct elf_file *file, const void *data, size_t size)
+{
+	return cursor_of(data, data ? size : 0, elf_file_is_swapped(file));
+}
+
+u64 elf_read_word(const struct elf_file *file, struct cursor *in)
+{
+	return file->header.e_ident[EI_CLASS] == ELFCLASS32 ? cursor_u32(in) : cursor_u64(in);
 }
 
 bool elf_notes_build_id(const void *notes, size_t size, bool swap, struct build_id *id)
@@ -73,6 +83,12 @@ static void add_segment(struct elf_file *file, struct elf_segment segment)
 	vec_push(&file->segments, segment);
 }
 
+static void add_code(struct elf_file *file, u64 start, u64 size)
+{
+	file->code_start = file->code_end ? MIN(file->code_start, start) : start;
+	file->code_end = MAX(file->code_end, start + size);
+}
+
 static void read_sections(struct elf_file *file)
 {
 	size_t names = 0;
@@ -90,6 +106,8 @@ static void read_sections(struct elf_file *file)
 			look_for_build_id(file, header->sh_offset, header->sh_size);
 		if (header->sh_flags & SHF_EXECINSTR && header->sh_type != SHT_NOBITS)
 			file->has_code = true;
+		if (header->sh_flags & SHF_EXECINSTR && header->sh_flags & SHF_ALLOC)
+			add_code(file, header->sh_addr, header->sh_size);
 	}
 	file->has_code |= file->sections.nr == 1;
 }
@@ -101,6 +119,10 @@ static void read_segments(struct elf_file *file)
 	for (int i = 0; gelf_getphdr(file->elf, i, &header); i++) {
 		if (header.p_type == PT_NOTE)
 			look_for_build_id(file, header.p_offset, header.p_filesz);
+		if (header.p_type == PT_GNU_EH_FRAME)
+			file->eh_frame_index = header.p_vaddr;
+		if (header.p_type == PT_LOAD && header.p_flags & PF_X && file->sections.nr == 1)
+			add_code(file, header.p_vaddr, header.p_filesz);
 		if (header.p_type == PT_LOAD)
 			add_segment(file,
 				    (struct elf_segment){ header.p_vaddr, header.p_offset,
@@ -150,27 +172,28 @@ struct elf_file *elf_file_open(const char *path, struct error *err)
 {
 	int fd = file_open_regular(path, err);
 	struct elf_file *file = NULL;
+	struct stat status;
 
 	if (fd < 0)
 		return NULL;
 	start_libelf();
 	/* Files of procfs claim to be empty, and reading some of them blocks. */
-	if (lseek(fd, 0, SEEK_END) >= EI_NIDENT)
+	if (!fstat(fd, &status) && status.st_size >= EI_NIDENT)
 		file = elf_file_new(path, elf_begin(fd, ELF_C_READ_MMAP, NULL), NULL);
-	if (file)
+	if (file) {
+		file->modified = file_time_ns(&status);
 		elf_cntl(file->elf, ELF_C_FDDONE);
-	else
+	} else {
 		error_format(err, "%s is not an ELF file", path);
+	}
 	close(fd);
 	return file;
 }
 
-static struct elf_file *elf_file_from_memory(const char *name, const void *image, size_t size)
+struct elf_file *elf_file_from_memory(const char *name, void *image, size_t size)
 {
-	void *copy = xmemdup(image, size); /* libelf writes to it */
-
 	start_libelf();
-	return elf_file_new(name, elf_memory(copy, size), copy);
+	return elf_file_new(name, elf_memory(image, size), image);
 }
 
 struct elf_file *elf_file_of_running_vdso(void)
@@ -180,12 +203,13 @@ struct elf_file *elf_file_of_running_vdso(void)
 #else
 	const Elf32_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR);
 #endif
+	size_t size;
 
 	if (!header)
 		return NULL;
 	/* The section headers come last. */
-	return elf_file_from_memory(
-		"[vdso]", header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize);
+	size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+	return elf_file_from_memory("[vdso]", xmemdup(header, size), size);
 }
 
 void elf_file_close(struct elf_file *file)
@@ -196,7 +220,6 @@ void elf_file_close(struct elf_file *file)
 	vec_free(&file->sections);
 	vec_free(&file->segments);
 	free(file->copy);
-	free(file->padded_info);
 	free(file->path);
 	free(file);
 }
@@ -224,12 +247,45 @@ const u8 *elf_section_bytes(const struct elf_file *file, const struct elf_sectio
 	return bytes_at(file, section->header.sh_offset, section->header.sh_size);
 }
 
+struct cursor elf_section_inflated(const struct elf_file *file, const struct elf_section *section)
+{
+	Elf_Data *data = NULL;
+	GElf_Shdr header;
+
+	if (section && starts_with(section->name, ".zdebug"))
+		elf_compress_gnu(section->scn, 0, 0);
+	if (section && gelf_getshdr(section->scn, &header) &&
+	    (!(header.sh_flags & SHF_COMPRESSED) || elf_compress(section->scn, 0, 0) >= 0))
+		data = elf_getdata(section->scn, NULL);
+	return elf_cursor(file, data ? data->d_buf : NULL, data ? data->d_size : 0);
+}
+
+struct cursor elf_debug_section(const struct elf_file *file, const char *name)
+{
+	char *old_name = xasprintf(".z%s", name + 1);
+	const struct elf_section *section = elf_section_named(file, name) ?:
+						    elf_section_named(file, old_name);
+
+	free(old_name);
+	return elf_section_inflated(file, section);
+}
+
 const struct elf_segment *elf_segment_at_address(const struct elf_file *file, u64 address)
 {
 	vec_for_each(segment, &file->segments)
 		if (address - segment->address < segment->size)
 			return segment;
 	return NULL;
+}
+
+struct cursor elf_bytes_at_address(const struct elf_file *file, u64 address)
+{
+	const struct elf_segment *segment = elf_segment_at_address(file, address);
+
+	if (!segment)
+		return elf_cursor(file, NULL, 0);
+	return cursor_from(elf_cursor(file, file->image + segment->offset, segment->size),
+			   address - segment->address);
 }
 
 /* Where segments share bytes of the file, the executable one is meant. */

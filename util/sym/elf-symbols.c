@@ -112,13 +112,15 @@ static void load_table(struct symtab *symtab, const struct elf_file *file, u32 t
 }
 
 void elf_load_symbols(struct symtab *symtab, const struct elf_file *file,
-		      const struct elf_file *debug)
+		      const struct elf_file *debug, const struct elf_file *mini)
 {
 	/* Each table only fills the gaps of those before it. */
 	if (debug)
 		load_table(symtab, debug, SHT_SYMTAB);
 	load_table(symtab, file, SHT_SYMTAB);
 	load_table(symtab, file, SHT_DYNSYM);
+	if (mini)
+		load_table(symtab, mini, SHT_SYMTAB);
 	plt_add_symbols(symtab, file);
 }
 

@@ -6,9 +6,9 @@
 #include "util/sym/elf-file.h"
 #include "util/sym/symtab.h"
 
-/* @debug, the separate debug file, may be NULL. The names stay in the files. */
+/* The separate @debug file and the @mini one may be NULL. The names stay in the files. */
 void elf_load_symbols(struct symtab *symtab, const struct elf_file *file,
-		      const struct elf_file *debug);
+		      const struct elf_file *debug, const struct elf_file *mini);
 /* Finds any symbol, also an alias that the table would drop. */
 bool elf_symbol_address(const struct elf_file *file, const char *name, u64 *address);
 

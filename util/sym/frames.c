@@ -4,18 +4,26 @@
 #include <dwarf.h>
 
 #define MAX_NESTING 64
+#define ONLY_RANGE 1 /* what dwarf_ranges() gives for an entry with a low and a high pc */
 
-static void add_ranges(function_ranges *functions, Dwarf_Die *die)
-{
+struct range_walk {
+	ptrdiff_t at;
 	Dwarf_Addr base, start, end;
+};
 
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-		if (start > 1 && start < end)
-			vec_push(functions, (struct function_range){ start, end, *die });
+static bool next_range(const struct function_index *index, Dwarf_Die *die, struct range_walk *walk)
+{
+	walk->at = dwarf_ranges(die, walk->at, &walk->base, &walk->start, &walk->end);
+	/* libdw does not see the skeleton, whose address the lists of a split unit count from. */
+	if (walk->at > ONLY_RANGE && !walk->base) {
+		walk->start += index->base;
+		walk->end += index->base;
+	}
+	return walk->at > 0;
 }
 
 /* Functions stand in namespaces, and those of lambdas in types inside other functions. */
-static void index_children(function_ranges *functions, Dwarf_Die *parent, int depth,
+static void index_children(struct function_index *index, Dwarf_Die *parent, int depth,
 			   const void **furthest)
 {
 	Dwarf_Die die;
@@ -24,15 +32,17 @@ static void index_children(function_ranges *functions, Dwarf_Die *parent, int de
 		return;
 	do {
 		int tag = dwarf_tag(&die);
+		struct range_walk walk = { 0 };
 
 		/* Bad sibling links could lead through the same entries time and again. */
 		if (die.addr <= *furthest)
 			return;
 		*furthest = die.addr;
-		if (tag == DW_TAG_subprogram)
-			add_ranges(functions, &die);
+		while (tag == DW_TAG_subprogram && next_range(index, &die, &walk))
+			if (walk.start < walk.end && elf_may_be_code(index->file, walk.start))
+				vec_push(&index->ranges, { walk.start, walk.end, die });
 		if (tag != DW_TAG_inlined_subroutine)
-			index_children(functions, &die, depth + 1, furthest);
+			index_children(index, &die, depth + 1, furthest);
 	} while (!dwarf_siblingof(&die, &die));
 }
 
@@ -40,70 +50,59 @@ static int compare_ranges(const void *left, const void *right)
 {
 	const struct function_range *a = left, *b = right;
 
-	return COMPARE(a->start, b->start) ?: COMPARE(a->die.addr, b->die.addr);
+	/* The search takes the last, and of folded functions the line table has the first. */
+	return COMPARE(a->start, b->start) ?: COMPARE(b->die.addr, a->die.addr);
 }
 
-void functions_index(function_ranges *functions, Dwarf_Die *unit)
+void function_index_fill(struct function_index *index, Dwarf_Die *unit)
 {
 	const void *furthest = unit->addr;
 
-	index_children(functions, unit, 0, &furthest);
-	vec_sort(functions, compare_ranges);
-}
-
-static const char *text_of(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
-static Dwarf_Word number_of(Dwarf_Die *die, unsigned int name)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Word value = 0;
-
-	dwarf_formudata(dwarf_attr(die, name, &attribute), &value);
-	return value;
+	index_children(index, unit, 0, &furthest);
+	vec_sort(&index->ranges, compare_ranges);
 }
 
 static struct dwarf_frame inlined_frame(Dwarf_Die *die)
 {
-	struct dwarf_frame frame = { .function = text_of(die, DW_AT_linkage_name) };
-	Dwarf_Files *files;
-	Dwarf_Die unit;
+	const char *name = die_text(die, DW_AT_linkage_name) ?:
+							       die_text(die, DW_AT_MIPS_linkage_name);
 
-	if (!frame.function)
-		frame.function = text_of(die, DW_AT_name) ?: "[unknown]";
-	if (dwarf_diecu(die, &unit, NULL, NULL) && !dwarf_getsrcfiles(&unit, &files, NULL)) {
-		frame.call_file = dwarf_filesrc(files, number_of(die, DW_AT_call_file), NULL, NULL);
-		frame.call_line = number_of(die, DW_AT_call_line);
-	}
-	return frame;
+	if (!name)
+		name = die_text(die, DW_AT_name) ?: "[unknown]";
+	return (struct dwarf_frame){ name, die_number(die, DW_AT_call_file, UINT64_MAX),
+				     die_number(die, DW_AT_call_line, 0) };
+}
+
+static bool holds(const struct function_index *index, Dwarf_Die *die, u64 address)
+{
+	for (struct range_walk walk = { 0 }; next_range(index, die, &walk);)
+		if (walk.start <= address && address < walk.end)
+			return true;
+	return false;
 }
 
 /* Moves @scope to its block or inlined call that holds @address. */
-static bool enter_scope(Dwarf_Die *scope, u64 address)
+static bool enter_scope(const struct function_index *index, Dwarf_Die *scope, u64 address)
 {
 	if (dwarf_child(scope, scope))
 		return false;
-	while (dwarf_haspc(scope, address) != 1)
+	while (!holds(index, scope, address))
 		if (dwarf_siblingof(scope, scope))
 			return false;
 	return true;
 }
 
-size_t functions_frames(const function_ranges *functions, u64 address, struct dwarf_frame *frames,
-			size_t max)
+size_t function_index_frames(const struct function_index *index, u64 address,
+			     struct dwarf_frame *frames, size_t max)
 {
-	size_t at = vec_bisect(functions, range, range->start <= address), nr = 0;
+	size_t at = vec_bisect(&index->ranges, range, range->start <= address), nr = 0;
 	Dwarf_Die scope;
 
-	if (!at || functions->v[at - 1].end <= address || !max)
+	if (!at || index->ranges.v[at - 1].end <= address || !max)
 		return 0;
-	scope = functions->v[at - 1].die;
+	scope = index->ranges.v[at - 1].die;
 	frames[nr++] = (struct dwarf_frame){ 0 };
-	while (nr < max && enter_scope(&scope, address))
+	while (nr < max && enter_scope(index, &scope, address))
 		if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
 			frames[nr++] = inlined_frame(&scope);
 	return nr;

@@ -3,26 +3,30 @@
 #ifndef BRPERF_SYM_FRAMES_H
 #define BRPERF_SYM_FRAMES_H
 
-#include <elfutils/libdw.h>
-
-#include "util/base/vec.h"
+#include "util/sym/dwarf-view.h"
 
 struct function_range {
 	u64 start, end;
 	Dwarf_Die die;
 };
 
-typedef VEC(struct function_range) function_ranges;
+/* The functions of one unit. */
+struct function_index {
+	const struct elf_file *file;
+	u64 base; /* of a split unit, its skeleton's address; else 0 */
+	VEC(struct function_range) ranges;
+};
 
 struct dwarf_frame {
 	const char *function; /* NULL for the outermost, which has a symbol */
-	const char *call_file; /* where the next frame calls it, if it is inlined */
+	u64 call_file; /* where the next frame calls it, if it is inlined */
 	u32 call_line;
 };
 
-void functions_index(function_ranges *functions, Dwarf_Die *unit);
+/* After index->file and index->base are set. */
+void function_index_fill(struct function_index *index, Dwarf_Die *unit);
 /* The outermost first. The strings are libdw's. */
-size_t functions_frames(const function_ranges *functions, u64 address, struct dwarf_frame *frames,
-			size_t max);
+size_t function_index_frames(const struct function_index *index, u64 address,
+			     struct dwarf_frame *frames, size_t max);
 
 #endif

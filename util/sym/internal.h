@@ -59,16 +59,27 @@ struct binary {
 	struct elf_file *debug;
 
 	atomic_bool symbols_loaded;
+	struct elf_file *mini_debug;
+	struct go_table *go_table; /* only where the file is stripped */
 	struct symtab symtab;
 	/* For each symbol, once it is asked for: without its parameters, and with them. */
 	const char *_Atomic *_Atomic shown_names[2];
 
+	atomic_bool unnamed_loaded;
+	struct symtab unnamed; /* every function of the unwind table */
+
 	atomic_bool lines_sought;
 	struct elf_file *shared_debug;
 	struct lines *lines;
+	bool has_go_lines; /* in place of those */
 };
 
-void binaries_note(struct binaries *binaries, const char *text);
+void binaries_note(struct binaries *binaries, const char *fmt, ...) PRINTF_LIKE(2, 3);
+
+/* The MD5 sum that the compiler gave for a source file, or NULL. */
+const u8 *binary_source_md5(struct binary *binary, const char *path);
+/* No later than this was it compiled, in nanoseconds since 1970; 0 if nothing tells. */
+u64 binary_build_time(struct binary *binary);
 
 /* locate.c. These are called with the binary's lock held. */
 
@@ -84,6 +95,9 @@ void locate_set_problem(struct binary *binary, const char *fmt, ...) PRINTF_LIKE
 /* debug-file.c */
 struct elf_file *find_debug_file(const struct binary *binary);
 struct elf_file *find_shared_debug_file(const struct binary *binary, const struct elf_file *user);
+
+/* mini-debug.c. NULL if @file holds none. */
+struct elf_file *open_mini_debug_file(const struct elf_file *file);
 
 /* kernel.c */
 void locate_kernel(struct binary *binary);

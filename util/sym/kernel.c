@@ -70,7 +70,7 @@ static bool find_vmlinux(struct binary *binary)
 	if (search->vmlinux && locate_try(binary, "%s", search->vmlinux))
 		return true;
 	if (search->vmlinux && binary->problem)
-		binaries_note(binary->owner, binary->problem);
+		binaries_note(binary->owner, "%s", binary->problem);
 	/* A file that we come by ourselves counts only if a build-id vouches for it. */
 	if (search->kallsyms || !binary->ref.build_id.size)
 		return false;

@@ -2,31 +2,24 @@
 #include "util/sym/lines.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
-#include <pthread.h>
-#include <stdatomic.h>
 
-#include "util/base/intern.h"
 #include "util/base/parallel.h"
 #include "util/base/text.h"
 #include "util/sym/demangle.h"
 #include "util/sym/frames.h"
-
-#define ROWS_PER_READER 20000
-#define ROWS_PER_HEADER 20
-
-/* Holds from its address to that of the next row. Line 0 is a gap. */
-struct row {
-	u64 address;
-	struct source_line source;
-};
+#include "util/sym/internal.h"
+#include "util/sym/line-table.h"
+#include "util/sym/split-dwarf.h"
 
 struct unit {
-	Dwarf_Off die;
+	Dwarf_Die die;
+	const char *folder;
+	u64 table_offset;
 	atomic_bool loaded;
-	VEC(struct row) rows;
+	struct line_table table;
 	bool indexed;
-	function_ranges functions;
+	struct split_unit *split;
+	struct function_index functions;
 };
 
 struct unit_range {
@@ -35,87 +28,30 @@ struct unit_range {
 	u32 unit;
 };
 
+struct source_sum {
+	const char *key; /* the path, interned */
+	const u8 *md5;
+};
+
 struct lines {
-	Elf *elf;
-	Dwarf *dwarf, *shared;
+	struct binary *binary;
+	struct dwarf_view main, shared;
+	struct line_sections sections;
 	VEC(struct unit) units;
 	VEC(struct unit_range) ranges;
+
 	pthread_mutex_t loading; /* a Dwarf is for one thread at a time */
-	pthread_mutex_t sharing; /* of what the workers have in common: @names and @elf */
+	struct split_search split_search;
+	bool split_unit_missed;
+
+	pthread_mutex_t naming; /* of what follows */
 	struct strings names;
+	HASH(struct source_sum) sums;
 };
 
 bool elf_file_has_lines(const struct elf_file *file)
 {
 	return elf_section_named(file, ".debug_line") || elf_section_named(file, ".zdebug_line");
-}
-
-static bool is_listed(const char *name, const char *const *list)
-{
-	while (*list && strcmp(name, *list) != 0)
-		list++;
-	return *list;
-}
-
-/* libdw checks where a string starts, but not that it ends. It sees the size that we set. */
-static void drop_unended_strings(const struct elf_file *file)
-{
-	vec_for_each(section, &file->sections) {
-		Elf_Data *data = NULL;
-		const char *last;
-
-		if (strstr(section->name, "debug") && ends_with(section->name, "_str"))
-			data = elf_getdata(section->scn, NULL);
-		if (!data || !data->d_buf)
-			continue;
-		last = memrchr(data->d_buf, '\0', data->d_size);
-		if (!last)
-			last = data->d_buf = (char *)"";
-		/* In .debug_str it also admits an offset that equals the size. */
-		data->d_size = last - (const char *)data->d_buf +
-			       !ends_with(section->name, "debug_str");
-	}
-}
-
-/* The same for a string within the last entry. A sound childless unit may end in any byte. */
-static void pad_debug_info(struct elf_file *file)
-{
-	vec_for_each(section, &file->sections) {
-		Elf_Data *data = ends_with(section->name, "debug_info") ?
-					 elf_getdata(section->scn, NULL) :
-					 NULL;
-
-		if (file->padded_info || !data || !data->d_buf || !data->d_size ||
-		    !((const char *)data->d_buf)[data->d_size - 1])
-			continue;
-		file->padded_info = memcpy(xcalloc(data->d_size + 1, 1), data->d_buf, data->d_size);
-		data->d_buf = file->padded_info;
-	}
-}
-
-/*
- * libdw inflates every section that it knows, at once, and opens whatever .gnu_debugaltlink names,
- * be it a FIFO. It skips empty sections, and the headers changed here are libelf's own copies.
- */
-static Dwarf *begin_with_only(struct elf_file *file, const char *const *wanted)
-{
-	Dwarf *dwarf;
-
-	vec_for_each(section, &file->sections) {
-		const char *kind = strstr(section->name, "debug");
-		GElf_Shdr header;
-
-		if (kind && !is_listed(kind, wanted) && gelf_getshdr(section->scn, &header)) {
-			header.sh_type = SHT_NOBITS;
-			gelf_update_shdr(section->scn, &header);
-		}
-	}
-	dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	if (!dwarf)
-		return NULL;
-	drop_unended_strings(file);
-	pad_debug_info(file);
-	return dwarf;
 }
 
 static int compare_ranges(const void *left, const void *right)
@@ -133,17 +69,17 @@ static void index_units(struct lines *lines)
 	u64 reach = 0;
 	Dwarf_Die die;
 
-	while (!dwarf_get_units(lines->dwarf, unit, &unit, NULL, NULL, &die, NULL)) {
+	while (!dwarf_get_units(lines->main.dwarf, unit, &unit, NULL, NULL, &die, NULL)) {
 		Dwarf_Addr base, start, end;
+		size_t nr_earlier = lines->ranges.nr;
 
 		if (!die.addr)
 			continue;
-		/* Linkers leave the ranges of discarded code at 0 or 1. */
 		for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;)
-			if (start > 1 && start < end)
-				vec_push(&lines->ranges,
-					 (struct unit_range){ start, end, 0, lines->units.nr });
-		vec_add(&lines->units)->die = dwarf_dieoffset(&die);
+			if (start < end && elf_may_be_code(lines->sections.file, start))
+				vec_push(&lines->ranges, { start, end, 0, lines->units.nr });
+		if (lines->ranges.nr > nr_earlier)
+			vec_add(&lines->units)->die = die;
 	}
 	vec_sort(&lines->ranges, compare_ranges);
 	vec_for_each(range, &lines->ranges)
@@ -157,31 +93,36 @@ static const char *why_unreadable(const struct elf_file *file)
 	GElf_Chdr header;
 
 	if (info && gelf_getchdr(info->scn, &header) && header.ch_type != ELFCOMPRESS_ZLIB)
-		return "this libdw cannot inflate them; run 'objcopy --decompress-debug-sections' on it";
+		return "this libelf cannot inflate them; run 'objcopy --decompress-debug-sections' on it";
 	return cause;
 }
 
-struct lines *lines_new(struct elf_file *file, struct elf_file *shared, struct error *err)
+struct lines *lines_new(struct binary *binary, const struct elf_file *file,
+			const struct elf_file *shared, struct error *err)
 {
-	static const char *const wanted[] = {
-		"debug_info", "debug_abbrev",	   "debug_line",   "debug_line_str", "debug_str",
-		"debug_addr", "debug_str_offsets", "debug_ranges", "debug_rnglists", NULL,
-	};
 	struct lines *lines = xcalloc(1, sizeof(*lines));
 
-	lines->elf = file->elf;
+	lines->binary = binary;
+	lines->split_search = (struct split_search){
+		.symfs = binary->owner->search.symfs,
+		.binaries = { binary->file->path, binary->ref.path },
+	};
 	pthread_mutex_init(&lines->loading, NULL);
-	pthread_mutex_init(&lines->sharing, NULL);
-	lines->dwarf = begin_with_only(file, wanted);
-	if (!lines->dwarf) {
+	pthread_mutex_init(&lines->naming, NULL);
+	dwarf_view_take_sections(&lines->main, file, "");
+	if (!dwarf_view_open(&lines->main)) {
 		error_format(err, "cannot read the source lines in %s: %s", file->path,
 			     why_unreadable(file));
 		lines_free(lines);
 		return NULL;
 	}
-	lines->shared = shared ? begin_with_only(shared, wanted) : NULL;
-	if (lines->shared)
-		dwarf_setalt(lines->dwarf, lines->shared);
+	lines->sections = (struct line_sections){ file, lines->main.sections[DEBUG_LINE],
+						  lines->main.sections[DEBUG_STR],
+						  lines->main.sections[DEBUG_LINE_STR] };
+	if (shared)
+		dwarf_view_take_sections(&lines->shared, shared, "");
+	if (shared && dwarf_view_open(&lines->shared))
+		dwarf_setalt(lines->main.dwarf, lines->shared.dwarf);
 	index_units(lines);
 	return lines;
 }
@@ -191,98 +132,75 @@ void lines_free(struct lines *lines)
 	if (!lines)
 		return;
 	vec_for_each(unit, &lines->units) {
-		vec_free(&unit->rows);
-		vec_free(&unit->functions);
+		line_table_free(&unit->table);
+		vec_free(&unit->functions.ranges);
+		split_unit_close(unit->split);
 	}
 	vec_free(&lines->units);
 	vec_free(&lines->ranges);
 	strings_free(&lines->names);
-	dwarf_end(lines->dwarf);
-	dwarf_end(lines->shared);
+	hash_free(&lines->sums);
+	split_search_end(&lines->split_search);
+	dwarf_view_close(&lines->main);
+	dwarf_view_close(&lines->shared);
 	free(lines);
 }
 
-/* Frees @made, which stands in for @text unless it is NULL. */
-static const char *keep_name(struct lines *lines, const char *text, char *made)
+static char *join_path(const char *folder, const char *name)
 {
-	pthread_mutex_lock(&lines->sharing);
-	text = strings_intern(&lines->names, made ?: text);
-	pthread_mutex_unlock(&lines->sharing);
-	free(made);
-	return text;
+	return folder && *folder && *name != '/' ? xasprintf("%s/%s", folder, name) : xstrdup(name);
 }
 
-static const char *unit_folder(Dwarf_Die *unit)
+static const char *path_of(struct lines *lines, const struct unit *unit, struct line_file *file)
 {
-	Dwarf_Attribute attribute;
+	char *inner, *whole;
 
-	return dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	if (file->path || !file->name)
+		return file->path;
+	/* DWARF 5 lists the unit's own folder too, which may be relative. */
+	inner = join_path(file->folder && unit->folder && !strcmp(file->folder, unit->folder) ?
+				  NULL :
+				  file->folder,
+			  file->name);
+	whole = join_path(unit->folder, inner);
+	pthread_mutex_lock(&lines->naming);
+	file->path = strings_intern(&lines->names, whole);
+	if (file->md5)
+		hash_get(&lines->sums, file->path)->md5 = file->md5;
+	pthread_mutex_unlock(&lines->naming);
+	free(whole);
+	free(inner);
+	return file->path;
 }
 
-static const char *whole_path(struct lines *lines, const char *folder, const char *name)
+const u8 *lines_md5(struct lines *lines, const char *path)
 {
-	char *joined = NULL;
+	const struct source_sum *sum;
+	const u8 *md5;
 
-	/* Names in the unit's own folder come with it in front, even where it is relative. */
-	if (folder && *name != '/' && !(starts_with(name, folder) && name[strlen(folder)] == '/'))
-		joined = xasprintf("%s/%s", folder, name);
-	return keep_name(lines, name, joined);
+	pthread_mutex_lock(&lines->naming);
+	sum = hash_find(&lines->sums, strings_intern(&lines->names, path));
+	md5 = sum ? sum->md5 : NULL;
+	pthread_mutex_unlock(&lines->naming);
+	return md5;
 }
 
-/* The file is libdw's name for it. */
-static struct row read_row(Dwarf_Line *line)
+/* All that load_unit() needs of libdw, so that it can run on several threads. */
+static void prepare_unit(struct unit *unit)
 {
-	unsigned int discriminator = 0;
-	Dwarf_Addr address = 0;
-	bool ends = true;
-	const char *file = dwarf_linesrc(line, NULL, NULL);
-	int number = 0;
+	Dwarf_Attribute folder;
 
-	dwarf_lineaddr(line, &address);
-	dwarf_lineno(line, &number);
-	dwarf_lineendsequence(line, &ends);
-	dwarf_linediscriminator(line, &discriminator);
-	if (ends || !file || number <= 0)
-		return (struct row){ .address = address };
-	return (struct row){ address, { file, number, discriminator } };
+	unit->folder = dwarf_formstring(dwarf_attr(&unit->die, DW_AT_comp_dir, &folder));
+	unit->table_offset = die_number(&unit->die, DW_AT_stmt_list, UINT64_MAX);
 }
 
-/* Of the rows for one address the last counts, and one that changes nothing is left out. */
-static void add_row(struct unit *unit, struct row row)
+static void load_unit(struct lines *lines, struct unit *unit)
 {
-	if (unit->rows.nr && vec_last(&unit->rows)->address == row.address)
-		unit->rows.nr--;
-	if (!unit->rows.nr ||
-	    memcmp(&vec_last(&unit->rows)->source, &row.source, sizeof(row.source)) != 0)
-		vec_push(&unit->rows, row);
-}
-
-/* Gives the number of rows that libdw now holds for it. */
-static size_t load_unit(struct lines *lines, Dwarf *dwarf, struct unit *unit)
-{
-	struct path {
-		const char *key, *whole;
-	};
-	HASH(struct path) paths = { 0 };
-	Dwarf_Lines *table;
-	Dwarf_Die die;
-	size_t nr;
-
-	if (!dwarf_offdie(dwarf, unit->die, &die) || dwarf_getsrclines(&die, &table, &nr))
-		return 0;
-	for (size_t i = 0; i < nr; i++)
-		add_row(unit, read_row(dwarf_onesrcline(table, i)));
-	vec_for_each(row, &unit->rows) {
-		struct path *path = hash_get(&paths, row->source.file);
-
-		if (path->key && !path->whole)
-			path->whole = whole_path(lines, unit_folder(&die), path->key);
-		row->source.file = path->whole;
-	}
-	hash_free(&paths);
-	unit->rows.cap = unit->rows.nr;
-	unit->rows.v = xreallocarray(unit->rows.v, unit->rows.cap, sizeof(struct row));
-	return nr;
+	line_table_read(&unit->table, &lines->sections, unit->table_offset);
+	vec_for_each(row, &unit->table.rows)
+		if (row->line)
+			path_of(lines, unit, &unit->table.files.v[row->file]);
+	unit->loaded = true;
 }
 
 static struct unit *unit_at(const struct lines *lines, u64 address)
@@ -296,54 +214,105 @@ static struct unit *unit_at(const struct lines *lines, u64 address)
 	return NULL;
 }
 
+static struct source_line line_in(struct lines *lines, struct unit *unit, u64 address)
+{
+	const struct line_row *found;
+	size_t at;
+
+	if (!unit->loaded) {
+		pthread_mutex_lock(&lines->loading);
+		if (!unit->loaded) {
+			prepare_unit(unit);
+			load_unit(lines, unit);
+		}
+		pthread_mutex_unlock(&lines->loading);
+	}
+	at = vec_bisect(&unit->table.rows, row, row->address <= address);
+	if (!at || !unit->table.rows.v[at - 1].line)
+		return (struct source_line){ 0 };
+	found = &unit->table.rows.v[at - 1];
+	return (struct source_line){ unit->table.files.v[found->file].path, found->line,
+				     found->discriminator };
+}
+
 bool lines_find(struct lines *lines, u64 address, struct source_line *line)
 {
 	struct unit *unit = unit_at(lines, address);
-	size_t at;
 
-	if (!unit)
-		return false;
-	if (!unit->loaded) {
-		pthread_mutex_lock(&lines->loading);
-		if (!unit->loaded)
-			load_unit(lines, lines->dwarf, unit);
-		unit->loaded = true;
-		pthread_mutex_unlock(&lines->loading);
-	}
-	at = vec_bisect(&unit->rows, row, row->address <= address);
-	if (at)
-		*line = unit->rows.v[at - 1].source;
-	return at && line->line;
+	*line = unit ? line_in(lines, unit, address) : (struct source_line){ 0 };
+	return line->line;
 }
 
-size_t lines_frames(struct lines *lines, u64 address, bool demangled,
-		    struct source_frame frames[MAX_SOURCE_FRAMES])
+static void open_split_unit(struct lines *lines, struct unit *unit, const char *name)
+{
+	Dwarf_Attribute base;
+
+	unit->split = split_unit_open(&lines->split_search, &lines->main, &unit->die);
+	if (unit->split) {
+		dwarf_formaddr(dwarf_attr(&unit->die, DW_AT_low_pc, &base), &unit->functions.base);
+	} else if (!lines->split_unit_missed) {
+		lines->split_unit_missed = true;
+		binaries_note(lines->binary->owner,
+			      "%s lacks inlined calls, as %s is missing or from another build: "
+			      "put the .dwo files or %s.dwp beside it",
+			      lines->binary->ref.path, name, lines->binary->ref.name);
+	}
+}
+
+static const struct function_index *functions_of(struct lines *lines, struct unit *unit)
+{
+	const char *split_name;
+
+	if (unit->indexed)
+		return &unit->functions;
+	unit->indexed = true;
+	unit->functions.file = lines->sections.file;
+	split_name = split_unit_name(&unit->die);
+	if (split_name)
+		open_split_unit(lines, unit, split_name);
+	function_index_fill(&unit->functions, unit->split ? &unit->split->die : &unit->die);
+	return &unit->functions;
+}
+
+static const char *shown_name(struct lines *lines, const char *name)
+{
+	char *demangled = lines->binary->owner->search.no_demangle ? NULL : demangle(name, true);
+
+	pthread_mutex_lock(&lines->naming);
+	name = strings_intern(&lines->names, demangled ?: name);
+	pthread_mutex_unlock(&lines->naming);
+	free(demangled);
+	return name;
+}
+
+static struct source_line call_site(struct lines *lines, struct unit *unit,
+				    const struct dwarf_frame *frame)
+{
+	const char *path = NULL;
+
+	if (frame->call_line && frame->call_file < unit->table.files.nr)
+		path = path_of(lines, unit, &unit->table.files.v[frame->call_file]);
+	return (struct source_line){ .file = path, .line = path ? frame->call_line : 0 };
+}
+
+size_t lines_frames(struct lines *lines, u64 address, struct source_frame frames[MAX_SOURCE_FRAMES])
 {
 	struct dwarf_frame found[MAX_SOURCE_FRAMES];
 	struct unit *unit = unit_at(lines, address);
-	struct source_line source = { 0 };
-	Dwarf_Die die;
-	size_t nr = 0;
+	struct source_line source;
+	size_t nr;
 
-	if (!unit || !lines_find(lines, address, &source))
+	if (!unit)
 		return 0;
+	source = line_in(lines, unit, address);
 	pthread_mutex_lock(&lines->loading);
-	if (dwarf_offdie(lines->dwarf, unit->die, &die)) {
-		if (!unit->indexed)
-			functions_index(&unit->functions, &die);
-		unit->indexed = true;
-		nr = functions_frames(&unit->functions, address, found, ARRAY_SIZE(found));
-	}
+	nr = function_index_frames(functions_of(lines, unit), address, found, ARRAY_SIZE(found));
 	for (size_t i = 0; i < nr; i++) {
 		const struct dwarf_frame *frame = &found[nr - 1 - i];
-		const char *name = frame->function;
 
-		if (name)
-			name = keep_name(lines, name, demangled ? demangle(name, true) : NULL);
-		frames[i] = (struct source_frame){ name, source };
-		source = (struct source_line){ .line = frame->call_file ? frame->call_line : 0 };
-		if (source.line)
-			source.file = whole_path(lines, unit_folder(&die), frame->call_file);
+		frames[i].function = frame->function ? shown_name(lines, frame->function) : NULL;
+		frames[i].source = source;
+		source = call_site(lines, unit, frame);
 	}
 	pthread_mutex_unlock(&lines->loading);
 	return nr;
@@ -356,41 +325,13 @@ struct wanted_unit {
 struct prefetch {
 	struct lines *lines;
 	HASH(struct wanted_unit) units;
-	struct unit_reader {
-		Dwarf *dwarf;
-		size_t rows;
-	} readers[PARALLEL_MAX_WORKERS];
 };
-
-/* All share the sections, which are inflated by now. */
-static Dwarf *begin_another(struct lines *lines)
-{
-	Dwarf *dwarf;
-
-	pthread_mutex_lock(&lines->sharing);
-	dwarf = dwarf_begin_elf(lines->elf, DWARF_C_READ, NULL);
-	if (dwarf && lines->shared)
-		dwarf_setalt(dwarf, lines->shared);
-	pthread_mutex_unlock(&lines->sharing);
-	return dwarf;
-}
 
 static void prefetch_unit(void *context, size_t item, unsigned int worker)
 {
 	struct prefetch *prefetch = context;
-	struct unit_reader *reader = &prefetch->readers[worker];
-	struct unit *unit = prefetch->units.v[item].key;
-	struct lines *lines = prefetch->lines;
 
-	if (!reader->dwarf)
-		reader->dwarf = begin_another(lines);
-	reader->rows += load_unit(lines, reader->dwarf, unit);
-	unit->loaded = true;
-	/* libdw frees its bulky rows only at the end, but a restart passes every unit header. */
-	if (reader->rows > MAX(ROWS_PER_READER, ROWS_PER_HEADER * lines->units.nr)) {
-		dwarf_end(reader->dwarf);
-		*reader = (struct unit_reader){ 0 };
-	}
+	load_unit(prefetch->lines, prefetch->units.v[item].key);
 }
 
 void lines_prefetch(struct lines *lines, const u64 *addresses, size_t nr)
@@ -404,9 +345,9 @@ void lines_prefetch(struct lines *lines, const u64 *addresses, size_t nr)
 		if (unit && !unit->loaded)
 			hash_get(&prefetch.units, unit);
 	}
+	vec_for_each(unit, &prefetch.units)
+		prepare_unit(unit->key);
 	parallel_for(prefetch.units.nr, prefetch_unit, &prefetch);
-	for (size_t i = 0; i < ARRAY_SIZE(prefetch.readers); i++)
-		dwarf_end(prefetch.readers[i].dwarf);
 	pthread_mutex_unlock(&lines->loading);
 	hash_free(&prefetch.units);
 }

@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/sym/source.h"
 
+#include <md5.h>
+#include <sys/stat.h>
+
 #include "util/base/file.h"
-#include "util/base/intern.h"
+#include "util/sym/internal.h"
 
 #define MAX_SOURCE_SIZE ((size_t)256 << 20)
 
 struct source_file {
-	const char *key; /* the path, interned */
+	struct {
+		struct binary *binary;
+		const char *path; /* interned */
+	} key;
 	bool sought;
 	string_vec lines;
 };
@@ -53,33 +59,90 @@ static void split_lines(struct sources *sources, struct source_file *file, const
 	}
 }
 
-/* Mapped, not read: reading some files of procfs would block. */
-static bool try_path(struct sources *sources, struct source_file *file, const char *folder,
-		     const char *tail)
-{
-	char *path = folder ? xasprintf("%s/%s", folder, tail) : xstrdup(tail);
-	struct file_map map;
+/* The first file that was found, until one turns up that has the right sum. */
+struct source_search {
+	const u8 *md5; /* or NULL */
+	char *path;
+	struct file_map text;
+	bool done;
+};
 
-	if (!file_map(&map, path, NULL) && map.size <= MAX_SOURCE_SIZE)
-		split_lines(sources, file, (const char *)map.data, map.size);
-	file_unmap(&map);
+static void forget_found(struct source_search *search)
+{
+	file_unmap(&search->text);
+	free(search->path);
+}
+
+static bool has_md5(const struct file_map *text, const u8 *md5)
+{
+	u8 sum[MD5_DIGEST_LENGTH];
+	MD5_CTX context;
+
+	MD5Init(&context);
+	MD5Update(&context, text->data, text->size);
+	MD5Final(sum, &context);
+	return !memcmp(sum, md5, sizeof(sum));
+}
+
+/* Mapped, not read: reading some files of procfs would block. */
+static void try_path(struct source_search *search, const char *folder, const char *tail)
+{
+	char *path = folder ? xasprintf("%s/%s", folder, tail + (*tail == '/')) : xstrdup(tail);
+	struct file_map text = { 0 };
+
+	if (!search->done && !file_map(&text, path, NULL) && text.size &&
+	    text.size <= MAX_SOURCE_SIZE) {
+		search->done = !search->md5 || has_md5(&text, search->md5);
+		if (search->done || !search->path) {
+			forget_found(search);
+			search->path = path;
+			search->text = text;
+			return;
+		}
+	}
+	file_unmap(&text);
 	free(path);
-	return file->lines.nr;
+}
+
+static void note_difference(const struct source_search *search, struct binary *binary)
+{
+	u64 built = binary_build_time(binary);
+	struct stat status;
+
+	if (!search->done)
+		binaries_note(binary->owner,
+			      "%s is not the text that %s was compiled from (its MD5 sum differs): "
+			      "rebuild, or name the old sources with 'annotate --prefix'",
+			      search->path, binary->ref.name);
+	else if (!search->md5 && built && !stat(search->path, &status) &&
+		 file_time_ns(&status) > built)
+		binaries_note(binary->owner,
+			      "%s is newer than %s, so it may not be the text that was compiled",
+			      search->path, binary->ref.name);
 }
 
 static void seek(struct sources *sources, struct source_file *file)
 {
-	for (const char *tail = file->key; sources->prefix && tail && *tail;
+	const char *path = file->key.path;
+	struct source_search search = { .md5 = binary_source_md5(file->key.binary, path) };
+
+	for (const char *tail = path; sources->prefix && tail && *tail;
 	     tail = strchr(tail + 1, '/'))
-		if (try_path(sources, file, sources->prefix, tail))
-			return;
-	if (!sources->symfs || !try_path(sources, file, sources->symfs, file->key))
-		try_path(sources, file, NULL, file->key);
+		try_path(&search, sources->prefix, tail);
+	if (sources->symfs)
+		try_path(&search, sources->symfs, path);
+	try_path(&search, NULL, path);
+	if (search.path)
+		note_difference(&search, file->key.binary);
+	split_lines(sources, file, (const char *)search.text.data, search.text.size);
+	forget_found(&search);
 }
 
-const char *sources_line(struct sources *sources, const char *path, u32 number)
+const char *sources_line(struct sources *sources, struct binary *binary, const char *path,
+			 u32 number)
 {
-	struct source_file *file = hash_get(&sources->files, strings_intern(&sources->paths, path));
+	struct source_file *file = hash_get(&sources->files,
+					    { binary, strings_intern(&sources->paths, path) });
 
 	if (!file->sought)
 		seek(sources, file);

@@ -3,7 +3,7 @@
 #ifndef BRPERF_SYM_SOURCE_H
 #define BRPERF_SYM_SOURCE_H
 
-#include "util/base/types.h"
+#include "util/sym/binary.h"
 
 /* The text of source files, each read once. For one thread at a time. */
 struct sources;
@@ -15,7 +15,11 @@ struct sources;
 struct sources *sources_new(const char *prefix, const char *symfs);
 void sources_free(struct sources *sources);
 
-/* Line @number, from 1, without its end; NULL if there is none. Untrusted: see out_text(). */
-const char *sources_line(struct sources *sources, const char *path, u32 number);
+/*
+ * Line @number, from 1, without its end; NULL if there is none. Untrusted: see out_text(). If the
+ * file differs from the one that @binary was compiled from, binaries_add_notes() will say so.
+ */
+const char *sources_line(struct sources *sources, struct binary *binary, const char *path,
+			 u32 number);
 
 #endif

@@ -52,11 +52,13 @@ static size_t commit_aliases(struct symtab *symtab, size_t first, bool latest_wi
 {
 	struct symbol_draft *drafts = symtab->drafts.v, *best = &drafts[first], *last;
 	size_t next = first + 1;
+	bool lacks_size;
 
 	while (next < symtab->drafts.nr && drafts[next].start == best->start)
 		next++;
 	last = &drafts[next - 1];
-	if (!last->size && last->limit > last->start) {
+	lacks_size = !last->size;
+	if (lacks_size && last->limit > last->start) {
 		u64 next_start = next < symtab->drafts.nr ? drafts[next].start : UINT64_MAX;
 
 		last->size = MIN(last->limit, next_start) - last->start;
@@ -68,7 +70,9 @@ static size_t commit_aliases(struct symtab *symtab, size_t first, bool latest_wi
 				   .end = best->start + best->size,
 				   .raw_name = best->name,
 				   .binding = best->binding,
-				   .is_code = best->is_code };
+				   .is_code = best->is_code,
+				   .is_unnamed = best->is_unnamed,
+				   .lacks_size = lacks_size && best == last };
 	return next;
 }
 
@@ -143,6 +147,16 @@ static size_t count_up_to(const struct symtab *symtab, u64 address)
 	near.v = &symtab->symbols.v[symtab->index.v[stretch]];
 	near.nr = symtab->index.v[stretch + 1] - symtab->index.v[stretch];
 	return symtab->index.v[stretch] + vec_bisect(&near, symbol, symbol->start <= address);
+}
+
+void symtab_end_at_functions(struct symtab *symtab, const struct symtab *functions)
+{
+	vec_for_each(symbol, &symtab->symbols) {
+		size_t next = count_up_to(functions, symbol->start);
+
+		if (symbol->lacks_size && next < functions->symbols.nr)
+			symbol->end = MIN(symbol->end, functions->symbols.v[next].start);
+	}
 }
 
 const struct symbol *symtab_find(const struct symtab *symtab, u64 address)

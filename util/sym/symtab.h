@@ -13,6 +13,7 @@ struct symbol_draft {
 	u8 binding;
 	bool is_code;
 	bool is_label; /* has no type */
+	bool is_unnamed;
 };
 
 /* Symbols by address. Zeroed is empty. */
@@ -31,6 +32,8 @@ void symtab_add(struct symtab *symtab, struct symbol_draft draft);
  * @latest_wins the last added. A symbol from an earlier call keeps its address.
  */
 void symtab_commit(struct symtab *symtab, bool latest_wins);
+/* Ends each symbol that has no size of its own where the next of @functions starts. */
+void symtab_end_at_functions(struct symtab *symtab, const struct symtab *functions);
 const struct symbol *symtab_find(const struct symtab *symtab, u64 address);
 void symtab_free(struct symtab *symtab);
 

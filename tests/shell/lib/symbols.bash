@@ -22,3 +22,9 @@ resolved() {
 resolved_lines() {
 	"$BRPERF_ASAN" script -F ip,srcline "$@" | sed -n '2~2s/^  //p'
 }
+
+# build_go OUTPUT SOURCE [FLAG...]
+build_go() {
+	need_command go
+	GOCACHE=$BATS_FILE_TMPDIR/go-cache GOTOOLCHAIN=local go build -o "$1" "${@:3}" "$2"
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Where functions start and end, by the unwind tables that even a stripped file keeps. */
+#ifndef BRPERF_SYM_EH_FRAME_H
+#define BRPERF_SYM_EH_FRAME_H
+
+#include "util/sym/elf-file.h"
+#include "util/sym/symtab.h"
+
+/* Adds a symbol "sub_ADDRESS" for each FDE. */
+void eh_frame_load(struct symtab *symtab, const struct elf_file *file);
+
+#endif
