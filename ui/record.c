@@ -108,19 +108,18 @@ static int suggest_software(struct run *run, struct error *err)
 /* @err holds the software engine's objection. */
 static int neither_can(const struct run *run, struct error *err)
 {
-	const char *cause = run->why_software.text, *remedy = strchrnul(cause, ';');
-	struct error objection = *err;
+	const char *remedy = error_remedy(&run->why_software);
+	struct error cause = run->why_software, objection = *err;
 
-	return error_set(err, "%.*s%s%s%s, and %s%s", (int)(remedy - cause), cause,
-			 *remedy ? " (" : "", remedy + strspn(remedy, "; "), *remedy ? ")" : "",
-			 objection.text,
+	error_drop_remedy(&cause);
+	return error_set(err, "%s%s%s%s, and %s%s", cause.text, *remedy ? " (" : "", remedy,
+			 *remedy ? ")" : "", objection.text,
 			 run->all_defaults ? "; -e cpu-clock would record plain samples" : "");
 }
 
 static int run_software(struct run *run, struct record_result *result, struct error *err)
 {
-	/* The hardware's cause is enough here; its remedy follows the semicolon. */
-	*strchrnul(run->why_software.text, ';') = '\0';
+	error_drop_remedy(&run->why_software);
 	run->engine_title = "software engine";
 	return soft_record(run->request, result, &run->notes, err);
 }

@@ -51,6 +51,17 @@ run_make() {
 	gzip -t root/usr/share/man/man1/brperf.1.gz
 }
 
+@test "install: a library that is too old is named, with the version that will do" {
+	mkdir packages.d
+	cp "$TOP/scripts/packages" .
+	echo '#define THING_MAJOR 3' >thing.h
+	echo 'libthing-dev <thing.h> 3 THING_MAJOR >= 3' >packages.d/met.txt
+	echo 'libthing-dev <thing.h> 4 THING_MAJOR >= 4' >packages.d/unmet.txt
+	CPATH=$PWD run -0 ./packages check met
+	CPATH=$PWD run -1 ./packages check unmet
+	assert_contains "$output" 'libthing-dev is too old: brperf needs version 4 or later'
+}
+
 @test "install: missing packages are named, and only those" {
 	mkdir packages.d
 	cp "$TOP/scripts/packages" .

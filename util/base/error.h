@@ -9,11 +9,17 @@
 struct error {
 	int errnum; /* the errno behind it, or 0 */
 	char text[1024];
+	size_t remedy_at; /* where in @text error_add_remedy() began, or 0 */
 };
 
 void error_format(struct error *err, const char *fmt, ...) PRINTF_LIKE(2, 3);
 void error_format_errno(struct error *err, const char *fmt, ...) PRINTF_LIKE(2, 3);
 void error_format_prefix(struct error *err, const char *fmt, ...) PRINTF_LIKE(2, 3);
+/* Appends the way out, which a caller that knows a better one can tell from the cause. Gives -1. */
+int error_add_remedy(struct error *err, const char *fmt, ...) PRINTF_LIKE(2, 3);
+/* "" if it has none. */
+const char *error_remedy(const struct error *err);
+void error_drop_remedy(struct error *err);
 
 /*
  * Each is -1, for `return error_set(err, ...)`; as macros, so that static analysis knows it.

@@ -134,11 +134,12 @@ static int map_largest_rings(struct event_fds *event_fds, size_t wanted_pages, s
 		if (err->errnum != EPERM)
 			return -1;
 		if (wanted_pages || pages <= 4) {
-			error_format(
+			error_format(err, "buffers of %zu KiB a CPU exceed the mlock limit",
+				     pages * page_kb);
+			error_add_remedy(
 				err,
-				"buffers of %zu KiB a CPU exceed the mlock limit; lower -m, or "
-				"raise ulimit -l or kernel.perf_event_mlock_kb (now %ld)",
-				pages * page_kb, proc_kernel_setting("perf_event_mlock_kb", 0));
+				"lower -m, or raise ulimit -l or kernel.perf_event_mlock_kb (now %ld)",
+				proc_kernel_setting("perf_event_mlock_kb", 0));
 			return wanted_pages ? -1 : HARDWARE_REFUSED;
 		}
 		pages /= 2;

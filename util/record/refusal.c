@@ -10,11 +10,13 @@
 
 void plan_explain_no_pmu(struct error *err)
 {
-	if (host_is_virtual())
-		error_format(err,
-			     "this virtual machine has no PMU; use one that passes it through");
-	else
-		error_format(err, "the kernel offers no PMU for this CPU; use a newer kernel");
+	if (host_is_virtual()) {
+		error_format(err, "this virtual machine has no PMU");
+		error_add_remedy(err, "use one that passes it through");
+	} else {
+		error_format(err, "the kernel offers no PMU for this CPU");
+		error_add_remedy(err, "use a newer kernel");
+	}
 }
 
 static int explain_permission(const struct plan *plan, const struct planned_event *event,
@@ -24,10 +26,12 @@ static int explain_permission(const struct plan *plan, const struct planned_even
 	const char *what = "sample that process", *remedy = "it must be your own and not setuid";
 	int forbidden = probe(timer_attr());
 
-	if (forbidden == EPERM || forbidden == ENOSYS)
-		return error_set(err,
-				 "perf_event_open is blocked here, as by a container's seccomp "
-				 "profile; allow it (docker run --cap-add PERFMON)");
+	if (forbidden == EPERM || forbidden == ENOSYS) {
+		error_format(
+			err,
+			"perf_event_open is blocked here, as by a container's seccomp profile");
+		return error_add_remedy(err, "allow it (docker run --cap-add PERFMON)");
+	}
 	if (forbidden) {
 		what = "use perf_event_open";
 		remedy = "sysctl kernel.perf_event_paranoid=2";
@@ -41,13 +45,12 @@ static int explain_permission(const struct plan *plan, const struct planned_even
 		what = "read raw tracepoints";
 		remedy = "sysctl kernel.perf_event_paranoid=-1";
 	} else {
-		return error_set(err, "this user may not %s; %s, or else run as root", what,
-				 remedy);
+		error_format(err, "this user may not %s", what);
+		return error_add_remedy(err, "%s, or else run as root", remedy);
 	}
-	return error_set(err,
-			 "this user may not %s (perf_event_paranoid is %ld); run as root or "
-			 "with CAP_PERFMON, or have root run %s",
-			 what, paranoid, remedy);
+	error_format(err, "this user may not %s (perf_event_paranoid is %ld)", what, paranoid);
+	return error_add_remedy(err, "run as root or with CAP_PERFMON, or have root run %s",
+				remedy);
 }
 
 static int explain_counters(const struct plan *plan, const struct planned_event *event,
@@ -63,24 +66,27 @@ static int explain_counters(const struct plan *plan, const struct planned_event 
 	}
 	if (!nr)
 		return 0;
-	if (!pmu->counter_nr)
-		return error_set(err,
-				 "PMU %s has no branch counters, which need Linux 6.8 and an "
-				 "Intel core from Sierra Forest or Lunar Lake on; leave "
-				 "'counter' out of -j",
-				 pmu->name);
-	if (all & PERF_SAMPLE_BRANCH_CALL_STACK)
-		return error_set(err, "branch counters do not work in call-stack mode; leave "
-				      "'counter' or 'stack' out of -j");
-	if (nr > pmu->counter_nr)
-		return error_set(err,
-				 "the group has %u branch counters and PMU %s takes %u; split "
-				 "it, or give some events /branch_type=no/",
-				 nr, pmu->name, pmu->counter_nr);
-	if (!(leaders & ~(PERF_SAMPLE_BRANCH_PLM_ALL | PERF_SAMPLE_BRANCH_COUNTERS)))
-		return error_set(err,
-				 "with branch counters the group's leader must record branches "
-				 "itself; use -j any,counter");
+	if (!pmu->counter_nr) {
+		error_format(
+			err,
+			"PMU %s has no branch counters, which need Linux 6.8 and an Intel core from Sierra Forest or Lunar Lake on",
+			pmu->name);
+		return error_add_remedy(err, "leave 'counter' out of -j");
+	}
+	if (all & PERF_SAMPLE_BRANCH_CALL_STACK) {
+		error_format(err, "branch counters do not work in call-stack mode");
+		return error_add_remedy(err, "leave 'counter' or 'stack' out of -j");
+	}
+	if (nr > pmu->counter_nr) {
+		error_format(err, "the group has %u branch counters and PMU %s takes %u", nr,
+			     pmu->name, pmu->counter_nr);
+		return error_add_remedy(err, "split it, or give some events /branch_type=no/");
+	}
+	if (!(leaders & ~(PERF_SAMPLE_BRANCH_PLM_ALL | PERF_SAMPLE_BRANCH_COUNTERS))) {
+		error_format(err,
+			     "with branch counters the group's leader must record branches itself");
+		return error_add_remedy(err, "use -j any,counter");
+	}
 	return 0;
 }
 
@@ -92,29 +98,32 @@ static int explain_branches(const struct plan *plan, const struct planned_event 
 	u64 branches = planned_branches(event);
 	char *words;
 
-	if (!pmu)
-		return error_set(err,
-				 "'%s' has no branch stacks, as only the CPU's own events do; "
-				 "sample cycles or branches, or leave out -b and -j",
-				 event->spec.name);
-	if (!pmu->branches && probe(attr_alone(event, PERF_SAMPLE_BRANCH_ANY, 0)))
-		return error_set(err, "%s no branch records; use a machine with LBR, BRS or BRBE",
-				 host_is_virtual() ? "this virtual machine's PMU has" :
-						     "this CPU has");
+	if (!pmu) {
+		error_format(err, "'%s' has no branch stacks, as only the CPU's own events do",
+			     event->spec.name);
+		return error_add_remedy(err, "sample cycles or branches, or leave out -b and -j");
+	}
+	if (!pmu->branches && probe(attr_alone(event, PERF_SAMPLE_BRANCH_ANY, 0))) {
+		error_format(err, "%s no branch records",
+			     host_is_virtual() ? "this virtual machine's PMU has" : "this CPU has");
+		return error_add_remedy(err, "use a machine with LBR, BRS or BRBE");
+	}
 	if (pmu->has_brs &&
 	    (attr->config != BRS_CONFIG || attr->freq || attr->sample_period <= pmu->branches ||
-	     (branches & ~PERF_SAMPLE_BRANCH_PLM_ALL) != PERF_SAMPLE_BRANCH_ANY))
-		return error_set(err,
-				 "this CPU's branch sampling (BRS) takes only its own event, a "
-				 "fixed period above %u and no filter; use -e branch-brs "
-				 "-c 1000003 -b",
-				 pmu->branches);
+	     (branches & ~PERF_SAMPLE_BRANCH_PLM_ALL) != PERF_SAMPLE_BRANCH_ANY)) {
+		error_format(
+			err,
+			"this CPU's branch sampling (BRS) takes only its own event, a fixed period above %u and no filter",
+			pmu->branches);
+		return error_add_remedy(err, "use -e branch-brs -c 1000003 -b");
+	}
 	if (explain_counters(plan, event, pmu, err) < 0)
 		return -1;
 	if (!probe(attr_alone(event, branches, 0)) || probe(attr_alone(event, 0, 0)))
 		return 0;
 	words = branch_filter_text(branches);
-	error_format(err, "PMU %s cannot filter branches by '%s'; try -j any", pmu->name, words);
+	error_format(err, "PMU %s cannot filter branches by '%s'", pmu->name, words);
+	error_add_remedy(err, "try -j any");
 	free(words);
 	return -1;
 }
@@ -126,16 +135,15 @@ static int explain_invalid(const struct plan *plan, const struct planned_event *
 
 	if (planned_branches(event) && explain_branches(plan, event, err) < 0)
 		return -1;
-	if (precision_is_at_fault(event))
-		return error_set(err,
-				 "this CPU cannot sample '%s' that precisely; use fewer p, or :P "
-				 "for the most that it can",
-				 event->spec.name);
-	if (event != leader && !probe(attr_alone(event, 0, 0)))
-		return error_set(err,
-				 "too many counters: '%s' does not fit into the group of '%s'; "
-				 "split the group",
-				 event->spec.name, leader->spec.name);
+	if (precision_is_at_fault(event)) {
+		error_format(err, "this CPU cannot sample '%s' that precisely", event->spec.name);
+		return error_add_remedy(err, "use fewer p, or :P for the most that it can");
+	}
+	if (event != leader && !probe(attr_alone(event, 0, 0))) {
+		error_format(err, "too many counters: '%s' does not fit into the group of '%s'",
+			     event->spec.name, leader->spec.name);
+		return error_add_remedy(err, "split the group");
+	}
 	return error_set(err, "the kernel cannot sample '%s' (%s); dmesg may say more",
 			 event->spec.name, strerror(errnum));
 }
@@ -159,16 +167,15 @@ static int explain(const struct plan *plan, const struct planned_event *event, i
 	case ENOENT:
 	case ENODEV:
 	case ENXIO:
-		return error_set(err, "this machine cannot count '%s'; choose another event", name);
+		error_format(err, "this machine cannot count '%s'", name);
+		return error_add_remedy(err, "choose another event");
 	case EMFILE:
 	case ENFILE:
-		return error_set(err, "too many open files, at one for each event, thread and CPU; "
-				      "raise ulimit -Hn, or name fewer threads with -t");
+		error_format(err, "too many open files, at one for each event, thread and CPU");
+		return error_add_remedy(err, "raise ulimit -Hn, or name fewer threads with -t");
 	case EBUSY:
-		return error_set(err,
-				 "another program has the hardware for '%s' to itself; stop "
-				 "that profiler or tracer",
-				 name);
+		error_format(err, "another program has the hardware for '%s' to itself", name);
+		return error_add_remedy(err, "stop that profiler or tracer");
 	case EINVAL:
 	case EOPNOTSUPP:
 	case ENOSPC:
