@@ -192,8 +192,9 @@ static void print_code_address(struct script *script, enum memo_kind kind, u8 cp
 
 static void print_call_chain(struct script *script)
 {
-	sample_call_chain(script->sample, script->options->max_stack, &script->frames);
-	vec_for_each(frame, &script->frames)
+	call_chain_read(&script->chain, script->session->header, script->sample, script->space,
+			script->options->max_stack);
+	vec_for_each(frame, &script->chain.frames)
 		print_code_address(script, MEMO_FRAME, frame->cpumode, frame->address);
 }
 

@@ -347,11 +347,6 @@ static void note_origins(struct script *script)
 		const struct event *event = header->events.v[i];
 		u32 fields = script->events.v[i].ready ? script->events.v[i].fields : 0;
 
-		if (fields & FIELD_IP && event->attr.sample_type & PERF_SAMPLE_STACK_USER &&
-		    !script->options->hide_call_chains)
-			notes_add(&script->session->notes,
-				  "call chains end where DWARF unwinding would begin; for whole "
-				  "ones record with --call-graph fp or lbr");
 		if (script->options->tell_origins && fields & (FIELDS_PATH | FIELDS_ENTRIES) &&
 		    event->has_branches && event->origin != ORIGIN_HARDWARE)
 			notes_add(&script->session->notes,
@@ -373,7 +368,7 @@ static void script_free(struct script *script)
 	arena_free(&script->arena);
 	out_free(&script->scratch);
 	out_free(&script->repeated);
-	vec_free(&script->frames);
+	call_chain_free(&script->chain);
 	vec_free(&script->events);
 }
 

@@ -78,7 +78,7 @@ struct script {
 	u32 fields;
 	u32 repeated_fields; /* those that @repeated was formatted for, or 0 */
 	struct out repeated;
-	chain_frame_vec frames;
+	struct call_chain chain;
 
 	HASH(struct memo) memos;
 	struct arena memo_arena;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/machine/call-chain.h"
 
+#define MOST_UNWOUND_CALLERS 8192 /* all that a copy can hold, so only a loop gets there */
+
 static u8 mode_of_context(u64 marker)
 {
 	switch (marker) {
@@ -39,13 +41,12 @@ static bool has_false_marker(const struct sample *sample, u32 room)
 	return false;
 }
 
-void sample_call_chain(const struct sample *sample, u32 max_depth, chain_frame_vec *frames)
+static void add_recorded(const struct sample *sample, u32 max_depth, chain_frame_vec *frames)
 {
 	u32 room = max_depth;
 	u8 cpumode = PERF_RECORD_MISC_USER;
 	bool after_call = false;
 
-	frames->nr = 0;
 	if (!sample->event->has_call_stack && has_false_marker(sample, room))
 		return;
 	for (u32 i = 0; i < sample->nr_callchain && room; i++) {
@@ -69,10 +70,82 @@ void sample_call_chain(const struct sample *sample, u32 max_depth, chain_frame_v
 	}
 }
 
-bool call_chain_is_cut(const struct sample *sample)
+static bool is_marked_as_cut(const struct sample *sample)
 {
 	u32 nr = sample->nr_callchain;
 
 	return sample->event->origin != ORIGIN_HARDWARE && nr > 1 &&
 	       sample->callchain[nr - 1] == CALL_CHAIN_CUT;
+}
+
+struct rule_search {
+	struct call_chain *chain;
+	const struct space *space;
+};
+
+static const struct frame_rule *rule_at(void *context, u64 address)
+{
+	const struct rule_search *search = context;
+	const struct map *map = space_find_in_mode(search->space, PERF_RECORD_MISC_USER, address);
+	struct binary_frames *known;
+
+	if (!map)
+		return NULL;
+	if (map->kind == MAP_KIND_ANONYMOUS)
+		return map->executable ? &no_frame_rule : NULL;
+	known = hash_get(&search->chain->tables, map->binary);
+	if (!known->sought)
+		known->table = frame_table_of_binary(map->binary);
+	known->sought = true;
+	return known->table ? frame_table_rule(known->table, map_offset(map, address)) :
+			      &no_frame_rule;
+}
+
+/* As in perf, a caller's address is then the last byte of its call. */
+static void add_unwound(struct call_chain *chain, const char *arch, const struct sample *sample,
+			const struct space *space, u32 room)
+{
+	struct rule_search search = { chain, space };
+	const struct unwind_program program = { .version = (uintptr_t)space,
+						.rule_at = rule_at,
+						.context = &search };
+	struct unwind_registers registers;
+
+	if (!unwind_registers_of_sample(&registers, arch, sample->user_regs.abi,
+					sample->event->attr.sample_regs_user,
+					sample->user_regs.values))
+		return;
+	chain->cut = !unwind(&chain->unwinder, &program, &registers,
+			     (struct stack_copy){ sample->stack, sample->stack_used },
+			     MIN(room - 1, MOST_UNWOUND_CALLERS));
+	vec_push(&chain->frames, { registers.pc, PERF_RECORD_MISC_USER, false });
+	vec_for_each(caller, &chain->unwinder.callers)
+		vec_push(&chain->frames,
+			 { caller->return_address - 1, PERF_RECORD_MISC_USER, false });
+}
+
+static bool has_user_frames(const chain_frame_vec *frames)
+{
+	return frames->nr && vec_last(frames)->cpumode == PERF_RECORD_MISC_USER;
+}
+
+void call_chain_read(struct call_chain *chain, const struct header *header,
+		     const struct sample *sample, const struct space *space, u32 max_depth)
+{
+	chain->frames.nr = 0;
+	chain->cut = is_marked_as_cut(sample);
+	add_recorded(sample, max_depth, &chain->frames);
+	/* Only a file that lost its features does not name the machine. */
+	if (sample->stack_size && chain->frames.nr < max_depth && !has_user_frames(&chain->frames))
+		add_unwound(chain, header->arch ?: "x86_64", sample, space,
+			    max_depth - chain->frames.nr);
+}
+
+void call_chain_free(struct call_chain *chain)
+{
+	vec_for_each(known, &chain->tables)
+		frame_table_free(known->table);
+	hash_free(&chain->tables);
+	unwinder_free(&chain->unwinder);
+	vec_free(&chain->frames);
 }

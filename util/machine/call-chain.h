@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A sample's call chain, as addresses without the kernel's context markers. */
+/* A sample's call chain: as recorded, from LBR's open calls, or unwound from a copy of the stack.
+ */
 #ifndef BRPERF_MACHINE_CALL_CHAIN_H
 #define BRPERF_MACHINE_CALL_CHAIN_H
 
-#include "util/base/vec.h"
-#include "util/data/record.h"
+#include "util/base/hash.h"
+#include "util/machine/session.h"
+#include "util/unwind/unwind.h"
 
 struct chain_frame {
 	u64 address;
@@ -14,9 +16,23 @@ struct chain_frame {
 
 typedef VEC(struct chain_frame) chain_frame_vec;
 
-/* Replaces the contents of @frames, innermost first. A chain that is junk gives none. */
-void sample_call_chain(const struct sample *sample, u32 max_depth, chain_frame_vec *frames);
-/* Whether the recorder says that outer frames are missing. */
-bool call_chain_is_cut(const struct sample *sample);
+struct binary_frames {
+	struct binary *key;
+	struct frame_table *table; /* may be NULL */
+	bool sought;
+};
+
+/* Zeroed is empty. It serves the samples of one session, and must be freed before that. */
+struct call_chain {
+	chain_frame_vec frames; /* innermost first; none if the chain is junk */
+	bool cut; /* outer frames are known to be missing */
+
+	struct unwinder unwinder;
+	HASH(struct binary_frames) tables;
+};
+
+void call_chain_read(struct call_chain *chain, const struct header *header,
+		     const struct sample *sample, const struct space *space, u32 max_depth);
+void call_chain_free(struct call_chain *chain);
 
 #endif

@@ -101,7 +101,8 @@ static void count_call_stack(struct reading *reading, const struct session_item 
 	struct profile *profile = reading->resolver.profile;
 	const struct sample *sample = item->sample;
 	struct sample_context_key owner = tally_context(item, profile->config.tally_fields);
-	u32 stack = stack_reader_read(&reading->stack_reader, profile, item);
+	u32 stack = stack_reader_read(&reading->stack_reader, profile,
+				      reading->resolver.session->header, item);
 
 	for (u32 i = 0; i < sample->nr_periods; i++) {
 		const struct event_period *member = &sample->periods[i];

@@ -52,14 +52,16 @@ static bool is_same_frame(struct chain_frame a, struct chain_frame b)
 }
 
 u32 stack_reader_read(struct stack_reader *reader, struct profile *profile,
-		      const struct session_item *item)
+		      const struct header *header, const struct session_item *item)
 {
 	struct remembered_chain *last = &reader->remembered[item->sample->tid % REMEMBERED_CHAINS];
-	chain_frame_vec *chain = &reader->chain;
-	u32 stack = call_chain_is_cut(item->sample) ? STACK_CUT_ROOT : STACK_ROOT;
+	chain_frame_vec *chain = &reader->chain.frames;
 	size_t depth = 0;
+	u32 stack;
 
-	sample_call_chain(item->sample, profile->config.max_stack ?: UINT32_MAX, chain);
+	call_chain_read(&reader->chain, header, item->sample, item->space,
+			profile->config.max_stack ?: UINT32_MAX);
+	stack = reader->chain.cut ? STACK_CUT_ROOT : STACK_ROOT;
 	profile->call_stacks.has_callers |= chain->nr > 0;
 	begin_at_sample(chain, item);
 	if (last->space == item->space && last->root == stack) {
@@ -84,7 +86,7 @@ u32 stack_reader_read(struct stack_reader *reader, struct profile *profile,
 
 void stack_reader_free(struct stack_reader *reader)
 {
-	vec_free(&reader->chain);
+	call_chain_free(&reader->chain);
 	hash_free(&reader->known);
 	for (size_t i = 0; i < REMEMBERED_CHAINS; i++)
 		vec_free(&reader->remembered[i].frames);

@@ -31,14 +31,14 @@ struct remembered_chain {
 
 /* Zeroed is empty. */
 struct stack_reader {
-	chain_frame_vec chain;
+	struct call_chain chain;
 	HASH(struct known_frame) known;
 	struct remembered_chain remembered[REMEMBERED_CHAINS];
 };
 
 /* The sample's stack in profile->call_stacks. Without a call chain it has one frame. */
 u32 stack_reader_read(struct stack_reader *reader, struct profile *profile,
-		      const struct session_item *item);
+		      const struct header *header, const struct session_item *item);
 void stack_reader_free(struct stack_reader *reader);
 
 #endif

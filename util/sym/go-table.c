@@ -19,7 +19,7 @@ struct go_table {
 
 struct go_function {
 	u64 start, end;
-	u32 name, file_program, line_program, first_file;
+	u32 name, frame_program, file_program, line_program, first_file;
 };
 
 static u8 word_size(const struct elf_file *file)
@@ -55,7 +55,8 @@ static bool read_function(const struct go_table *table, u64 index, struct go_fun
 	function->end = table->text + read_field(table, &entry);
 	read_field(table, &in); /* its start again */
 	function->name = cursor_u32(&in);
-	cursor_take(&in, 3 * sizeof(u32)); /* arguments, deferreturn, stack pointer */
+	cursor_take(&in, 2 * sizeof(u32)); /* arguments, deferreturn */
+	function->frame_program = cursor_u32(&in);
 	function->file_program = cursor_u32(&in);
 	function->line_program = cursor_u32(&in);
 	cursor_u32(&in);
@@ -198,21 +199,36 @@ static s32 value_at(const struct go_table *table, u32 program, u64 distance)
 	return -1;
 }
 
-bool go_table_line(const struct go_table *table, u64 address, struct source_line *line)
+static bool find_function(const struct go_table *table, u64 address, struct go_function *function)
 {
 	u64 low = 0, high = table->nr_functions;
-	struct go_function function;
-	struct cursor file_entry;
-	s32 file, number;
-	const char *path;
 
 	while (high - low > 1) {
 		u64 middle = low + (high - low) / 2;
 
 		*(function_start(table, middle) <= address ? &low : &high) = middle;
 	}
-	if (!read_function(table, low, &function) || address < function.start ||
-	    address >= function.end)
+	return read_function(table, low, function) && address >= function->start &&
+	       address < function->end;
+}
+
+s32 go_table_frame_size(const struct go_table *table, u64 address)
+{
+	struct go_function function;
+
+	if (!find_function(table, address, &function))
+		return -1;
+	return value_at(table, function.frame_program, address - function.start);
+}
+
+bool go_table_line(const struct go_table *table, u64 address, struct source_line *line)
+{
+	struct go_function function;
+	struct cursor file_entry;
+	s32 file, number;
+	const char *path;
+
+	if (!find_function(table, address, &function))
 		return false;
 	file = value_at(table, function.file_program, address - function.start);
 	number = value_at(table, function.line_program, address - function.start);

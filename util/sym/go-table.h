@@ -16,5 +16,7 @@ void go_table_free(struct go_table *table);
 /* Fills the gaps of @symtab. */
 void go_table_add_symbols(const struct go_table *table, struct symtab *symtab);
 bool go_table_line(const struct go_table *table, u64 address, struct source_line *line);
+/* How far the stack pointer lies below the return address there; -1 if unknown. */
+s32 go_table_frame_size(const struct go_table *table, u64 address);
 
 #endif
