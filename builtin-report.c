@@ -48,7 +48,7 @@ static int parse_call_graph(const struct option *option, const char *arg, bool n
 	OPT_UNSUPPORTED(0, "disable-order"), OPT_UNSUPPORTED(0, "full-source-path"),		\
 	OPT_UNSUPPORTED(0, "group-sort-idx"), OPT_UNSUPPORTED(0, "gtk"),			\
 	OPT_UNSUPPORTED(0, "ignore-callees"), OPT_UNSUPPORTED(0, "ignore-vmlinux"),		\
-	OPT_UNSUPPORTED(0, "inline"), OPT_UNSUPPORTED(0, "itrace"),				\
+	OPT_UNSUPPORTED(0, "itrace"),				\
 	OPT_UNSUPPORTED(0, "max-stack"), OPT_UNSUPPORTED(0, "mem-mode"),			\
 	OPT_UNSUPPORTED(0, "mmaps"), OPT_UNSUPPORTED(0, "ns"), OPT_UNSUPPORTED(0, "objdump"),	\
 	OPT_UNSUPPORTED(0, "percent-type"), OPT_UNSUPPORTED(0, "prefix"),			\
@@ -71,16 +71,18 @@ static void parse_options(struct report_command *command, int argc, char **argv)
 		VIEW_INPUT_OPTIONS(&report->view),
 		OPT_BOOL('q', "quiet", &report->view.quiet, "print the rows alone, and no notes"),
 		OPT_HEADING("Tables"),
-		OPT_BOOL(0, "total-cycles", &command->total_cycles, "rank blocks by their cycles"),
+		OPT_BOOL(0, "total-cycles", &command->total_cycles,
+			 "rank blocks, or the keys of --sort, by their cycles"),
 		OPT_CHOICE(0, "blocks", &command->blocks, block_kind_names,
 			   "a row for each ending branch, exact range or basic block"),
 		OPT_BOOL(0, "loops", &command->loops, "rank loops by their cycles"),
 		OPT_CALLBACK_FLAG('b', "branch-stack", &command->branch_stack,
-				  "rank branches, the default where there are stacks",
-				  parse_switch),
+				  "rank branches by how often they were taken", parse_switch),
 		OPT_STRING(
 			's', "sort", &report->sort, "key,...",
 			"comm, pid, dso, sym, srcline, cpu, dso_from, dso_to, symbol_from, symbol_to, srcline_from, srcline_to, mispredict, cycles"),
+		OPT_BOOL(0, "inline", &report->inlined,
+			 "show the inlined calls behind each line and block"),
 		OPT_CALLBACK_FLAG(0, "group", &command->group, "show events side by side",
 				  parse_switch),
 		OPT_BOOL('n', "show-nr-samples", &report->show_samples, "add a column of samples"),
@@ -129,12 +131,20 @@ static void choose_table(struct report_command *command)
 		report->kind = command->branch_stack ? REPORT_BRANCHES : REPORT_OVERHEAD;
 	if (blocks && command->loops)
 		cli_usage_error("--loops is a table of its own; drop --total-cycles and --blocks");
-	if (blocks || command->loops) {
+	if (command->total_cycles && command->blocks == UNSET && report->sort &&
+	    report->kind != REPORT_OVERHEAD) {
+		struct sort_order order;
+
+		sort_order_parse(&order, report->sort, false, NULL);
+		report->kind = order.branch_key ? REPORT_BRANCHES : REPORT_TIME;
+		report->sampled_cycles = true;
+	} else if (blocks || command->loops) {
 		if (report->kind == REPORT_OVERHEAD)
 			cli_usage_error("%s come from branch stacks; drop --no-branch-stack", rows);
 		if (report->sort || report->show_period)
-			cli_usage_error("%s is for the overhead and branch tables, not for %s",
-					report->sort ? "--sort" : "--show-total-period", rows);
+			cli_usage_error(
+				"%s is for the time, overhead and branch tables, not for %s",
+				report->sort ? "--sort" : "--show-total-period", rows);
 		report->kind = blocks ? REPORT_BLOCKS : REPORT_LOOPS;
 		report->blocks = command->blocks == UNSET ? BLOCKS_BRANCH : command->blocks;
 	}

@@ -2,7 +2,7 @@ brperf-report(1)
 
 # NAME
 
-brperf-report - rank blocks, loops, branches or functions
+brperf-report - rank functions, source lines, blocks, loops or branches
 
 # SYNOPSIS
 
@@ -13,6 +13,10 @@ brperf-report - rank blocks, loops, branches or functions
 Reads a recording by *brperf-record*(1) or by perf, and shows one of these
 tables for each event or group. The two PMUs of a hybrid CPU get one each.
 
+*Time*, the default for brperf's own recordings that have cycles
+	Functions, or whatever *--sort* names, ranked by their time, with the
+	cycles, instructions, IPC and branch misses of the whole run.
+
 *Blocks*, with *--total-cycles* or *--blocks*
 	Code that ran straight, ranked by its cycles, with their average and the
 	branch counters. Stacks without cycles are ranked by count.
@@ -21,15 +25,17 @@ tables for each event or group. The two PMUs of a hybrid CPU get one each.
 	Hot loops with their nesting, cost per iteration and trip counts; see
 	_loops.md_.
 
-*Branches*, the default for a recording with branch stacks
-	Each entry of each stack counts once.
+*Branches*, with *-b* or a branch key; the default for other branch stacks
+	Each entry of each stack counts once. That tells how often, not how long.
 
 *Overhead*, the default otherwise
 	Each sample counts by its period. The profile is flat: call chains are not
 	used.
 
 The heading says whether cycles are measured or estimated, whether counts are
-exact, and which counters are modelled. _reading-the-numbers.md_ explains the
+exact, and which counters are modelled. For the software engine it also gives
+the run's wall, user and kernel time, and the numbers of timer samples and
+bursts. _reading-the-numbers.md_ explains the
 columns and the marks, and _differences-from-perf.md_ where they are not perf's.
 
 # OPTIONS
@@ -54,7 +60,8 @@ columns and the marks, and _differences-from-perf.md_ where they are not perf's.
 ## Tables
 
 *--total-cycles*
-	Show the block table.
+	Show the block table. With *--sort*, sum the blocks' cycles by those keys,
+	for any recording whose stacks have cycles.
 
 *--blocks* branch|range|basic
 	Show the block table, with a row for each ending branch (perf's, and the
@@ -67,12 +74,16 @@ columns and the marks, and _differences-from-perf.md_ where they are not perf's.
 	Show the branch table. *--no-branch-stack* shows the overhead table.
 
 *-s*, *--sort* _key_,...
-	What tells the rows of the overhead and branch tables apart: *comm*, *pid*,
+	What tells the rows of the time, overhead and branch tables apart: *comm*, *pid*,
 	*cpu*, *dso*, *sym*, *srcline*; and for branches also *dso_from*, *dso_to*,
 	*symbol_from*, *symbol_to*, *srcline_from*, *srcline_to*, *mispredict*,
 	*cycles*. For a branch, *dso*, *sym* and *srcline* are those of its target.
 	A leading *+* adds to the default, which is comm,dso,sym or
 	comm,dso_from,symbol_from,symbol_to,cycles.
+
+*--inline*
+	Show the inlined calls behind each block and source line. Without it,
+	inlined code goes by the line that calls it, in the function that holds it.
 
 *--group*
 	Show all events side by side, if the recording has no groups. A group's

@@ -12,7 +12,7 @@ static const struct block *block_in(const struct cell *cell)
 
 static double cycles(const struct cell *cell)
 {
-	return block_in(cell)->stats.cycles;
+	return blocks_weight(cell->table->data, &block_in(cell)->stats);
 }
 
 static double count(const struct cell *cell)
@@ -164,13 +164,9 @@ static void add_columns(struct table *table, const struct report_options *option
 	}
 }
 
-/* Doubles that are not negative have the order of their bits. */
 static u64 key_of_row(const void *row, void *context)
 {
-	u64 bits;
-
-	memcpy(&bits, &((const struct row *)row)->percent, sizeof(bits));
-	return ~bits;
+	return descending_key(((const struct row *)row)->percent);
 }
 
 static int compare_rows(const void *left, const void *right, void *context)
@@ -195,6 +191,8 @@ static void keep_resolved(struct blocks *blocks)
 static void add_rows(struct table *table, const struct blocks *blocks)
 {
 	vec_for_each(block, &blocks->list) {
+		if (!block->stats.count && block->stats.run_cycles <= 0)
+			continue;
 		table_add_row(table, (struct row){
 					     .item = block,
 					     .percent = blocks_share(blocks, &block->stats),
@@ -212,7 +210,7 @@ static void add_rows(struct table *table, const struct blocks *blocks)
 static void add_remarks(struct table *table)
 {
 	const struct profile_event *event = table->event;
-	bool unsure = false, apportioned = false;
+	bool unsure = false, apportioned = false, uncounted = false;
 	string_vec *remarks = &table->remarks;
 
 	describe_origins(remarks, &table->arena, event);
@@ -230,7 +228,12 @@ static void add_remarks(struct table *table)
 	vec_for_each(row, &table->rows) {
 		unsure |= ((const struct block *)row->item)->unsure;
 		apportioned |= ((const struct block *)row->item)->apportioned;
+		uncounted |= !((const struct block *)row->item)->stats.count;
 	}
+	if (uncounted)
+		vec_push(
+			remarks,
+			"A block that is in no stack has no counters; one that only the timer saw has no average either");
 	if (unsure)
 		vec_push(remarks, event->mismatch ? REMARK_UNMATCHED : REMARK_UNSURE);
 	if (apportioned)
@@ -265,6 +268,7 @@ struct table *block_table_new(const struct profile *profile, const struct profil
 	const struct event *leader = event->event->leader;
 
 	blocks_build(blocks, profile, event, options->blocks);
+	blocks_add_unsampled(blocks, profile);
 	if (options->hide_unresolved)
 		keep_resolved(blocks);
 	if (options->relative)

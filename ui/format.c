@@ -52,6 +52,31 @@ void format_cycles(struct out *out, double cycles)
 	format_fixed(out, cycles, cycles < 99.95);
 }
 
+void format_duration(struct out *out, double ns)
+{
+	static const char *const units[] = { " ns", " us", " ms", " s" };
+	size_t unit = 0;
+
+	for (; ns >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+		ns /= 1000;
+	format_fixed(out, ns, unit ? (ns < 9.995) + (ns < 99.95) : 0);
+	out_str(out, ns > 0 ? units[unit] : "");
+}
+
+void format_cost_ipc(struct out *out, const struct profile_event *event, const struct cost *cost)
+{
+	bool unsure = cost_is_unsure(event, cost);
+
+	if (cost_ipc(cost) <= 0) {
+		out_char(out, '-');
+		return;
+	}
+	format_fixed(out, cost_ipc(cost),
+		     unsure && cost_ipc(cost) >= 0.1 ? 1 : 2 + (cost_ipc(cost) < 0.095));
+	if (unsure)
+		out_char(out, '?');
+}
+
 static void format_one_digit(struct out *out, double value)
 {
 	double unit;
@@ -68,7 +93,7 @@ void format_block_cycles(struct out *out, const struct block *block)
 {
 	double cycles = pass_stats_avg_cycles(&block->stats);
 
-	if (!block->stats.timed) {
+	if (!block->stats.timed && cycles <= 0) {
 		out_char(out, '-');
 	} else if (block->unsure) {
 		/* No timer sample at all does not make it free. */
@@ -133,6 +158,10 @@ static void format_true_average(struct out *out, const char *letter, double aver
 void format_counters(struct out *out, const struct profile_event *event,
 		     const struct pass_stats *stats, bool verbose)
 {
+	if (verbose && !stats->count) {
+		out_char(out, '-');
+		return;
+	}
 	/* Padding counts bytes, which a flush in between would lose. */
 	out_reserve(out, PROFILE_MAX_COUNTERS * 16UL);
 	for (u32 i = 0; i < event->nr_counters; i++) {
@@ -141,13 +170,20 @@ void format_counters(struct out *out, const struct profile_event *event,
 
 		if (!verbose || i)
 			out_char(out, verbose ? ',' : '|');
-		if (verbose)
+		if (!stats->count)
+			out_repeat(out, ' ', COUNTER_CELL_WIDTH);
+		else if (verbose)
 			format_true_average(out, letter, average, stats->saturated[i]);
 		else
 			format_letters(out, letter, average, stats->saturated[i]);
 	}
 	if (event->nr_counters && !verbose)
 		out_char(out, '|');
+}
+
+void format_name(struct out *out, const char *name, bool verbose)
+{
+	out_text(out, name);
 }
 
 void format_symbol_offset(struct out *out, struct place place)
@@ -179,6 +215,33 @@ bool format_source_line(struct out *out, struct place place)
 		return false;
 	print_line(out, &line);
 	return true;
+}
+
+bool format_own_line(struct out *out, struct place place)
+{
+	struct source_line line;
+
+	if (!place_own_line(place, &line))
+		return false;
+	print_line(out, &line);
+	return true;
+}
+
+bool format_inlined_chain(struct out *out, struct place place, bool verbose)
+{
+	struct source_frame frames[MAX_SOURCE_FRAMES];
+	size_t nr = place_frames(place, frames);
+
+	for (size_t i = nr; i--;) {
+		if (frames[i].function) {
+			out_str(out, " > ");
+			format_name(out, frames[i].function, verbose);
+			out_char(out, ' ');
+		}
+		if (frames[i].source.file)
+			print_line(out, &frames[i].source);
+	}
+	return nr;
 }
 
 /* With @brief, what the end shares with the start is left out. */

@@ -14,6 +14,10 @@ void format_percent(struct out *out, double percent);
 void format_scaled(struct out *out, double value);
 /* One decimal below 100: "4.5", "312". */
 void format_cycles(struct out *out, double cycles);
+/* "3.02 s", "51.3 ms", "0" */
+void format_duration(struct out *out, double ns);
+/* "1.52"; "1.5?" if unsure; "-" if it has none. */
+void format_cost_ipc(struct out *out, const struct profile_event *event, const struct cost *cost);
 /* A block's average: "4.5"; "~4.5" if apportioned; "5?" if unsure; "-" if it has none. */
 void format_block_cycles(struct out *out, const struct block *block);
 #define REMARK_UNSURE "'?' Too few samples for a confident average; record a longer run"
@@ -26,10 +30,16 @@ void format_average(struct out *out, double average);
 void format_counters(struct out *out, const struct profile_event *event,
 		     const struct pass_stats *stats, bool verbose);
 
+/* A function's name; unless @verbose, without its template arguments and parameters. */
+void format_name(struct out *out, const char *name, bool verbose);
 /* "main+69", or "0x1a5c2" without a symbol. */
 void format_symbol_offset(struct out *out, struct place place);
 /* "tchain.c:7". False, and nothing, if there is no line. */
 bool format_source_line(struct out *out, struct place place);
+/* The same for the function that holds the code: of inlined code, the line that calls it. */
+bool format_own_line(struct out *out, struct place place);
+/* From that line inward: "main.cc:12 > std::find stl_algo.h:3851 > operator== box.h:9". */
+bool format_inlined_chain(struct out *out, struct place place, bool verbose);
 /* "[tchain.c:7 -> tchain.c:8]", or without lines "[main+69 -> main+167]"; "?" for NO_START. */
 void format_range(struct out *out, struct range_key range);
 /* For a narrow screen: "tchain.c:7-8", "tchain.c:7", "main+69-167", "a.c:7 -> b.h:9". */

@@ -6,21 +6,48 @@
 #include "ui/block-table.h"
 #include "ui/loop-table.h"
 #include "ui/tally-table.h"
+#include "ui/time-table.h"
+#include "util/base/text.h"
 
 static const struct header *header_of(const struct report *report)
 {
 	return report->view.sessions.v[0]->header;
 }
 
-static enum report_kind choose_kind(const struct header *header, enum report_kind wanted)
+/* Another tool's recording keeps perf's tables, whatever its events. */
+static bool is_ranked_by_time(const struct header *header)
 {
-	if (wanted != REPORT_AUTO)
-		return wanted;
+	vec_for_each(event, &header->events) {
+		if (!(*event)->has_branches)
+			continue;
+		return (*event)->origin != ORIGIN_HARDWARE ||
+		       (starts_with(header->version ?: "", "brperf") && (*event)->has_ranges &&
+			event_counts_branches(*event));
+	}
+	return false;
+}
+
+static bool has_branches(const struct header *header)
+{
 	vec_for_each(event, &header->events) {
 		if ((*event)->has_branches)
-			return REPORT_BRANCHES;
+			return true;
 	}
-	return REPORT_OVERHEAD;
+	return false;
+}
+
+static enum report_kind choose_kind(const struct header *header,
+				    const struct report_options *options)
+{
+	struct sort_order order;
+
+	if (options->kind != REPORT_AUTO)
+		return options->kind;
+	if (!has_branches(header))
+		return REPORT_OVERHEAD;
+	if (sort_order_parse(&order, options->sort, false, NULL) < 0 || order.branch_key)
+		return REPORT_BRANCHES;
+	return is_ranked_by_time(header) ? REPORT_TIME : REPORT_BRANCHES;
 }
 
 static bool is_shown(const struct profile_event *event, bool branches)
@@ -86,7 +113,8 @@ static void note_what_is_not_shown(struct report *report)
 				notes_add(
 					&profile->notes,
 					"call graphs are not shown, so this is the flat profile; 'brperf script' prints the call chains");
-		} else if (!event->has_branches && !event->leader->has_branches) {
+		} else if (!event->has_branches && has_branches(header_of(report)) &&
+			   !event->leader->has_branches) {
 			notes_add(
 				&profile->notes,
 				"event '%s' has no branch stacks; --no-branch-stack shows its samples",
@@ -121,6 +149,7 @@ static int load_tallies(struct report *report, const struct report_options *opti
 	config->branch_tallies = branches;
 	config->sample_tallies = !branches;
 	config->tally_fields = order.tally_fields;
+	config->tally_cycles = branches && options->sampled_cycles;
 	if (view_read(&report->view, config, err) < 0 ||
 	    (branches ? view_need_stacks : view_need_samples)(&report->view, err) < 0)
 		return -1;
@@ -128,19 +157,74 @@ static int load_tallies(struct report *report, const struct report_options *opti
 	return 0;
 }
 
+static void add_time_tables(struct report *report, const struct report_options *options,
+			    const struct sort_order *order)
+{
+	const struct profile *profile = report->view.profile;
+
+	vec_for_each(event, &profile->events) {
+		if ((*event)->time_source > TIME_FROM_SAMPLES ||
+		    ((*event)->time_source && !has_branches(header_of(report))))
+			vec_push(&report->tables, time_table_new(profile, *event, order, options));
+	}
+}
+
+/* Only the stacks tell whether they have cycles. Where they have none, branches are the default. */
+static int load_time(struct report *report, const struct report_options *options,
+		     struct profile_config *config, struct error *err)
+{
+	bool may_fall_back = options->kind == REPORT_AUTO;
+	struct sort_order order, branch_order;
+
+	if (sort_order_parse(&order, options->sort, false, err) < 0 ||
+	    sort_order_parse(&branch_order, options->sort, true, err) < 0)
+		return -1;
+	config->costs = true;
+	config->executions = !options->sampled_cycles || header_of(report)->facts;
+	config->tally_fields = order.tally_fields;
+	if (may_fall_back && !report_can_reload(report)) {
+		config->branch_tallies = true;
+		config->tally_fields |= branch_order.tally_fields;
+	}
+	if (view_read(&report->view, config, err) < 0 || view_need_samples(&report->view, err) < 0)
+		return -1;
+	add_time_tables(report, options, &order);
+	if (report->tables.nr)
+		return 0;
+	if (!may_fall_back)
+		return view_need_stacks(&report->view, err) < 0 ?
+			       -1 :
+			       error_set(
+				       err,
+				       "%s has no cycles in its branch stacks; -b ranks by branches, and --total-cycles alone ranks blocks by count",
+				       reader_name(report->view.sessions.v[0]->reader));
+	report->kind = REPORT_BRANCHES;
+	if (config->branch_tallies) {
+		add_tally_tables(report, options, &branch_order);
+		return 0;
+	}
+	report->view.quiet = true;
+	report->view.damaged = false;
+	view_close(&report->view, 0, err);
+	config->costs = config->executions = false;
+	if (view_open(&report->view, &options->view, false, err) < 0)
+		return -1;
+	return load_tallies(report, options, config, err);
+}
+
 static int load_blocks(struct report *report, const struct report_options *options,
 		       struct profile_config *config, struct error *err)
 {
 	config->without_edges = !config->ranges;
 	config->ranges = true;
-	if (view_read(&report->view, config, err) < 0 || view_need_stacks(&report->view, err) < 0)
+	if (view_read(&report->view, config, err) < 0)
 		return -1;
 	vec_for_each(event, &report->view.profile->events) {
-		if (event_has_stacks(*event))
+		if (event_has_stacks(*event) || event_has_run_cycles(*event))
 			vec_push(&report->tables,
 				 block_table_new(report->view.profile, *event, options));
 	}
-	return 0;
+	return report->tables.nr ? 0 : view_need_stacks(&report->view, err);
 }
 
 int report_load(struct report *report, const struct report_options *options,
@@ -151,8 +235,10 @@ int report_load(struct report *report, const struct report_options *options,
 
 	if (view_open(&report->view, &options->view, false, err) < 0)
 		return -1;
-	report->kind = choose_kind(header_of(report), options->kind);
-	if (report->kind == REPORT_BLOCKS)
+	report->kind = choose_kind(header_of(report), options);
+	if (report->kind == REPORT_TIME)
+		ret = load_time(report, options, &config, err);
+	else if (report->kind == REPORT_BLOCKS)
 		ret = load_blocks(report, options, &config, err);
 	else if (report->kind == REPORT_LOOPS)
 		ret = load_loop_tables(report, options, &config, err);

@@ -8,7 +8,8 @@
 #include "util/profile/blocks.h"
 
 enum report_kind {
-	REPORT_AUTO, /* branches if the recording has stacks, or else overhead */
+	REPORT_AUTO, /* time for our own recordings; for others, branches or else overhead */
+	REPORT_TIME,
 	REPORT_OVERHEAD,
 	REPORT_BRANCHES,
 	REPORT_BLOCKS,
@@ -26,6 +27,8 @@ struct report_options {
 	bool show_samples, show_period;
 	bool relative; /* percentages are of what --dsos and --symbols leave */
 	bool hide_unresolved;
+	bool sampled_cycles; /* REPORT_TIME sums the cycles of hardware stacks as they are */
+	bool inlined; /* show the chains of inlined calls */
 	bool all_columns; /* for a renderer that drops what does not fit */
 	double percent_limit;
 };

@@ -104,6 +104,18 @@ int sort_order_parse(struct sort_order *order, const char *text, bool branches, 
 	return ret;
 }
 
+struct column sort_key_column(const struct sort_order *order, size_t index)
+{
+	const struct sort_key *key = order->keys[index];
+
+	return (struct column){ .title = key->title,
+				.short_title = key->short_title,
+				.priority = order->nr == 1 ? PRIORITY_ESSENTIAL : key->priority,
+				.left_aligned = true,
+				.elastic = key->subject != KEY_CPU && key->subject < KEY_MISPREDICT,
+				.arg = index };
+}
+
 static char privilege_letter(struct place place, u8 cpumode)
 {
 	enum binary_kind kind;

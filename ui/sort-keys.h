@@ -26,6 +26,9 @@ struct sort_order {
 /* @text may be NULL for the default, or start with '+' to add to it. */
 int sort_order_parse(struct sort_order *order, const char *text, bool branches, struct error *err);
 
+/* For the key at @index, which is its @arg. The table adds how to print it. */
+struct column sort_key_column(const struct sort_order *order, size_t index);
+
 static inline struct place sort_key_place(const struct sort_key *key, const struct tally_key *tally)
 {
 	return key->at_source ? tally->from : tally->to;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "ui/table.h"
 
+#include "ui/run-heading.h"
+
 struct table *table_new(const struct profile *profile, const struct profile_event *event)
 {
 	struct table *table = xcalloc(1, sizeof(*table));
@@ -60,13 +62,25 @@ void table_name_group(struct table *table, const struct event *leader)
 
 void table_add_heading(struct table *table, u64 samples, u64 event_count)
 {
+	const struct run_summary *run = profile_run(table->profile);
+	struct out evidence = { 0 };
 	const char *unit = " KMG";
 
 	for (; samples > 1000 && unit[1]; unit++)
 		samples /= 1000;
-	table_add_line(table, &table->heading, "Samples: %" PRIu64 "%c of event%s '%s'", samples,
-		       *unit, table->name == table->event->event->name ? "" : "s", table->name);
+	if (run)
+		format_evidence(&evidence, run);
+	else
+		out_printf(&evidence, "%" PRIu64 "%c", samples, *unit);
+	table_add_line(table, &table->heading, "Samples: %s of event%s '%s'", out_string(&evidence),
+		       table->name == table->event->event->name ? "" : "s", table->name);
 	table_add_line(table, &table->heading, "Event count (approx.): %" PRIu64, event_count);
+	out_free(&evidence);
+	if (!run)
+		return;
+	describe_run_time(&table->heading, &table->arena, run);
+	describe_run_limits(&table->remarks, &table->arena, run,
+			    table->event->header->facts && table->event->header->facts->exact);
 }
 
 void table_add_stack_heading(struct table *table)

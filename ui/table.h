@@ -72,7 +72,7 @@ void tables_free(table_vec *tables);
 void table_add_line(struct table *table, string_vec *lines, const char *fmt, ...) PRINTF_LIKE(3, 4);
 /* Names it "anon group { a, b }". */
 void table_name_group(struct table *table, const struct event *leader);
-/* perf's two lines, once the table has its name. */
+/* perf's two lines, once the table has its name; for a software recording, ui/run-heading.h's. */
 void table_add_heading(struct table *table, u64 samples, u64 event_count);
 /* The same for a table that is made of its event's ranges. */
 void table_add_stack_heading(struct table *table);

@@ -228,12 +228,24 @@ static bool elide(struct table *table, const struct tally_request *request,
 	return true;
 }
 
+static bool counts_branches(const struct tally_request *request)
+{
+	return request->branches || event_counts_branches(request->events[0]->event);
+}
+
 static void add_columns(struct table *table, const struct tally_request *request)
 {
 	const struct sort_order *order = request->order;
 	size_t nr_figures;
 
 	add_figure_column(table, "Overhead", FIGURE_OVERHEAD);
+	if (request->profile->config.tally_cycles) {
+		table->columns.v->title = "Sampled Cycles%";
+		table->columns.v->short_title = "Cycles%";
+	} else if (counts_branches(request)) {
+		table->columns.v->title = "Overhead (branches)";
+		table->columns.v->short_title = "Branches%";
+	}
 	if (order->show_samples || request->options->show_samples)
 		add_figure_column(table, "Samples", FIGURE_SAMPLES);
 	if (order->show_period || request->options->show_period)
@@ -241,19 +253,14 @@ static void add_columns(struct table *table, const struct tally_request *request
 	nr_figures = table->columns.nr;
 	for (size_t i = 0; i < order->nr; i++) {
 		const struct sort_key *key = order->keys[i];
+		struct column column = sort_key_column(order, i);
 		bool last_chance = i == order->nr - 1 && table->columns.nr == nr_figures;
 
 		if (!last_chance && elide(table, request, key))
 			continue;
-		vec_push(&table->columns,
-			 { .title = key->title,
-			   .short_title = key->short_title,
-			   .priority = order->nr == 1 ? PRIORITY_ESSENTIAL : key->priority,
-			   .left_aligned = true,
-			   .elastic = key->subject != KEY_CPU && key->subject < KEY_MISPREDICT,
-			   .arg = i,
-			   .print = print_key,
-			   .value = key->subject == KEY_CYCLES ? cycles_value : NULL });
+		column.print = print_key;
+		column.value = key->subject == KEY_CYCLES ? cycles_value : NULL;
+		vec_push(&table->columns, column);
 	}
 }
 
@@ -289,7 +296,9 @@ static void add_heading(struct table *table, const struct tally_request *request
 			count += data->totals[i];
 		} else if (event_has_stacks(event) || i == 0) {
 			/* The members of a :S group share their leader's stacks. */
-			samples += event->exact_tallies ? event->entries : data->totals[i];
+			samples += event->exact_tallies || request->profile->config.tally_cycles ?
+					   event->entries :
+					   data->totals[i];
 			count += data->totals[i];
 		}
 	}
@@ -300,13 +309,13 @@ static void add_remarks(struct table *table, const struct tally_request *request
 {
 	struct profile_event shown = *request->events[0];
 
-	if (!request->branches) {
-		if (shown.event->origin != ORIGIN_HARDWARE)
-			vec_push(
-				&table->remarks,
-				"Overhead is the share of branches, not of time; --total-cycles shows time");
+	if (counts_branches(request) && !request->profile->config.tally_cycles)
+		table_add_line(table, &table->remarks, "Shares are of branches, not of time; %s",
+			       shown.event->has_ranges ?
+				       "--total-cycles --sort sym ranks by cycles" :
+				       "record with -b to get cycles");
+	if (!request->branches)
 		return;
-	}
 	shown.exact = shown.exact_tallies;
 	shown.mismatch = shown.exact ? shown.mismatch : MISMATCH_NONE;
 	shown.nr_counters = 0;

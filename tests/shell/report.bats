@@ -168,7 +168,7 @@ same_as_perf() {
 		run -129 brperf report $option
 		assert_contains "$output" 'support'
 	done
-	run -129 brperf report --total-cycles --sort sym
+	run -129 brperf report --blocks basic --sort sym
 	assert_contains "$output" 'not for blocks'
 }
 
@@ -178,7 +178,7 @@ same_as_perf() {
 	on_terminal() {
 		env -u NO_COLOR TERM=xterm "$@" script -qec "$(printf '%q ' "$BRPERF" report --stdio "${EXAMPLE[@]}")" /dev/null </dev/null
 	}
-	assert_contains "$(on_terminal PERF_PAGER='sed s/^/paged:/')" $'paged:    \e[31m24.20%'
+	assert_contains "$(on_terminal PERF_PAGER='sed s/^/paged:/')" $'paged:       \e[31m24.20%'
 	assert_lacks "$(on_terminal PERF_PAGER=cat NO_COLOR=1)" $'\e'
 	assert_contains "$(on_terminal PERF_PAGER=no-such-pager)" '24.20%'
 	run -0 env PERF_PAGER='sed s/^/paged:/' "$BRPERF" report "${EXAMPLE[@]}"

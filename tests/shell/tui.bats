@@ -256,7 +256,7 @@ see_restored() {
 	echo 401046 | python3 "$TOP/tests/shell/lib/samples-at.py" --elf "$PWD/scene"
 	start_brperf 80x24 report
 	see '^ Overhead' '▸'
-	press T Home
+	press T Home Down
 	after Enter 'Press any key' 'branch stacks'
 	press x
 	after Enter '100.00 ▸ 6: +add'

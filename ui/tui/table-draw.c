@@ -25,9 +25,8 @@ struct layout {
 const char *report_kind_title(enum report_kind kind)
 {
 	static const char *const titles[] = {
-		[REPORT_OVERHEAD] = "Overhead",
-		[REPORT_BRANCHES] = "Branches",
-		[REPORT_BLOCKS] = "Blocks",
+		[REPORT_TIME] = "Time",		[REPORT_OVERHEAD] = "Overhead",
+		[REPORT_BRANCHES] = "Branches", [REPORT_BLOCKS] = "Blocks",
 		[REPORT_LOOPS] = "Loops",
 	};
 

@@ -213,8 +213,8 @@ static void zoom_to_binary(struct tui *tui, struct table_page *self)
 
 static void choose_table(struct tui *tui, struct table_page *self)
 {
-	static const enum report_kind kinds[] = { REPORT_BLOCKS, REPORT_LOOPS, REPORT_BRANCHES,
-						  REPORT_OVERHEAD };
+	static const enum report_kind kinds[] = { REPORT_TIME, REPORT_BLOCKS, REPORT_LOOPS,
+						  REPORT_BRANCHES, REPORT_OVERHEAD };
 	struct text items = { 0 };
 	long chosen = 0;
 

@@ -15,6 +15,15 @@ struct keyed_order {
 
 void sort_by_key(void *items, size_t nr, size_t size, const struct keyed_order *order);
 
+/* Doubles that are not negative have the order of their bits. */
+static inline u64 descending_key(double value)
+{
+	u64 bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	return ~bits;
+}
+
 #define vec_sort_by_key(vec, ...) \
 	sort_by_key((vec)->v, (vec)->nr, vec_item_size(vec), &(struct keyed_order){ __VA_ARGS__ })
 

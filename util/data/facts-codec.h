@@ -55,5 +55,6 @@ extern const struct facts_section facts_objects_section;
 extern const struct facts_section facts_blocks_section;
 extern const struct facts_section facts_edges_section;
 extern const struct facts_section facts_code_section;
+extern const struct facts_section facts_time_section;
 
 #endif

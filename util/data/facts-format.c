@@ -9,8 +9,12 @@
 
 static const struct facts_section *const sections[] = {
 	&facts_run_section, /* the only one that a file must have */
-	&facts_objects_section, &facts_blocks_section, &facts_edges_section, &facts_code_section,
+	&facts_objects_section,
+	&facts_blocks_section,
+	&facts_edges_section,
+	&facts_code_section,
 	/* New since version 1: */
+	&facts_time_section,
 };
 
 static void write_section(const struct facts_section *section, struct facts *facts, struct out *out)

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-/* Below these a block's figure rests more on the prior than on what was seen. */
-#define SURE_TIMER_SAMPLES 10
+/* Below this, as below SURE_TIMER_SAMPLES, a block's figure rests more on the prior than on what
+ * was seen. */
 #define SURE_BURSTS 5
 
 const char *mismatch_text(enum mismatch mismatch)

@@ -80,6 +80,7 @@ struct facts {
 	u64 timer_period_ns;
 	u64 timer_samples;
 	u64 bursts;
+	u64 wall_ns, user_ns, kernel_ns; /* of the run, over all its threads; 0 if unknown */
 	VEC(struct fact_object) objects;
 	VEC(struct fact_block) blocks; /* by object, then start */
 	VEC(struct fact_edge) edges;
@@ -92,6 +93,9 @@ void facts_encode(const struct facts *facts, struct out *out);
 /* The facts keep no pointer into @data. Free them after a failure too. */
 int facts_decode(struct facts *facts, const void *data, size_t size, struct error *err);
 void facts_free(struct facts *facts);
+
+/* With fewer, a time is known to one digit at best. */
+#define SURE_TIMER_SAMPLES 10
 
 struct estimate {
 	double cycles; /* of one pass from start to end */

@@ -4,9 +4,6 @@
 #include "util/base/text.h"
 #include "util/sym/source.h"
 
-/* Code without symbols is one stretch until so many bytes did not run. */
-#define STRETCH_GAP 512
-
 static int by_place(const void *left, const void *right)
 {
 	const struct function *a = left, *b = right;

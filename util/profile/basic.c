@@ -134,10 +134,13 @@ static struct pass_stats share_of(const struct profile_event *event, const struc
 				  bool last)
 {
 	double by_size = block->instructions / total->instructions;
+	double of_time = fraction(block->estimate, total->estimate, by_size);
 	struct pass_stats share = {
 		.count = range->count,
 		.timed = range->timed,
-		.cycles = range->cycles * fraction(block->estimate, total->estimate, by_size),
+		.cycles = range->cycles * of_time,
+		.executions = range->executions,
+		.run_cycles = range->run_cycles * of_time,
 		.mispredicts = last ? range->mispredicts : 0,
 	};
 

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "util/profile/basic.h"
+#include "util/profile/place-sort.h"
 
 const char *const block_kind_names[] = { "branch", "range", "basic", NULL };
 
@@ -49,6 +50,7 @@ static void add_to_totals(struct blocks *blocks, const struct block *block)
 {
 	blocks->total_count += block->stats.count;
 	blocks->total_cycles += block->stats.cycles;
+	blocks->total_weight += blocks_weight(blocks, &block->stats);
 	blocks->total_avg_cycles += pass_stats_avg_cycles(&block->stats);
 }
 
@@ -104,6 +106,48 @@ void blocks_build(struct blocks *blocks, const struct profile *profile,
 		add_basic_blocks(blocks, profile);
 	else
 		add_ranges(blocks, profile);
+	vec_for_each(range, &event->unsampled)
+		blocks->total_weight += blocks_weight(blocks, &range->stats);
+}
+
+static int compare_blocks(const void *left, const void *right)
+{
+	return range_order(left, right);
+}
+
+static struct place end_of_block(const void *block)
+{
+	return range_end(block);
+}
+
+void blocks_add_unsampled(struct blocks *blocks, const struct profile *profile)
+{
+	const struct profile_event *event = blocks->event;
+	size_t kept = 0;
+
+	if (!event->unsampled.nr || event->cycles_source == CYCLES_NONE)
+		return;
+	vec_for_each(range, &event->unsampled) {
+		struct block block = block_of_ranges(profile, event, range, 1);
+
+		if (range->stats.executions <= 0)
+			block = (struct block){ block.key, block.symbol, block.stats, .error = -1 };
+		blocks->total_avg_cycles += pass_stats_avg_cycles(&block.stats);
+		if (!range->filtered_out)
+			vec_push(&blocks->list, block);
+	}
+	vec_sort_by_place(&blocks->list, end_of_block, compare_blocks);
+	/* Several recordings may have the same, and a stack may have begun with its branch. */
+	vec_for_each(block, &blocks->list) {
+		struct block *last = kept ? &blocks->list.v[kept - 1] : NULL;
+
+		if (last && !place_order(range_end(&last->key), range_end(&block->key)) &&
+		    (blocks->kind == BLOCKS_BRANCH || last->key.start == block->key.start))
+			pass_stats_add(&last->stats, &block->stats);
+		else
+			blocks->list.v[kept++] = *block;
+	}
+	blocks->list.nr = kept;
 }
 
 void blocks_free(struct blocks *blocks)
@@ -114,21 +158,21 @@ void blocks_free(struct blocks *blocks)
 void blocks_total_listed(struct blocks *blocks)
 {
 	blocks->total_count = 0;
-	blocks->total_cycles = blocks->total_avg_cycles = 0;
+	blocks->total_cycles = blocks->total_avg_cycles = blocks->total_weight = 0;
 	vec_for_each(block, &blocks->list)
 		add_to_totals(blocks, block);
 }
 
 double blocks_weight(const struct blocks *blocks, const struct pass_stats *stats)
 {
-	return blocks->event->cycles_source == CYCLES_NONE ? (double)stats->count : stats->cycles;
+	if (blocks->event->cycles_source == CYCLES_NONE)
+		return (double)stats->count;
+	return event_has_run_cycles(blocks->event) ? stats->run_cycles : stats->cycles;
 }
 
 double blocks_share(const struct blocks *blocks, const struct pass_stats *stats)
 {
-	if (blocks->event->cycles_source == CYCLES_NONE)
-		return percent_of((double)stats->count, (double)blocks->total_count);
-	return percent_of(stats->cycles, blocks->total_cycles);
+	return percent_of(blocks_weight(blocks, stats), blocks->total_weight);
 }
 
 const struct block *blocks_ending_from(const struct blocks *blocks, struct place place)

@@ -35,16 +35,19 @@ struct blocks {
 	/* Of all blocks, also those filtered out. */
 	u64 total_count;
 	double total_cycles, total_avg_cycles;
+	double total_weight; /* and of the code that is in no stack */
 };
 
 /* The profile needs config.ranges. */
 void blocks_build(struct blocks *blocks, const struct profile *profile,
 		  const struct profile_event *event, enum block_kind kind);
+/* Lists the code that took time but is in no stack, too. Such a block has a count of 0. */
+void blocks_add_unsampled(struct blocks *blocks, const struct profile *profile);
 void blocks_free(struct blocks *blocks);
 /* Makes the totals those of the list alone. */
 void blocks_total_listed(struct blocks *blocks);
 
-/* What ranks code: its cycles, or in a recording without them its count. */
+/* What ranks code: its time in the whole run, or else its cycles, or else its count. */
 double blocks_weight(const struct blocks *blocks, const struct pass_stats *stats);
 /* That weight, in percent of the total. */
 double blocks_share(const struct blocks *blocks, const struct pass_stats *stats);

@@ -62,6 +62,14 @@ void branch_counter_describe(struct branch_counter *counter, const struct event 
 	counter->kind = kind_of(&event->attr, counter->name);
 }
 
+bool event_counts_branches(const struct event *event)
+{
+	struct branch_counter self;
+
+	branch_counter_describe(&self, event);
+	return self.kind == COUNTER_BRANCHES || strstr(self.name, "taken");
+}
+
 bool branch_counter_is_same(const struct branch_counter *a, const struct branch_counter *b)
 {
 	bool aliases = a->kind == COUNTER_BRANCHES && b->kind == COUNTER_BRANCHES;

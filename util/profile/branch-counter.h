@@ -21,6 +21,8 @@ struct branch_counter {
 };
 
 void branch_counter_describe(struct branch_counter *counter, const struct event *event);
+/* Whether the event counts branches: all, or the taken ones. */
+bool event_counts_branches(const struct event *event);
 /* By name; "branches" is "branch-instructions" too. */
 bool branch_counter_is_same(const struct branch_counter *a, const struct branch_counter *b);
 

@@ -5,12 +5,24 @@
 #include "util/profile/branch-counter.h"
 #include "util/profile/place-sort.h"
 
+static void identify(struct event_tables *tables, const struct event *event)
+{
+	tables->samples_branches = event_counts_branches(event);
+	tables->samples_time = event_is_clock(event) || event_counts_cycles(event);
+	tables->own_counter = -1;
+	for (u32 i = 0; i < event->nr_counters; i++) {
+		if (event->counters[i] == event)
+			tables->own_counter = (int)i;
+	}
+}
+
 struct event_tables *event_tables_new(const struct event *event, const struct header *header)
 {
 	struct event_tables *tables = xcalloc(1, sizeof(*tables));
 
 	tables->head.event = event;
 	tables->head.header = header;
+	identify(tables, event);
 	return tables;
 }
 
@@ -21,6 +33,7 @@ struct event_tables *event_tables_new(const struct event *event, const struct he
 	action(bins);           \
 	action(paths);          \
 	action(stack_tallies);  \
+	action(costs);          \
 	action(sample_tallies); \
 	action(branch_tallies)
 
@@ -31,6 +44,7 @@ void event_tables_free(struct event_tables *tables)
 #define FREE_TABLE(name) (hash_free(&tables->name), vec_free(&tables->head.name))
 	FOR_EACH_TABLE(FREE_TABLE);
 	vec_free(&tables->head.timeline);
+	vec_free(&tables->head.unsampled);
 	free(tables);
 }
 
@@ -89,6 +103,21 @@ void tallies_add(tally_table *tallies, const struct tally *tally)
 	sum->period += tally->period;
 }
 
+void costs_add(cost_table *costs, const struct cost_tally *tally)
+{
+	size_t nr = costs->nr;
+	struct cost_tally *sum = hash_get(costs, tally->key);
+
+	sum->filtered_out = tally->filtered_out && (sum->filtered_out || costs->nr > nr);
+	cost_add(&sum->cost, &tally->cost);
+	sum->mispredicts += tally->mispredicts;
+}
+
+int compare_cost_tallies(const void *left, const void *right)
+{
+	return cost_tally_order(left, right);
+}
+
 void event_tables_describe(struct event_tables *tables, struct notes *notes)
 {
 	struct profile_event *head = &tables->head;
@@ -120,8 +149,11 @@ void event_tables_total(struct event_tables *tables)
 
 	vec_for_each(range, &tables->ranges)
 		pass_stats_add(&head->total, &range->stats);
-	if (head->total.cycles <= 0)
+	vec_for_each(range, &head->unsampled)
+		pass_stats_add(&head->total, &range->stats);
+	if (head->total.cycles <= 0 && (head->total.count || head->total.run_cycles <= 0))
 		return;
+	head->time_source = head->time_source ?: TIME_FROM_STACKS;
 	if (head->event->origin == ORIGIN_HARDWARE && !head->exact) {
 		head->cycles_source = CYCLES_MEASURED;
 		return;
@@ -185,12 +217,14 @@ static void merge_heads(struct profile_event *head, const struct profile_event *
 		head->header = more->header;
 		head->exact = more->exact;
 		head->exact_tallies = more->exact_tallies;
+		head->has_executions = more->has_executions;
 	} else if (event_has_stacks(more)) {
 		if (head->exact != more->exact)
 			notes_add(notes,
 				  "true counts are added to sampled ones, which they outweigh");
 		head->exact &= more->exact;
 		head->exact_tallies &= more->exact_tallies;
+		head->has_executions &= more->has_executions;
 	}
 	head->mismatch = head->mismatch ?: more->mismatch;
 	head->samples += more->samples;
@@ -201,6 +235,14 @@ static void merge_heads(struct profile_event *head, const struct profile_event *
 	head->others.samples += more->others.samples;
 	head->others.period += more->others.period;
 	head->others.entries += more->others.entries;
+	cost_add(&head->others.cost, &more->others.cost);
+	head->time_source = MAX(head->time_source, more->time_source);
+	head->run.is_known |= more->run.is_known;
+	head->run.wall_ns += more->run.wall_ns;
+	head->run.user_ns += more->run.user_ns;
+	head->run.kernel_ns += more->run.kernel_ns;
+	head->run.bursts += more->run.bursts;
+	head->run.timer_samples += more->run.timer_samples;
 	head->implausible += more->implausible;
 	head->cycles_source = MAX(head->cycles_source, more->cycles_source);
 	head->modelled_mispredicts |= more->modelled_mispredicts;
@@ -220,6 +262,10 @@ void event_tables_merge(struct event_tables *tables, struct event_tables *more, 
 		range->stats = move_counters(&range->stats, places, nr_counters);
 		event_tables_add_range(tables, range);
 	}
+	vec_for_each(range, &more->head.unsampled)
+		vec_push(&tables->head.unsampled, *range);
+	vec_for_each(tally, &more->costs)
+		costs_add(&tables->costs, tally);
 	vec_for_each(edge, &more->edges)
 		event_tables_add_edge(tables, edge);
 	vec_for_each(hit, &more->hits)
@@ -281,6 +327,8 @@ static void sort_tables(void *context, size_t item, unsigned int worker)
 		vec_sort_by_place(&head->ranges, end_of_range, compare_ranges);
 		return;
 	}
+	vec_sort_by_place(&head->unsampled, end_of_range, compare_ranges);
+	vec_sort_by_place(&head->costs, end_of_range, compare_cost_tallies);
 	vec_sort_by_place(&head->edges, leading_place, compare_edges);
 	vec_sort_by_place(&head->hits, leading_place, NULL);
 	vec_sort_by_place(&head->bins, end_of_range, compare_bins);

@@ -43,18 +43,13 @@ static struct pass_stats stats_of_fact(const struct facts *facts, const struct f
 	return stats;
 }
 
-static u64 run_time_address(const struct map *map, u64 offset)
-{
-	return map ? offset - map->pgoff + map->start : offset;
-}
-
 static struct counted resolve_fact(struct resolver *resolver, const struct fact_edge *fact,
 				   const struct map *const *maps, const struct profile_event *event)
 {
 	struct profile_recordings *recordings = resolver->profile->recordings;
 	const struct map *map = maps[fact->object], *target_map = maps[fact->target_object];
-	u64 end = run_time_address(map, fact->end);
-	u64 target = run_time_address(target_map, fact->target);
+	u64 end = fact_run_time_address(map, fact->end);
+	u64 target = fact_run_time_address(target_map, fact->target);
 	struct place from = recordings_place(recordings, map, end);
 	bool plausible = fact->start <= fact->end && fact->end - fact->start <= LONGEST_RANGE &&
 			 fact->end - fact->start <= from.address;
@@ -75,10 +70,12 @@ static struct counted resolve_fact(struct resolver *resolver, const struct fact_
 	};
 }
 
-static void add_tally(struct event_tables *tables, struct tally *tally, u64 count,
+/* With a negative @weight, the period is the count. */
+static void add_tally(struct event_tables *tables, struct tally *tally, u64 count, double weight,
 		      enum prediction prediction)
 {
-	tally->samples = tally->period = count;
+	tally->samples = count;
+	tally->period = weight < 0 ? count : (u64)fmin(round(weight * (double)count), 0x1p63);
 	tally->key.prediction = prediction;
 	tally->key.members = BIT(0);
 	tables->head.tallied_branches += count;
@@ -87,23 +84,25 @@ static void add_tally(struct event_tables *tables, struct tally *tally, u64 coun
 }
 
 static void add_tallies(struct event_tables *tables, const struct counted *counted,
-			struct tally_key owner, unsigned int fields)
+			struct tally_key owner, const struct profile_config *config)
 {
+	unsigned int fields = config->tally_fields;
 	const struct edge *edge = &counted->edge;
 	struct tally tally = { .key = owner, .filtered_out = edge->filtered_out };
-	double cycles = round(counted->range.stats.cycles / (double)edge->count);
+	double cycles = counted->range.stats.cycles / (double)edge->count;
+	double weight = config->tally_cycles ? cycles : -1;
 	double wrong = round(edge->mispredicts);
 	u64 nr_wrong = wrong >= (double)edge->count ? edge->count : (u64)fmax(wrong, 0);
 
 	tally.key.from = edge->key.from;
 	tally.key.to = edge->key.to;
 	if (fields & TALLY_CYCLES)
-		tally.key.cycles = (u16)fmin(fmax(cycles, 0), UINT16_MAX);
+		tally.key.cycles = (u16)fmin(fmax(round(cycles), 0), UINT16_MAX);
 	if (fields & TALLY_MISPREDICT) {
-		add_tally(tables, &tally, nr_wrong, PREDICTION_WRONG);
-		add_tally(tables, &tally, edge->count - nr_wrong, PREDICTION_RIGHT);
+		add_tally(tables, &tally, nr_wrong, weight, PREDICTION_WRONG);
+		add_tally(tables, &tally, edge->count - nr_wrong, weight, PREDICTION_RIGHT);
 	} else {
-		add_tally(tables, &tally, edge->count, PREDICTION_UNKNOWN);
+		add_tally(tables, &tally, edge->count, weight, PREDICTION_UNKNOWN);
 	}
 }
 
@@ -123,22 +122,6 @@ static bool find_sole_owner(const struct event_tables *tables, struct tally_key 
 					     .cpu = key->cpu };
 	}
 	return true;
-}
-
-static struct event_tables *tables_of_stacks(struct resolver *resolver)
-{
-	vec_for_each(event, &resolver->session->header->events) {
-		struct event_tables *tables;
-
-		if (!(*event)->has_branches)
-			continue;
-		/* A run may be too short for any sample, and still have its counts. */
-		tables = resolver_tables(resolver, *event);
-		tables->head.exact = true;
-		event_tables_describe(tables, &resolver->profile->notes);
-		return tables;
-	}
-	return NULL;
 }
 
 static bool start_exact_tallies(struct resolver *resolver, struct event_tables *tables,
@@ -181,9 +164,12 @@ void use_exact_counts(struct resolver *resolver, const struct map *const *fact_m
 					  "the true counts are for the whole run");
 		return;
 	}
-	tables = tables_of_stacks(resolver);
+	/* A run may be too short for any sample, and still have its counts. */
+	tables = resolver_stack_tables(resolver);
 	if (!tables)
 		return;
+	tables->head.exact = true;
+	event_tables_describe(tables, &resolver->profile->notes);
 	hash_free(&tables->ranges);
 	hash_free(&tables->edges);
 	tables->head.implausible = 0;
@@ -202,6 +188,6 @@ void use_exact_counts(struct resolver *resolver, const struct map *const *fact_m
 			event_tables_add_edge(tables, &counted.edge);
 		}
 		if (tables->head.exact_tallies)
-			add_tallies(tables, &counted, owner, config->tally_fields);
+			add_tallies(tables, &counted, owner, config);
 	}
 }

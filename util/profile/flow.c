@@ -5,15 +5,6 @@
 
 #define RARE_FALL 0.03
 
-double misses_of(const struct profile_event *event, const struct pass_stats *stats)
-{
-	for (u32 i = 0; i < event->nr_counters; i++) {
-		if (event->counters[i].kind == COUNTER_MISSES)
-			return stats->counters[i];
-	}
-	return stats->mispredicts;
-}
-
 int event_need_ranges(const struct profile_event *event, struct error *err)
 {
 	if (event->exact || event->event->has_ranges)

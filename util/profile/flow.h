@@ -44,9 +44,6 @@ struct flow {
 	bool incomplete; /* without their code, some branches could not be told from calls */
 };
 
-/* From the counter of misses if there is one, since only it sees branches that were not taken. */
-double misses_of(const struct profile_event *event, const struct pass_stats *stats);
-
 /* Fails, saying how to get them, unless the stacks hold every taken branch. */
 int event_need_ranges(const struct profile_event *event, struct error *err);
 

@@ -11,7 +11,6 @@
 #define WORTH_A_WALK 8 /* passes */
 #define MAX_WALK 20000 /* instructions */
 #define MAX_TAIL 64 /* blocks after an exit that may still be late */
-#define SURE_TIMER_SAMPLES 10
 
 struct mark {
 	u32 order, low; /* Tarjan's; 0: not yet visited */

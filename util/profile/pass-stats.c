@@ -13,6 +13,8 @@ void pass_stats_add(struct pass_stats *sum, const struct pass_stats *more)
 		sum->min_cycles = more->min_cycles;
 	sum->max_cycles = MAX(sum->max_cycles, more->max_cycles);
 	sum->mispredicts += more->mispredicts;
+	sum->executions += more->executions;
+	sum->run_cycles += more->run_cycles;
 	for (size_t i = 0; i < PROFILE_MAX_COUNTERS; i++) {
 		sum->counters[i] += more->counters[i];
 		sum->saturated[i] += more->saturated[i];
@@ -27,7 +29,9 @@ void pass_stats_forget_spread(struct pass_stats *stats)
 
 double pass_stats_avg_cycles(const struct pass_stats *stats)
 {
-	return stats->timed ? stats->cycles / (double)stats->timed : 0;
+	if (stats->timed)
+		return stats->cycles / (double)stats->timed;
+	return stats->executions > 0 ? stats->run_cycles / stats->executions : 0;
 }
 
 double pass_stats_avg_counter(const struct pass_stats *stats, u32 counter)

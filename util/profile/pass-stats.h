@@ -20,6 +20,8 @@ struct pass_stats {
 	double mispredicts; /* of the branch at the end */
 	double counters[PROFILE_MAX_COUNTERS];
 	u64 saturated[PROFILE_MAX_COUNTERS]; /* the passes in which the counter was at its limit */
+	/* Estimates for the whole run: if the event has_executions, and if it has_run_cycles(). */
+	double executions, run_cycles;
 };
 
 void pass_stats_add(struct pass_stats *sum, const struct pass_stats *more);

@@ -26,6 +26,24 @@ int range_order(const struct range_key *a, const struct range_key *b)
 	return place_order(range_end(a), range_end(b)) ?: COMPARE(a->start, b->start);
 }
 
+int owner_order(const char *a_comm, const struct thread *a, const char *b_comm,
+		const struct thread *b)
+{
+	int order = a_comm == b_comm ? 0 : strcmp(a_comm ?: "", b_comm ?: "");
+
+	if (order || !a || !b || a == b)
+		return order ?: COMPARE(!a, !b);
+	return COMPARE(a->tid, b->tid) ?: strcmp(a->comm, b->comm);
+}
+
+int cost_tally_order(const struct cost_tally *a, const struct cost_tally *b)
+{
+	int order = range_order(&a->key.code, &b->key.code);
+
+	order = order ?: owner_order(a->key.comm, a->key.thread, b->key.comm, b->key.thread);
+	return order ?: COMPARE(a->key.cpu, b->key.cpu);
+}
+
 const struct symbol *place_symbol(struct place place)
 {
 	return place.binary ? binary_symbol_at(place.binary, place.address) : NULL;
@@ -37,6 +55,29 @@ bool place_line(struct place place, struct source_line *line)
 		return true;
 	*line = (struct source_line){ 0 };
 	return false;
+}
+
+size_t place_frames(struct place place, struct source_frame frames[MAX_SOURCE_FRAMES])
+{
+	struct source_line line;
+	size_t nr;
+
+	if (!place_line(place, &line))
+		return 0;
+	nr = binary_source_frames(place.binary, place.address, frames);
+	if (nr && frames[nr - 1].source.line)
+		return nr;
+	frames[0] = (struct source_frame){ .source = line };
+	return 1;
+}
+
+bool place_own_line(struct place place, struct source_line *line)
+{
+	struct source_frame frames[MAX_SOURCE_FRAMES];
+	size_t nr = place_frames(place, frames);
+
+	*line = nr ? frames[nr - 1].source : (struct source_line){ 0 };
+	return nr;
 }
 
 void places_prefetch_lines(struct place *places, size_t nr)
@@ -67,11 +108,22 @@ const char *cycles_source_name(enum cycles_source source)
 	return names[source];
 }
 
+double misses_of(const struct profile_event *event, const struct pass_stats *stats)
+{
+	for (u32 i = 0; i < event->nr_counters; i++) {
+		if (event->counters[i].kind == COUNTER_MISSES)
+			return stats->counters[i];
+	}
+	return stats->mispredicts;
+}
+
 struct profile *profile_new(const struct profile_config *config)
 {
 	struct profile *profile = xcalloc(1, sizeof(*profile));
 
 	profile->config = *config;
+	if (config->costs && !config->ranges)
+		profile->config.ranges = profile->config.without_edges = true;
 	profile->recordings = xcalloc(1, sizeof(*profile->recordings));
 	call_stacks_init(&profile->call_stacks);
 	return profile;
@@ -110,7 +162,7 @@ bool event_is_clock(const struct event *event)
 }
 
 /* On a hybrid CPU the upper half of the config names the PMU. */
-static bool counts_cycles(const struct event *event)
+bool event_counts_cycles(const struct event *event)
 {
 	return event->attr.type == PERF_TYPE_HARDWARE &&
 	       (u32)event->attr.config == PERF_COUNT_HW_CPU_CYCLES;
@@ -122,7 +174,7 @@ const struct profile_event *profile_time(const struct profile *profile)
 		return profile->timer;
 	vec_for_each(event, &profile->events) {
 		if ((*event)->samples &&
-		    (event_is_clock((*event)->event) || counts_cycles((*event)->event)))
+		    (event_is_clock((*event)->event) || event_counts_cycles((*event)->event)))
 			return *event;
 	}
 	return NULL;

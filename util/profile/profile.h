@@ -6,6 +6,7 @@
 #include "util/machine/session.h"
 #include "util/profile/branch-counter.h"
 #include "util/profile/call-stacks.h"
+#include "util/profile/cost.h"
 #include "util/profile/pass-stats.h"
 
 /*
@@ -24,6 +25,10 @@ int place_order(struct place a, struct place b);
 const struct symbol *place_symbol(struct place place);
 /* False if it has none. */
 bool place_line(struct place place, struct source_line *line);
+/* The same in the function that holds the code: of inlined code, the line that calls it. */
+bool place_own_line(struct place place, struct source_line *line);
+/* The innermost first; the last is in the function that holds the code. 0 without a line. */
+size_t place_frames(struct place place, struct source_frame frames[MAX_SOURCE_FRAMES]);
 /* "libc.so.6", "[kernel.kallsyms]"; "[unknown]" for NULL. */
 const char *binary_label(const struct binary *binary);
 
@@ -33,6 +38,8 @@ const char *binary_label(const struct binary *binary);
  */
 #define NO_START UINT64_MAX
 #define LONGEST_RANGE 65536
+/* Code without symbols is one stretch until so many bytes did not run. */
+#define STRETCH_GAP 512
 
 /* Code that ran straight, from a branch's target to the next taken branch. */
 struct range {
@@ -43,6 +50,8 @@ struct range {
 	struct pass_stats stats;
 	bool filtered_out; /* by --dsos or --symbols: it counts in totals, but is not listed */
 };
+
+typedef VEC(struct range) range_vec;
 
 static inline struct place range_end(const struct range_key *range)
 {
@@ -115,6 +124,41 @@ struct tally {
 	bool filtered_out;
 };
 
+/* The raw material of util/profile/cost-groups.h: a range, or the timer's samples at one address.
+ */
+struct cost_tally {
+	struct cost_tally_key {
+		struct range_key code;
+		const char *comm;
+		const struct thread *thread;
+		u64 cpu;
+	} key;
+	struct cost cost; /* a range's instructions may be left to decoding */
+	double mispredicts; /* the part of its misses that are the last branch's */
+	bool filtered_out;
+};
+
+int owner_order(const char *a_comm, const struct thread *a, const char *b_comm,
+		const struct thread *b);
+/* By code, and then by owner. */
+int cost_tally_order(const struct cost_tally *a, const struct cost_tally *b);
+
+/* Where an event's costs have their time from. A sum has the last of its parts' sources. */
+enum time_source {
+	TIME_UNKNOWN,
+	TIME_FROM_SAMPLES, /* of a clock or of cycles, without stacks */
+	TIME_FROM_STACKS, /* their cycles */
+	TIME_FROM_TIMER, /* the software recorder's samples */
+	TIME_FROM_ESTIMATES, /* its blocks, in a file that lacks those samples */
+};
+
+/* What the software recorder tells of its runs. 0 is unknown. */
+struct run_summary {
+	bool is_known;
+	u64 wall_ns, user_ns, kernel_ns;
+	u64 bursts, timer_samples;
+};
+
 /* The event's bit in a tally's members; 0 if its group is too large. */
 static inline u64 member_bit(const struct event *event)
 {
@@ -137,6 +181,7 @@ struct profile_event {
 	/* What --comms, --pid and --tid left out, in a session with config.keep_filtered. */
 	struct {
 		u64 samples, period, entries;
+		struct cost cost; /* only the timer's */
 	} others;
 	u64 implausible; /* ranges that lost their start */
 
@@ -144,11 +189,17 @@ struct profile_event {
 	bool exact; /* counts are how often code ran, not how often it was seen */
 	enum mismatch mismatch; /* but in a run that differed from the timed one */
 	bool modelled_mispredicts;
+	bool has_executions; /* and its costs are of the whole run */
+	enum time_source time_source;
+	struct run_summary run;
 	u32 nr_counters;
 	struct branch_counter counters[PROFILE_MAX_COUNTERS]; /* as in struct pass_stats */
 	struct pass_stats total; /* of all ranges */
 
 	VEC(struct range) ranges; /* by binary, end, start */
+	/* Likewise: code that took time, but is in no stack. Without executions if in no burst. */
+	range_vec unsampled;
+	VEC(struct cost_tally) costs; /* in cost_tally_order() */
 	VEC(struct edge) edges; /* by from, to */
 	VEC(struct hit) hits; /* by place */
 	VEC(struct cycle_bin) bins; /* by range, cycles */
@@ -171,6 +222,20 @@ static inline const char *count_source_name(const struct profile_event *event)
 {
 	return !event->exact ? "sampled" : event->mismatch ? "unmatched" : "exact";
 }
+
+/* Whether shares of time are by pass_stats.run_cycles, and not by the cycles of the stacks. */
+static inline bool event_has_run_cycles(const struct profile_event *event)
+{
+	return event->time_source >= TIME_FROM_TIMER && event->total.run_cycles > 0;
+}
+
+static inline bool cost_is_unsure(const struct profile_event *event, const struct cost *cost)
+{
+	return event->time_source >= TIME_FROM_TIMER && cost->samples < SURE_TIMER_SAMPLES;
+}
+
+/* From the counter of misses if there is one, since only it sees branches that were not taken. */
+double misses_of(const struct profile_event *event, const struct pass_stats *stats);
 
 struct profile_thread {
 	const struct thread *key;
@@ -202,6 +267,9 @@ struct profile_config {
 	bool sample_tallies, branch_tallies;
 	bool stack_tallies, timeline; /* and the call stacks that they name */
 	u32 max_stack; /* frames, from the innermost; 0 for all */
+	bool tally_cycles; /* a branch tally's period is its cycles, not its count */
+	bool executions; /* in hardware stacks too, by the periods of their samples */
+	bool costs; /* and so ranges; for the whole run if @executions, or in software */
 	unsigned int tally_fields;
 	/* All stacks go to events.v[0], whatever their event, with the counters matched by name. */
 	bool merge_events;
@@ -244,6 +312,7 @@ void profile_free(struct profile *profile);
 const struct profile_event *profile_time(const struct profile *profile);
 /* Whether its periods are nanoseconds. */
 bool event_is_clock(const struct event *event);
+bool event_counts_cycles(const struct event *event);
 
 /*
  * Each gives the first of @nr neighbours in the event's table. Ranges that END in [low, high);

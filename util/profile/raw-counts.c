@@ -312,7 +312,8 @@ static void count_round(struct round *round, const struct profile_config *config
 		count_keys(round, SIZED(&round->counts->details));
 	}
 	if (config->branch_tallies) {
-		for_each_piece(piece, round) make_branch_keys(piece, config->tally_fields);
+		for_each_piece(piece, round) make_branch_keys(
+			piece, config->tally_fields | (config->tally_cycles ? TALLY_CYCLES : 0));
 		count_keys(round, SIZED(&round->counts->branches));
 	}
 	round->nr = 0;

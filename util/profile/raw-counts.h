@@ -15,8 +15,10 @@ struct sample_context {
 		const struct thread *thread;
 		u64 members; /* bit i: the i-th event of the group moved in the sample */
 		u64 cpu, cpumode; /* whole words, which compare without a stall */
+		u64 octave; /* stacks that stand for about as many branches share a context */
 	} key;
 	u64 entries;
+	double branches; /* that those entries stand for, with config.executions */
 };
 
 /* A stack that waits to be counted. */

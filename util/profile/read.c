@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <errno.h>
+#include <math.h>
 #include <pthread.h>
 
 #include "util/base/parallel.h"
 #include "util/profile/recordings.h"
-#include "util/profile/resolve.h"
 #include "util/profile/stack-reader.h"
+#include "util/profile/whole-run.h"
 
 /*
  * The workers take turns at the session: each reads a batch of stacks, and counts it while the next
@@ -75,15 +76,17 @@ static void count_hit(struct reading *reading, const struct session_item *item,
 		      const struct event_period *member)
 {
 	const struct profile_config *config = &reading->resolver.profile->config;
-	struct profile_event *event = &resolver_tables(&reading->resolver, member->event)->head;
+	struct event_tables *tables = resolver_tables(&reading->resolver, member->event);
+	struct profile_event *event = &tables->head;
+	bool for_costs = hits_are_costs(tables, config);
 	u32 *last = &reading->last.hits[member->event->index % ARRAY_SIZE(reading->last.hits)];
 	struct sample_context_key key;
 
 	event->samples++;
 	event->period += member->period;
-	if (!config->hits && !config->sample_tallies)
+	if (!config->hits && !config->sample_tallies && !for_costs)
 		return;
-	key = tally_context(item, config->sample_tallies ? config->tally_fields : 0);
+	key = tally_context(item, config->sample_tallies || for_costs ? config->tally_fields : 0);
 	key.event = member->event;
 	key.cpumode = item->sample->cpumode;
 	vec_push(&reading->reader->batch.hits,
@@ -139,12 +142,48 @@ static u32 branch_context(struct reading *reading, const struct session_item *it
 	return enter_context(reading, &reading->last.branches, &key, sample->nr_branches);
 }
 
+/* How many passes of the whole run each entry stands for. */
+static double entry_weight(const struct event_tables *tables, const struct sample *sample)
+{
+	u64 period = 0, seen = 0;
+
+	for (u32 i = 0; i < sample->nr_periods; i++) {
+		if (sample->periods[i].event == sample->event)
+			period = sample->periods[i].period;
+	}
+	for (u32 i = 0; i < sample->nr_branches && sample->counters && tables->own_counter >= 0;
+	     i++)
+		seen += event_counter(sample->event, sample->counters[i], tables->own_counter);
+	return (double)period / (double)MAX(seen, sample->nr_branches);
+}
+
+/* With a frequency, slow code gets as many stacks as fast code, and each stands for less. */
+static u32 step_context(struct reading *reading, const struct session_item *item)
+{
+	const struct profile_config *config = &reading->resolver.profile->config;
+	const struct sample *sample = item->sample;
+	struct event_tables *tables = resolver_tables(&reading->resolver, sample->event);
+	struct sample_context_key key = tally_context(item,
+						      config->costs ? config->tally_fields : 0);
+	double weight = 1;
+	u32 context;
+
+	key.event = sample->event;
+	if (config->executions && tables->samples_branches) {
+		weight = entry_weight(tables, sample);
+		key.octave = ilogb(weight + 1);
+		tables->head.has_executions = true;
+	}
+	context = enter_context(reading, &reading->last.steps, &key, sample->nr_branches);
+	reading->resolver.contexts.v[context].branches += weight * sample->nr_branches;
+	return context;
+}
+
 static void queue_stack(struct reading *reading, const struct session_item *item)
 {
 	const struct profile_config *config = &reading->resolver.profile->config;
 	const struct sample *sample = item->sample;
 	const struct event *event = sample->event;
-	const struct sample_context_key key = { .space = item->space, .event = event };
 	struct profile_event *tables = &resolver_tables(&reading->resolver, event)->head;
 	struct queued_stack stack = {
 		.entries = sample->branches,
@@ -159,8 +198,7 @@ static void queue_stack(struct reading *reading, const struct session_item *item
 	tables->entries += sample->nr_branches;
 	reading->entries += sample->nr_branches;
 	if (config->ranges || config->details)
-		stack.step_context = enter_context(reading, &reading->last.steps, &key,
-						   sample->nr_branches);
+		stack.step_context = step_context(reading, item);
 	if (config->branch_tallies)
 		stack.branch_context = branch_context(reading, item);
 	vec_push(&reading->reader->batch.stacks, stack);
@@ -358,6 +396,7 @@ static void end_recording(struct resolver *resolver)
 		fact_maps = recordings_fact_maps(resolver->session, &arena);
 		use_exact_counts(resolver, fact_maps);
 	}
+	estimate_whole_run(resolver, fact_maps);
 	recordings_end_one(profile->recordings, facts, fact_maps);
 	arena_free(&arena);
 

@@ -38,6 +38,12 @@ struct place recordings_place(struct profile_recordings *recordings, const struc
 
 /* A map for each object in the session's facts, or NULL for one that it lacks. In @arena. */
 const struct map **recordings_fact_maps(const struct session *session, struct arena *arena);
+
+static inline u64 fact_run_time_address(const struct map *map, u64 offset)
+{
+	return map ? offset - map->pgoff + map->start : offset;
+}
+
 /* Call it when a recording has been read. @maps may be NULL if it has no facts. */
 void recordings_end_one(struct profile_recordings *recordings, const struct facts *facts,
 			const struct map *const *maps);

@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/profile/resolve.h"
 
+#include <math.h>
+
 #include "util/base/sort.h"
 #include "util/profile/recordings.h"
 
 #define ROUND_BRANCHES 32
+/* Multiples of this add exactly, and so in any order. */
+#define WEIGHT_UNIT (1.0 / 16)
 
 struct spot {
 	const struct map *map;
@@ -23,6 +27,20 @@ struct event_tables *resolver_add_tables(struct resolver *resolver, const struct
 		vec_extend(&resolver->tables, event->index + 1 - resolver->tables.nr);
 	return resolver->tables.v[event->index] = event_tables_new(event,
 								   resolver->session->header);
+}
+
+struct event_tables *resolver_stack_tables(struct resolver *resolver)
+{
+	vec_for_each(event, &resolver->session->header->events) {
+		struct event_tables *tables;
+
+		if (!(*event)->has_branches)
+			continue;
+		tables = resolver_tables(resolver, *event);
+		event_tables_describe(tables, &resolver->profile->notes);
+		return tables;
+	}
+	return NULL;
 }
 
 bool resolver_filters_out(const struct resolver *resolver, const struct map *map, u64 address)
@@ -75,11 +93,42 @@ struct resolved_step_stats {
 	struct edge edge; /* none if its count is 0 */
 };
 
+static double weight_of(const struct sample_context *context)
+{
+	return ceil(context->branches / (double)context->entries / WEIGHT_UNIT) * WEIGHT_UNIT;
+}
+
+static struct cost_tally_key cost_key_of(const struct sample_context_key *context,
+					 struct range_key code)
+{
+	return (struct cost_tally_key){ code, context->comm, context->thread, context->cpu };
+}
+
+static void add_cost(struct event_tables *tables, const struct sample_context *context,
+		     const struct range *range)
+{
+	const struct pass_stats *stats = &range->stats;
+	double weight = weight_of(context);
+	const struct cost_tally tally = {
+		.key = cost_key_of(&context->key, range->key),
+		.cost = { .cycles = stats->run_cycles,
+			  .samples = (double)stats->timed,
+			  .passes = stats->executions,
+			  .misses = misses_of(&tables->head, stats) * weight,
+			  .paired_instructions = (double)stats->timed * weight },
+		.mispredicts = stats->mispredicts * weight,
+		.filtered_out = range->filtered_out,
+	};
+
+	costs_add(&tables->costs, &tally);
+}
+
 static void resolve_step(struct resolver *resolver, const struct raw_step_stats *step,
 			 struct resolved_step_stats *resolved)
 {
 	const struct sample_context_key *context = &resolver->contexts.v[step->context].key;
 	struct spot from = locate(resolver, context->space, step->from), to;
+	double weight = weight_of(&resolver->contexts.v[step->context]);
 
 	*resolved = (struct resolved_step_stats){
 		.tables = resolver_tables(resolver, context->event),
@@ -87,6 +136,10 @@ static void resolve_step(struct resolver *resolver, const struct raw_step_stats 
 		.range.stats = step->stats,
 		.range.filtered_out = is_filtered_out(resolver, &from),
 	};
+	resolved->range.stats.executions = (double)step->stats.count * weight;
+	resolved->range.stats.run_cycles = step->stats.cycles * weight;
+	if (resolver->profile->config.costs)
+		add_cost(resolved->tables, &resolver->contexts.v[step->context], &resolved->range);
 	if (step->start && resolved->range.key.start == NO_START)
 		resolved->tables->head.implausible += step->stats.count;
 	if (!step->to || resolver->profile->config.without_edges)
@@ -129,6 +182,8 @@ static void reserve_for_steps(struct resolver *resolver, size_t nr)
 		if (!*tables || !(*tables)->head.stacks)
 			continue;
 		hash_reserve(&(*tables)->ranges, nr);
+		if (resolver->profile->config.costs)
+			hash_reserve(&(*tables)->costs, nr);
 		if (!resolver->profile->config.without_edges)
 			hash_reserve(&(*tables)->edges, nr);
 		return;
@@ -195,7 +250,10 @@ static struct tally tally_of(const struct resolver *resolver, const struct raw_b
 
 	tally.key.from = from.place;
 	tally.key.to = to.place;
-	tally.key.cycles = branch->key.cycles;
+	if (resolver->profile->config.tally_cycles)
+		tally.period *= branch->key.cycles;
+	if (resolver->profile->config.tally_fields & TALLY_CYCLES)
+		tally.key.cycles = branch->key.cycles;
 	tally.key.prediction = prediction_of(&branch->key);
 	tally.key.members = context->members;
 	return tally;
@@ -236,6 +294,24 @@ static void fold_branches(struct resolver *resolver, struct raw_counts *counts)
 		fold_round(resolver, &counts->branches.v[i], MIN(nr - i, ROUND_BRANCHES));
 }
 
+static void add_hit_cost(struct event_tables *tables, const struct sample_context_key *context,
+			 const struct hit *hit)
+{
+	struct cost_tally tally = {
+		.key = cost_key_of(context, (struct range_key){ hit->key.binary, hit->key.address,
+								hit->key.address }),
+		.cost.samples = (double)hit->samples,
+		.filtered_out = hit->filtered_out,
+	};
+
+	if (context->event->attr.type == PERF_TYPE_SOFTWARE)
+		tally.cost.ns = (double)hit->period;
+	else
+		tally.cost.cycles = (double)hit->period;
+	tables->head.time_source = TIME_FROM_SAMPLES;
+	costs_add(&tables->costs, &tally);
+}
+
 static void fold_hit(struct resolver *resolver, const struct raw_hit *raw)
 {
 	const struct profile_config *config = &resolver->profile->config;
@@ -254,10 +330,16 @@ static void fold_hit(struct resolver *resolver, const struct raw_hit *raw)
 		event_tables_add_hit(tables, &hit);
 	if (config->sample_tallies)
 		tallies_add(&tables->sample_tallies, &tally);
+	if (hits_are_costs(tables, config))
+		add_hit_cost(tables, context, &hit);
 }
 
 void resolver_fold(struct resolver *resolver, struct raw_counts *counts)
 {
+	vec_for_each(tables, &resolver->tables) {
+		if (*tables)
+			event_tables_describe(*tables, &resolver->profile->notes);
+	}
 	reserve_for_steps(resolver, raw_counts_nr_steps(counts));
 	raw_counts_visit_steps(counts, fold_steps, resolver);
 	vec_for_each(detail, &counts->details)

@@ -26,6 +26,17 @@ static inline struct event_tables *resolver_tables(struct resolver *resolver,
 	return resolver_add_tables(resolver, event);
 }
 
+/* Those of the first event that records stacks, even if it has none; or NULL. */
+struct event_tables *resolver_stack_tables(struct resolver *resolver);
+
+static inline bool hits_are_costs(const struct event_tables *tables,
+				  const struct profile_config *config)
+{
+	if (tables->head.event->is_timer)
+		return config->ranges;
+	return config->costs && tables->samples_time && !tables->head.event->has_branches;
+}
+
 /* Whether --dsos or --symbols leave the address out. @map may be NULL. */
 bool resolver_filters_out(const struct resolver *resolver, const struct map *map, u64 address);
 /* Empties @counts. No thread may be in the session meanwhile. */

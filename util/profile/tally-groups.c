@@ -85,18 +85,10 @@ static u64 value_of(struct grouper *grouper, const struct tally_axis *axis,
 	}
 }
 
-static int thread_order(const struct thread *a, const struct thread *b)
-{
-	if (!a || !b || a == b)
-		return COMPARE(!a, !b);
-	return COMPARE(a->tid, b->tid) ?: strcmp(a->comm, b->comm);
-}
-
 int tally_order(const struct tally_key *a, const struct tally_key *b)
 {
-	int order = a->comm == b->comm ? 0 : strcmp(a->comm ?: "", b->comm ?: "");
+	int order = owner_order(a->comm, a->thread, b->comm, b->thread);
 
-	order = order ?: thread_order(a->thread, b->thread);
 	order = order ?: COMPARE(a->cpu, b->cpu);
 	order = order ?: place_order(a->from, b->from);
 	order = order ?: place_order(a->to, b->to);
@@ -273,7 +265,9 @@ void group_tallies(const struct tally_grouping *request, struct arena *arena,
 				   .key_size = key_size,
 				   .entry_size = key_size + sizeof(struct tally_group *) };
 
-	for (size_t i = 0; i < request->nr_events && !request->relative; i++) {
+	for (size_t i = 0;
+	     i < request->nr_events && !request->relative && !request->profile->config.tally_cycles;
+	     i++) {
 		const struct profile_event *event = request->events[i];
 
 		totals[i] = request->branches ? event->others.entries : event->others.period;
