@@ -5,14 +5,12 @@
 #include "builtin.h"
 #include "ui/cli.h"
 #include "ui/record.h"
+#include "ui/target-options.h"
 #include "util/base/text.h"
 #include "util/data/abi.h"
-#include "util/record/number-list.h"
-#include "util/record/pmu.h"
 #include "util/record/proc.h"
 #include "util/soft/soft.h"
 
-#define MAX_PID (4 << 20)
 #define MAX_ZSTD_LEVEL 22
 #define MAX_RING_BYTES BIT(32)
 
@@ -20,16 +18,11 @@ static const char *const engine_names[] = { "auto", "hw", "soft", NULL };
 
 struct record_command {
 	struct record_request request;
+	struct control control;
 	enum engine_choice engine;
 	bool quiet, check;
 	bool data_addresses, periods, weights, sample_cpu, timestamps;
 };
-
-static int parse_events(const struct option *option, const char *arg, bool negated,
-			struct error *err)
-{
-	return events_parse(option->value, arg, err);
-}
 
 static int parse_filter(const struct option *option, const char *arg, bool negated,
 			struct error *err)
@@ -40,21 +33,6 @@ static int parse_filter(const struct option *option, const char *arg, bool negat
 		return -1;
 	*all = negated ? 0 : *all | type;
 	return 0;
-}
-
-static int parse_tasks(const struct option *option, const char *arg, bool negated,
-		       struct error *err)
-{
-	const u32_vec *tasks = option->value;
-
-	if (number_list_parse(arg, MAX_PID, option->value, err) < 0)
-		return -1;
-	return tasks->v[0] ? 0 : error_set(err, "0 is no process");
-}
-
-static int parse_cpus(const struct option *option, const char *arg, bool negated, struct error *err)
-{
-	return number_list_parse(arg, MAX_CPU, option->value, err);
 }
 
 static int parse_positive(const struct option *option, const char *arg, bool negated,
@@ -127,18 +105,52 @@ static int parse_no_inherit(const struct option *option, const char *arg, bool n
 	return 0;
 }
 
+static int parse_clock(const struct option *option, const char *arg, bool negated,
+		       struct error *err)
+{
+	static const struct {
+		const char *name;
+		clockid_t id;
+	} clocks[] = {
+		{ "monotonic", CLOCK_MONOTONIC },
+		{ "monotonic_raw", CLOCK_MONOTONIC_RAW },
+		{ "realtime", CLOCK_REALTIME },
+		{ "boottime", CLOCK_BOOTTIME },
+		{ "tai", CLOCK_TAI },
+		{ "mono", CLOCK_MONOTONIC },
+		{ "raw", CLOCK_MONOTONIC_RAW },
+		{ "real", CLOCK_REALTIME },
+		{ "boot", CLOCK_BOOTTIME },
+	};
+	const char *name = strncasecmp(arg, "CLOCK_", 6) != 0 ? arg : arg + 6;
+	struct record_request *request = option->value;
+	u64 number;
+
+	for (size_t i = 0; i < ARRAY_SIZE(clocks); i++) {
+		if (!strcasecmp(name, clocks[i].name) ||
+		    (parse_u64(arg, &number) && number == (u64)clocks[i].id)) {
+			request->has_clock = true;
+			request->clock = clocks[i].id;
+			return 0;
+		}
+	}
+	return error_set(
+		err, "'%s' is none of monotonic, monotonic_raw, realtime, boottime and tai", arg);
+}
+
 static void parse_options(struct record_command *record, int *argc, char **argv)
 {
 	struct record_request *request = &record->request;
 	/* clang-format off */
 	const struct option options[] = {
 		OPT_HEADING("What to record"),
-		OPT_CALLBACK('e', "event", &request->events, "events", "events and groups; by default " EVENTS_DEFAULT, parse_events),
+		OPT_CALLBACK('e', "event", &request->events, "events", "events and groups; by default " EVENTS_DEFAULT, target_parse_events),
 		OPT_CALLBACK_FLAG('b', "branch-any", &request->branch_sample_type, "record every taken branch, as -j any", parse_filter),
 		OPT_CALLBACK('j', "branch-filter", &request->branch_sample_type, "words", "which branches; " BRANCH_FILTER_DEFAULT " if there is no -e", parse_filter),
 		OPT_CALLBACK('F', "freq", &request->freq, "hz|max", "samples a second", parse_freq),
 		OPT_CALLBACK('c', "count", &request->period, "n", "a sample every n events", parse_positive),
-		OPT_UINT('D', "delay", &request->delay_ms, "ms", "start sampling after this long"),
+		REGION_OPTIONS(request),
+		OPT_CALLBACK('k', "clockid", request, "clock", "take times from this clock, such as monotonic or realtime", parse_clock),
 		OPT_BOOL('g', NULL, &request->call_graph, "record call chains, by frame pointer"),
 		OPT_CALLBACK(0, "call-graph", &request->call_graph, "fp", "the same as -g", parse_call_graph),
 		OPT_BOOL(0, "all-user", &request->all_user, "sample only user space"),
@@ -149,10 +161,10 @@ static void parse_options(struct record_command *record, int *argc, char **argv)
 		OPT_BOOL('T', "timestamp", &record->timestamps, "record times, which is always done"),
 		OPT_BOOL(0, "sample-cpu", &record->sample_cpu, "record the CPU of each sample"),
 		OPT_HEADING("Whom to record"),
-		OPT_CALLBACK('p', "pid", &request->pids, "pids", "these running processes", parse_tasks),
-		OPT_CALLBACK('t', "tid", &request->tids, "tids", "these running threads", parse_tasks),
+		OPT_CALLBACK('p', "pid", &request->pids, "pids", "these running processes", target_parse_tasks),
+		OPT_CALLBACK('t', "tid", &request->tids, "tids", "these running threads", target_parse_tasks),
 		OPT_BOOL('a', "all-cpus", &request->system_wide, "the whole machine"),
-		OPT_CALLBACK('C', "cpu", &request->cpus, "cpus", "these CPUs, such as 0,2-3", parse_cpus),
+		OPT_CALLBACK('C', "cpu", &request->cpus, "cpus", "these CPUs, such as 0,2-3", target_parse_cpus),
 		OPT_CALLBACK_FLAG('i', "no-inherit", request, "leave out new threads and children; --inherit insists on them", parse_no_inherit),
 		OPT_HEADING("Engine"),
 		OPT_CHOICE(0, "engine", &record->engine, engine_names, "the CPU's branch records, or translation; by default the first that works"),
@@ -168,11 +180,11 @@ static void parse_options(struct record_command *record, int *argc, char **argv)
 		OPT_BOOL('B', "no-buildid", &request->no_buildid, "do not record their build-ids either"),
 		OPT_BOOL('q', "quiet", &record->quiet, "print nothing but errors"),
 		OPT_BOOL('v', "verbose", &request->verbose, "say how each event was opened"),
-		OPT_UNSUPPORTED('G', "cgroup"), OPT_UNSUPPORTED('I', "intr-regs"), OPT_UNSUPPORTED('k', "clockid"),
+		OPT_UNSUPPORTED('G', "cgroup"), OPT_UNSUPPORTED('I', "intr-regs"),
 		OPT_UNSUPPORTED('n', "no-samples"), OPT_UNSUPPORTED('R', "raw-samples"), OPT_UNSUPPORTED('r', "realtime"),
 		OPT_UNSUPPORTED('S', "snapshot"), OPT_UNSUPPORTED('s', "stat"), OPT_UNSUPPORTED('u', "uid"),
 		OPT_UNSUPPORTED(0, "aio"), OPT_UNSUPPORTED(0, "buildid-all"), OPT_UNSUPPORTED(0, "buildid-mmap"),
-		OPT_UNSUPPORTED(0, "control"), OPT_UNSUPPORTED(0, "filter"), OPT_UNSUPPORTED(0, "kcore"),
+		OPT_UNSUPPORTED(0, "filter"), OPT_UNSUPPORTED(0, "kcore"),
 		OPT_UNSUPPORTED(0, "max-size"), OPT_UNSUPPORTED(0, "namespaces"), OPT_UNSUPPORTED(0, "off-cpu"),
 		OPT_UNSUPPORTED(0, "overwrite"), OPT_UNSUPPORTED(0, "per-thread"), OPT_UNSUPPORTED(0, "switch-events"),
 		OPT_UNSUPPORTED(0, "switch-output"), OPT_UNSUPPORTED(0, "threads"), OPT_UNSUPPORTED(0, "user-regs"),
@@ -199,12 +211,9 @@ static void check_options(const struct record_command *record)
 	if (!record->check && !request->argv && !request_attaches(request) &&
 	    !request_watches_cpus(request))
 		cli_usage_error("nothing to record: give a command, -p PID or -a");
-	if (request_attaches(request) && request_watches_cpus(request))
-		cli_usage_error("-p and -t do not go with -a or -C");
+	target_check(request);
 	if (request->freq && request->period)
 		cli_usage_error("-F and -c both set the rate: give one");
-	if (request->all_user && request->all_kernel)
-		cli_usage_error("--all-user and --all-kernel exclude each other");
 	if (request->exact && record->engine == ENGINE_HW)
 		cli_usage_error("--exact needs the software engine, not --engine hw");
 	if (request->burst && (request->burst < SHORTEST_BURST || request->burst > LONGEST_BURST))
@@ -240,17 +249,19 @@ int cmd_record(int argc, char **argv, struct error *err)
 	struct record_request *request = &record.request;
 	int status;
 
+	request->control = &record.control;
 	request->command_line = copy_command_line(argc, argv);
 	parse_options(&record, &argc, argv);
 	request->argv = argc ? argv : NULL;
 	request->extra_sample_type = extra_sample_type(&record);
 	check_options(&record);
-	status = record.check ? record_check(request, err) :
-				record_run(request, record.engine, record.quiet, err);
-	events_free(&request->events);
-	vec_free(&request->pids);
-	vec_free(&request->tids);
-	vec_free(&request->cpus);
+	request->delay_ms = record.control.switches_ms.nr ? record.control.switches_ms.v[0] : 0;
+	if (record.check)
+		status = record_check(request, err);
+	else
+		status = region_open(&record.control, record.quiet, err) ?:
+				 record_run(request, record.engine, record.quiet, err);
+	target_free(request);
 	free(request->command_line);
 	return status;
 }

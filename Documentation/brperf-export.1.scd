@@ -123,6 +123,11 @@ elsewhere. Later releases may add columns, so find them by name.
 *instructions*
 	How many lie from the start to the end.
 
+*executed_instructions*
+	How many ran in all the passes that *count* has. Sum this column, and not
+	*count* × *instructions*: by default a row also stands for shorter ranges
+	that end at the same branch. A pass without a start adds nothing.
+
 *count*, *count_source*
 	How often the block was seen (*sampled*), or how often it ran (*exact*).
 	*unmatched* counts are those of a second run of *record --exact* that was

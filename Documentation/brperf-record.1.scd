@@ -63,7 +63,23 @@ records or throttling.
 	A sample every _n_ events, in place of a frequency.
 
 *-D*, *--delay* _ms_
-	Start sampling after this many milliseconds.
+	Start sampling after this many milliseconds. *-1* waits for *--control*, and
+	*10-20,30-40* samples only in those spans.
+
+*--control* *fifo:*_ctl_[*,*_ack_] | *fd:*_ctl_[*,*_ack_]
+	Take commands from a FIFO or a descriptor, one a line: *enable*, *disable*,
+	*ping*, and *stop*, which ends the recording and sends the command SIGTERM.
+	*enable* _event_ and *disable* _event_ switch one of the kernel's events.
+	Once a command is in force, _ack_ gets five bytes: *ack*, a newline and a
+	NUL.
+
+*-k*, *--clockid* _clock_
+	Take the times from *monotonic*, *monotonic_raw*, *realtime*, *boottime* or
+	*tai*. These are the times that *script* prints and that *--time* selects by,
+	so a program that logs the same clock can name its phases. The default is
+	*monotonic* in the software engine, and otherwise the kernel's own clock,
+	which programs cannot read. The software engine adds a constant to monotonic
+	time, so it does not follow a clock that is set or slewed during the run.
 
 *-g*
 	Record call chains by frame pointer. Hardware engine only.

@@ -165,7 +165,9 @@ by its last instruction, and a branch by either end.
 
 *--time* _span_
 	Only this time: _start_,_stop_ in seconds, of which either may be left out;
-	the second tenth, as 10%/2; or a stretch, as 0%-10%.
+	the second tenth, as 10%/2; or a stretch, as 0%-10%. The seconds are those of
+	the recording's clock: CLOCK_MONOTONIC for the software engine, and the one of
+	*record -k* if that was given.
 
 The true counts of *record --exact* are for the whole run. If a filter other
 than *--dsos* or *--symbols* leaves out any sample, the sampled counts are shown

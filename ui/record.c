@@ -87,6 +87,10 @@ static int software_can(struct record_request *request, struct error *err)
 				 "the software engine cannot see into the kernel (--all-kernel)");
 	if (request->extra_sample_type & ~PERF_SAMPLE_PERIOD)
 		return error_set(err, "the software engine has no -d, -W or --sample-cpu");
+	if (request_may_switch(request) &&
+	    (request->control->channel || request->control->switches_ms.nr != 1))
+		return error_set(err,
+				 "the software engine takes only a plain delay, and no --control");
 	return soft_check(request, err);
 }
 
@@ -170,6 +174,20 @@ static int end_by(int signo)
 	return 128 + signo;
 }
 
+int record_exit_status(const struct record_result *result, int ret, const struct error *err)
+{
+	if (ret < 0 && (result->exec_status || result->fatal_signal)) {
+		cli_message("%s", err->text);
+		return result->exec_status ?: end_by(result->fatal_signal);
+	}
+	if (ret < 0)
+		return -1;
+	if (WIFSIGNALED(result->wait_status))
+		return end_by(WTERMSIG(result->wait_status));
+	return result->fatal_signal ? end_by(result->fatal_signal) :
+				      WEXITSTATUS(result->wait_status);
+}
+
 static int run_and_tell(struct run *run, struct error *err)
 {
 	struct record_result result = { 0 };
@@ -177,17 +195,9 @@ static int run_and_tell(struct run *run, struct error *err)
 
 	if (!run->quiet && !result.exec_status)
 		cli_print_notes(&run->notes);
-	if (ret < 0 && (result.exec_status || result.fatal_signal)) {
-		cli_message("%s", err->text);
-		return result.exec_status ?: end_by(result.fatal_signal);
-	}
-	if (ret < 0)
-		return -1;
-	if (!run->quiet)
+	if (ret >= 0 && !run->quiet)
 		print_summary(run->request, &result);
-	if (WIFSIGNALED(result.wait_status))
-		return end_by(WTERMSIG(result.wait_status));
-	return result.fatal_signal ? end_by(result.fatal_signal) : WEXITSTATUS(result.wait_status);
+	return record_exit_status(&result, ret, err);
 }
 
 int record_run(struct record_request *request, enum engine_choice engine, bool quiet,

@@ -12,5 +12,7 @@ int record_run(struct record_request *request, enum engine_choice engine, bool q
 	       struct error *err);
 /* Prints what --check does. Gives 1 if neither engine would work, or -1. */
 int record_check(struct record_request *request, struct error *err);
+/* Of a command that has run another and got @ret. It may end us by that one's signal. */
+int record_exit_status(const struct record_result *result, int ret, const struct error *err);
 
 #endif

@@ -125,6 +125,10 @@ counted_after() {
 	assert_equal "$(blocks range "SELECT sum(counter_instructions), sum(counter_branch_instructions),
 		sum(counter_L1_dcache_loads), sum(counter_L1_dcache_stores)
 		FROM blocks WHERE symbol = 'counted'")" "76000024 36000016 16000008 16000000"
+	for kind in branch range basic; do
+		assert_equal "$(blocks $kind "SELECT sum(executed_instructions) FROM blocks
+			WHERE symbol = 'counted'")" 76000024
+	done
 }
 
 @test "--exact equals a count by hand" { counted_by_hand plain; }

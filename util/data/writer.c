@@ -14,7 +14,7 @@ struct writer {
 	int spool; /* a plain copy of the records, from which the output is made again; or -1 */
 	struct out pending;
 	struct writer_totals totals;
-	u64 first_time, last_time;
+	u64 first_time, last_time, time_shift;
 	bool round_is_empty;
 	bool committed, failed;
 	struct error failure;
@@ -60,6 +60,7 @@ struct writer *writer_open(const struct writer_config *config, struct header *he
 
 	give_ids(header);
 	header_link(header);
+	writer->time_shift = config->time_shift;
 	if (open_output(writer, config, err) < 0) {
 		writer_discard(writer);
 		writer_free(writer);
@@ -132,6 +133,10 @@ void writer_add(struct writer *writer, const struct record *record)
 
 	if (!whole.sample.event && writer->header->events.nr)
 		whole.sample.event = writer->header->events.v[0];
+	if (whole.sample.time)
+		whole.sample.time += writer->time_shift;
+	if ((whole.type == PERF_RECORD_FORK || whole.type == PERF_RECORD_EXIT) && whole.task.time)
+		whole.task.time += writer->time_shift;
 	if (record_encode(&whole, &writer->pending) < 0)
 		refuse(writer, record->type);
 	else
@@ -281,6 +286,7 @@ int writer_rewrite(struct writer *writer, writer_rewrite_fn *fn, void *context, 
 	if (writer_flush(writer, err) < 0)
 		return -1;
 	twin = writer_new(writer->header);
+	twin->time_shift = writer->time_shift;
 	ret = rewrite_into(writer, twin, fn, context, err);
 	if (!ret) {
 		writer->totals = twin->totals;
@@ -289,6 +295,11 @@ int writer_rewrite(struct writer *writer, writer_rewrite_fn *fn, void *context, 
 	}
 	writer_free(twin);
 	return ret;
+}
+
+u64 writer_time_shift(const struct writer *writer)
+{
+	return writer->time_shift;
 }
 
 struct writer_totals writer_totals(const struct writer *writer)

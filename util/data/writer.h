@@ -20,6 +20,7 @@ struct writer_config {
 	bool pipe_format; /* in a file too */
 	int zstd_level; /* 0: no compression */
 	bool other_byte_order;
+	u64 time_shift; /* is added to every time but 0, except by writer_add_raw() */
 	bool rewritable; /* for writer_rewrite(); a pipe then gets nothing until the end */
 };
 
@@ -71,6 +72,8 @@ typedef int writer_rewrite_fn(void *context, const struct perf_event_header *byt
 			      struct writer *to, struct error *err);
 /* Passes each record so far, in order, through @fn. On failure they stay as they were. */
 int writer_rewrite(struct writer *writer, writer_rewrite_fn *fn, void *context, struct error *err);
+
+u64 writer_time_shift(const struct writer *writer);
 
 struct writer_totals {
 	u64 samples; /* without the hidden ones */

@@ -167,6 +167,31 @@ static void put_code(struct sheet_row *row, const struct code_store *store,
 			   (struct place){ known ? range->binary : NULL, range->start });
 }
 
+/* A row may stand for ranges of several lengths. False if the code of one is not at hand. */
+static bool count_executed(const struct sheet *sheet, const struct code_reader *code,
+			   const struct block *block, u32 instructions, u64 *executed)
+{
+	const struct range_key *key = &block->key;
+	const struct range *ranges;
+	size_t nr;
+
+	*executed = block->stats.count * instructions;
+	if (!instructions || sheet->blocks->kind != BLOCKS_BRANCH)
+		return instructions;
+	*executed = 0;
+	ranges = profile_ranges_in(sheet->event, key->binary, key->end, key->end + 1, &nr);
+	for (const struct range *range = ranges; range < ranges + nr; range++) {
+		u32 length = range->key.start == key->start ?
+				     instructions :
+				     code_nr_instructions(code, range->key.start, key->end);
+
+		if (!length && range->key.start != NO_START)
+			return false;
+		*executed += range->stats.count * length;
+	}
+	return true;
+}
+
 static void fill_block(const struct sheet *sheet, const void *item, struct sheet_row *row)
 {
 	static const char *const owner[] = { "dso", "build_id", "symbol" };
@@ -179,6 +204,8 @@ static void fill_block(const struct sheet *sheet, const void *item, struct sheet
 				       NULL;
 	u32 instructions = stored ? stored->instructions :
 				    code_nr_instructions(&code, key->start, key->end);
+	u64 executed;
+	bool knows_executed = count_executed(sheet, &code, block, instructions, &executed);
 
 	put_owner(row, owner, range_end(key));
 	put_address(row, "start", key->start);
@@ -192,6 +219,7 @@ static void fill_block(const struct sheet *sheet, const void *item, struct sheet
 	put_line(row, "end_source", line_at(key->binary, key->end));
 	put_text(row, "source_path", first.file);
 	put_text(row, "dso_path", key->binary ? binary_path(key->binary) : NULL);
+	put_integer(row, "executed_instructions", executed, knows_executed);
 	put_counters(row, sheet, &block->stats);
 	if (sheet->store)
 		put_code(row, sheet->store, stored ?: &(const struct stored_block){ 0 }, key);

@@ -191,6 +191,20 @@ void event_fds_enable(const struct event_fds *event_fds, const struct plan *plan
 	}
 }
 
+void event_fds_switch(const struct event_fds *event_fds, const struct plan *plan,
+		      const struct control *control)
+{
+	vec_for_each(descriptor, &event_fds->descriptors) {
+		const struct planned_event *event = &plan->v[descriptor->event];
+
+		if (event->spec.leader == descriptor->event && !event->is_tracker &&
+		    control_concerns(control, event->spec.name))
+			ioctl(descriptor->fd,
+			      control->is_enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+			      0);
+	}
+}
+
 void event_fds_disable(const struct event_fds *event_fds, const struct plan *plan)
 {
 	vec_for_each(descriptor, &event_fds->descriptors)

@@ -37,6 +37,9 @@ void event_fds_close(struct event_fds *event_fds);
 /* Starts the groups that do not start at an exec. */
 void event_fds_enable(const struct event_fds *event_fds, const struct plan *plan);
 void event_fds_disable(const struct event_fds *event_fds, const struct plan *plan);
+/* As @control has just been told. The tracker stays on. */
+void event_fds_switch(const struct event_fds *event_fds, const struct plan *plan,
+		      const struct control *control);
 /* How many records the kernel has dropped for this one, if it tells. */
 u64 event_fds_lost(const struct event_fd *descriptor, const struct plan *plan);
 

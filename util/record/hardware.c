@@ -17,12 +17,14 @@
 
 /* The most that a killed recorder loses, and the longest that a mapped file goes unopened. */
 #define DRAIN_INTERVAL_MS 100
+#define FIRST_EVENT_FD 2 /* of those polled, after the signals' and the control's */
 
 struct recording {
 	const struct record_request *request;
 	struct plan plan;
 	struct event_fds event_fds;
 	struct signals signals;
+	struct control *control;
 	struct workload workload;
 	bool overflowed, nearly_full; /* a ring, at some time */
 	u32_vec tasks;
@@ -95,37 +97,12 @@ static void announce(const struct recording *recording)
 	out_free(&details);
 }
 
-static int find_attached_tasks(struct recording *recording, struct error *err)
-{
-	const struct record_request *request = recording->request;
-	u32_vec *tasks = &recording->tasks;
-
-	vec_for_each(pid, &request->pids) {
-		long process = proc_status_number(*pid, "Tgid");
-
-		if (process < 0 || proc_list_threads(*pid, tasks, NULL) < 0)
-			return error_set(err, "there is no process %u", *pid);
-		if (process != *pid)
-			return error_set(err, "%u is a thread of process %ld: use -t %u or -p %ld",
-					 *pid, process, *pid, process);
-	}
-	vec_for_each(tid, &request->tids) {
-		long process = proc_status_number(*tid, "Tgid");
-
-		if (process < 0)
-			return error_set(err, "there is no thread %u", *tid);
-		if (!number_list_has(&request->pids, process))
-			vec_push(tasks, *tid);
-	}
-	return 0;
-}
-
 static int open_events(struct recording *recording, struct error *err)
 {
 	const struct record_request *request = recording->request;
 	const int to_stderr[3] = { -1, STDERR_FILENO, -1 };
 
-	if (find_attached_tasks(recording, err) < 0)
+	if (request_list_threads(request, &recording->tasks, err) < 0)
 		return -1;
 	if (request->argv && workload_prepare(&recording->workload, request->argv,
 					      strcmp(request->output, "-") != 0 ? NULL : to_stderr,
@@ -231,7 +208,7 @@ static bool should_go_on(const struct recording *recording)
 	/* A command that outlives a signal is recorded further, unless it merely keeps time. */
 	if (recording->signals.stop && request_attaches(recording->request))
 		return false;
-	if (sink_failed(recording->sink))
+	if (sink_failed(recording->sink) || recording->control->wants_stop)
 		return false;
 	return recording->request->argv ? !recording->workload.ended : !recording->signals.stop;
 }
@@ -239,28 +216,28 @@ static bool should_go_on(const struct recording *recording)
 static void record_until_done(struct recording *recording)
 {
 	const struct record_request *request = recording->request;
-	u64 start = request->delay_ms ? monotonic_ns() + request->delay_ms * NSEC_PER_MSEC : 0;
+	struct control *control = recording->control;
 	VEC(struct pollfd) fds = { 0 };
 
 	vec_push(&fds, { .fd = recording->signals.fd, .events = POLLIN });
+	vec_push(&fds, { .events = POLLIN });
 	vec_for_each(descriptor, &recording->event_fds.descriptors)
 		if (recording->plan.v[descriptor->event].spec.leader == descriptor->event)
 			vec_push(&fds, { .fd = descriptor->fd, .events = POLLIN });
 
-	while (should_go_on(recording) && (fds.nr > 1 || !request_attaches(request))) {
-		u64 now = monotonic_ns(), timeout = DRAIN_INTERVAL_MS;
+	while (should_go_on(recording) && (fds.nr > FIRST_EVENT_FD || !request_attaches(request))) {
+		u64 ns = control_wait_ns(control, DRAIN_INTERVAL_MS * NSEC_PER_MSEC);
 
-		if (start && now >= start) {
-			event_fds_enable(&recording->event_fds, &recording->plan);
-			start = 0;
-		} else if (start) {
-			timeout = MIN(timeout, (start - now) / NSEC_PER_MSEC + 1);
+		fds.v[1].fd = control_fd(control);
+		poll(fds.v, fds.nr, (int)((ns + NSEC_PER_MSEC - 1) / NSEC_PER_MSEC));
+		while (control_next(control)) {
+			event_fds_switch(&recording->event_fds, &recording->plan, control);
+			control_done(control);
 		}
-		poll(fds.v, fds.nr, (int)timeout);
 		drain(recording);
 		if (fds.v[0].revents)
 			take_signals(recording);
-		for (size_t i = fds.nr - 1; i > 0; i--)
+		for (size_t i = fds.nr - 1; i >= FIRST_EVENT_FD; i--)
 			if (fds.v[i].revents & (POLLHUP | POLLERR))
 				fds.v[i] = fds.v[--fds.nr];
 	}
@@ -319,7 +296,7 @@ static int start(struct recording *recording, struct error *err)
 	/* Before any sampling: reading all of /proc is slow enough to overflow the buffers. */
 	if (request_watches_cpus(request))
 		write_existing_processes(recording);
-	if (!request->delay_ms)
+	if (!request_starts_disabled(request))
 		event_fds_enable(&recording->event_fds, &recording->plan);
 	if (request_attaches(request))
 		write_existing_processes(recording);
@@ -327,6 +304,7 @@ static int start(struct recording *recording, struct error *err)
 		sink_comm(recording->sink, (struct sink_origin){ command, command, 0 }, "perf-exec",
 			  false);
 	announce(recording);
+	control_start(recording->control);
 	if (!request->argv)
 		return 0;
 	workload_release(&recording->workload);
@@ -337,8 +315,8 @@ static int start(struct recording *recording, struct error *err)
 static void await_command(struct recording *recording)
 {
 	struct workload *command = &recording->workload;
-	bool dismissed = !command->ended && request_attaches(recording->request) &&
-			 !recording->signals.stop;
+	bool dismissed = !command->ended && !recording->signals.stop &&
+			 (request_attaches(recording->request) || recording->control->wants_stop);
 
 	if (dismissed)
 		kill(command->pid, SIGTERM);
@@ -374,7 +352,11 @@ static int run(struct recording *recording, struct error *err)
 int hardware_record(const struct record_request *request, bool adapt, struct record_result *result,
 		    struct notes *notes, struct error *err)
 {
-	struct recording recording = { .request = request, .result = result, .notes = notes };
+	struct control always = { 0 };
+	struct recording recording = { .request = request,
+				       .control = request->control ?: &always,
+				       .result = result,
+				       .notes = notes };
 	int ret = plan_make(&recording.plan, request, adapt, notes, err) ?:
 			  signals_open(&recording.signals, err);
 

@@ -27,7 +27,7 @@ static bool has_members(const struct plan *plan, u32 leader)
 	return leader + 1 < plan->nr && plan->v[leader + 1].spec.leader == leader;
 }
 
-static void set_modifiers(const struct record_request *request, struct planned_event *event)
+void plan_set_modifiers(const struct record_request *request, struct planned_event *event)
 {
 	const struct event_modifiers *modifiers = &event->spec.modifiers;
 	struct perf_event_attr *attr = &event->attr;
@@ -113,13 +113,13 @@ static void set_sample_read(const struct plan *plan, struct planned_event *event
 static void set_start(const struct plan *plan, struct planned_event *event)
 {
 	const struct record_request *request = plan->request;
-	bool own_command = !request_attaches(request) && !request_watches_cpus(request);
 
 	if (!is_leader(plan, event))
 		return;
 	event->attr.pinned = event->spec.modifiers.pinned;
-	event->attr.enable_on_exec = own_command &&
-				     (event->is_tracker ? !!request->delay_ms : !request->delay_ms);
+	event->attr.enable_on_exec = request_is_for_command(request) &&
+				     (event->is_tracker ? request_may_switch(request) :
+							  !request_starts_disabled(request));
 	event->attr.disabled = !event->is_tracker || event->attr.enable_on_exec;
 }
 
@@ -129,9 +129,11 @@ static void set_attributes(const struct plan *plan, struct planned_event *event)
 
 	attr->size = sizeof(*attr);
 	attr->sample_id_all = 1;
+	attr->use_clockid = plan->request->has_clock;
+	attr->clockid = plan->request->clock;
 	attr->inherit = !plan->request->no_inherit;
 	attr->read_format = PERF_FORMAT_ID | PERF_FORMAT_LOST;
-	set_modifiers(plan->request, event);
+	plan_set_modifiers(plan->request, event);
 	set_rate(plan->request, event);
 	set_sample_type(plan->request, event);
 	set_sample_read(plan, event);
@@ -145,8 +147,8 @@ static size_t choose_tracker(struct plan *plan)
 	bool partial = plan->v[0].pmu && plan->v[0].pmu->cpus && !plan->v[0].on_core;
 	struct planned_event *dummy;
 
-	if (!request->delay_ms && !request_watches_cpus(request) && plan->pmus.nr_cores < 2 &&
-	    !partial)
+	if (!request_may_switch(request) && !request_watches_cpus(request) &&
+	    plan->pmus.nr_cores < 2 && !partial)
 		return 0;
 	dummy = vec_add(plan);
 	dummy->is_tracker = true;

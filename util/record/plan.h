@@ -44,6 +44,8 @@ struct plan {
 int plan_make(struct plan *plan, const struct record_request *request, bool adapt,
 	      struct notes *notes, struct error *err);
 void plan_free(struct plan *plan);
+/* The bits of its attribute for the levels that it sees, and for its precision. */
+void plan_set_modifiers(const struct record_request *request, struct planned_event *event);
 
 /* resolve.c: appends the kernel's events for @specs, with only type and config. As plan_make(). */
 int plan_resolve(struct plan *plan, const struct event_list *specs, struct error *err);

@@ -161,6 +161,15 @@ long proc_status_number(pid_t tid, const char *field)
 	return value;
 }
 
+bool proc_is_alive(pid_t tid)
+{
+	char *text = read_thread_file(tid, "status", NULL);
+	bool alive = text && (!strstr(text, "\nState:\tZ") || !strstr(text, "\nThreads:\t1\n"));
+
+	free(text);
+	return alive;
+}
+
 static bool thread_is_stopped(pid_t tid)
 {
 	char *text = read_thread_file(tid, "status", NULL);

@@ -40,6 +40,8 @@ bool proc_read_comm(pid_t tid, char comm[PROC_COMM_SIZE]);
 long proc_status_number(pid_t tid, const char *field);
 /* Whether job control has stopped the process, and it has not been sent SIGCONT since. */
 bool proc_is_stopped(pid_t pid);
+/* Whether the thread exists and is no zombie, or leads threads that still run. */
+bool proc_is_alive(pid_t tid);
 /* The number in /proc/sys/kernel/@name, or @fallback. */
 long proc_kernel_setting(const char *name, long fallback);
 

@@ -3,6 +3,9 @@
 #ifndef BRPERF_RECORD_REQUEST_H
 #define BRPERF_RECORD_REQUEST_H
 
+#include <time.h>
+
+#include "util/record/control.h"
 #include "util/record/events.h"
 
 #define RECORD_DEFAULT_FREQ 4000
@@ -27,6 +30,9 @@ struct record_request {
 	u64 period;
 	bool user_freq, user_period; /* -F, -c were given */
 	unsigned int delay_ms; /* -D */
+	struct control *control; /* -D, --control; may be NULL */
+	bool has_clock; /* -k */
+	clockid_t clock;
 	bool call_graph; /* -g: perf too is to see the call chains */
 	enum unwinding unwinding; /* --call-graph */
 	u32 stack_bytes; /* to copy for UNWIND_DWARF; 0 for the default */
@@ -69,6 +75,25 @@ static inline bool request_watches_cpus(const struct record_request *request)
 {
 	return request->system_wide || request->cpus.nr;
 }
+
+/* Whether the command is what is watched, and does not merely keep time. */
+static inline bool request_is_for_command(const struct record_request *request)
+{
+	return !request_attaches(request) && !request_watches_cpus(request);
+}
+
+static inline bool request_starts_disabled(const struct record_request *request)
+{
+	return request->control && request->control->starts_disabled;
+}
+
+static inline bool request_may_switch(const struct record_request *request)
+{
+	return request->control && control_may_switch(request->control);
+}
+
+/* Appends the threads of -p and -t. */
+int request_list_threads(const struct record_request *request, u32_vec *tasks, struct error *err);
 
 /* @details, which may be NULL, goes on the line that names the engine. */
 static inline void request_announce(const struct record_request *request, const char *details)

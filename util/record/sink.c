@@ -3,6 +3,7 @@
 
 #include <sys/mman.h>
 
+#include "util/base/clock.h"
 #include "util/record/hit-binaries.h"
 
 struct sink {
@@ -48,6 +49,29 @@ static void add_cpu_cap(struct header *header, const char *name, unsigned int va
 		header_add_pmu_cap(header, "cpu", name, arena_printf(&header->arena, "%u", value));
 }
 
+static void describe_clock(struct header *header, clockid_t clock)
+{
+	struct timespec resolution = { 0 };
+
+	clock_getres(clock, &resolution);
+	header->clock_resolution_ns = resolution.tv_nsec;
+	header->clock.id = clock;
+	header->clock.wall_ns = clock_ns(CLOCK_REALTIME);
+	header->clock.clock_ns = clock_ns(clock);
+	vec_for_each(event, &header->events)
+		(*event)->attr.clockid = clock;
+}
+
+/* The software engine works in monotonic time. Another clock keeps its distance from that. */
+static u64 time_shift_for(const struct sink_config *config)
+{
+	const struct record_request *request = config->request;
+
+	if (!config->branches || !request->has_clock || request->clock == CLOCK_MONOTONIC)
+		return 0;
+	return clock_ns(request->clock) - monotonic_ns();
+}
+
 static void describe(struct header *header, const struct sink_config *config)
 {
 	add_events(header, config);
@@ -65,6 +89,8 @@ static void describe(struct header *header, const struct sink_config *config)
 		add_cpu_cap(header, "branch_counter_nr", config->branch_counter_nr);
 		add_cpu_cap(header, "branch_counter_width", config->branch_counter_width);
 	}
+	if (config->request->has_clock)
+		describe_clock(header, config->request->clock);
 	host_describe_pmus(header, !config->branches);
 	if (config->tracing_data)
 		header_set_feature(header, FEATURE_TRACING_DATA, config->tracing_data,
@@ -88,6 +114,7 @@ struct sink *sink_open(const struct sink_config *config, struct error *err)
 		.path = config->request->output,
 		.zstd_level = config->request->compression_level,
 		.rewritable = config->branches,
+		.time_shift = time_shift_for(config),
 	};
 	struct sink *sink = xcalloc(1, sizeof(*sink));
 

@@ -1,0 +1,72 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Regions of interest: -D, --control, -k and --function.
+load common
+load lib/soft
+
+TIMER=("$BRPERF" record -N -q -e cpu-clock:u -F 2000)
+CONTROL=(-D -1 --control 'fifo:ctl,ack')
+
+setup_file() {
+	cd "$BATS_FILE_TMPDIR" || return
+	build_workload phases phases.c
+	export PATH=$BATS_FILE_TMPDIR:$PATH
+}
+
+need_timer() {
+	"${TIMER[@]}" true || skip "perf_event_open is not allowed here"
+}
+
+# phases_seen [OPTION...]: those of the workload's three functions that have samples.
+phases_seen() {
+	brperf script -F ip,sym "$@" | grep -owE 'before|inside|after' | sort -u | xargs
+}
+
+@test "--control: the kernel samples only between enable and disable" {
+	need_timer
+	mkfifo ctl ack
+	"${TIMER[@]}" "${CONTROL[@]}" phases 50 ctl ack
+	assert_equal "$(phases_seen)" inside
+	"${TIMER[@]}" --control fd:7,8 phases 50 ctl ack 7<>ctl 8<>ack
+	assert_equal "$(phases_seen)" 'before inside'
+	"${TIMER[@]}" -D -1 phases 20
+	assert_equal "$(phases_seen 2>/dev/null)" ''
+}
+
+@test "--control: every command is answered, and stop ends the run" {
+	need_timer
+	mkfifo ctl ack
+	# shellcheck disable=SC2016
+	run -0 timeout 60 "$BRPERF" record -N -e cpu-clock:u "${CONTROL[@]}" -- sh -c \
+		'for word in ping "enable cpu-clock:u" enabel stop; do echo "$word" >ctl; head -c 5 ack >>answers; done; exec sleep 100'
+	assert_contains "$output" "unknown command 'enabel'"
+	assert_contains "$(tr -d '\0' <answers | xargs)" 'ack ack ack'
+}
+
+@test "bad regions are refused before anything runs" {
+	local bad
+	: >plain
+	for bad in '--control=ctl' '--control=fifo:plain' '--control=fifo:' '--control=fd:77' \
+		'--control=fd:0,77' '-D-2' '-D20-10' '-D10-30,20-40' '-Dx' '-D99999999999' '-ksundial' '-k2'; do
+		run ! brperf record "$bad" touch ran
+		assert_matches "$output" '^brperf: '
+		[[ ! -e ran && ! -e perf.data ]]
+	done
+}
+
+@test "-k: --time takes the times of the program's own clock" {
+	need_timer
+	"${TIMER[@]}" -k CLOCK_MONOTONIC phases 50 >spans
+	assert_equal "$(phases_seen --time "$(head -n 1 spans)")" inside
+	"${TIMER[@]}" -k realtime phases 50 >spans
+	assert_equal "$(phases_seen --time "$(tail -n 1 spans)")" inside
+	assert_contains "$(brperf report --header-only)" '# clockid: realtime (0)'
+}
+
+@test "-k: the software engine's times are those of the clock too" {
+	local span
+	"${RECORD[@]}" "${STRESS[@]}" -k realtime phases 100 >spans
+	span=$(tail -n 1 spans)
+	assert_contains "$(phases_seen --time "$span")" inside
+	assert_equal "$(phases_seen --time ",${span%,*}")" before
+}
