@@ -21,35 +21,20 @@ static int parse_switch(const struct option *option, const char *arg, bool negat
 	return 0;
 }
 
-/* perf's ways to ask for a flat profile, which is the only kind here. */
-static int parse_no_children(const struct option *option, const char *arg, bool negated,
-			     struct error *err)
-{
-	return negated ? error_set(err, "perf's option --children is not supported") : 0;
-}
-
-static int parse_call_graph(const struct option *option, const char *arg, bool negated,
-			    struct error *err)
-{
-	if (negated || !strcmp(arg, "none"))
-		return 0;
-	return error_set(err, "call graphs are not supported; only 'none' is");
-}
-
 /* clang-format off */
 #define UNSUPPORTED_OPTIONS									\
-	OPT_UNSUPPORTED('F', "fields"), OPT_UNSUPPORTED('G', "inverted"),			\
+	OPT_UNSUPPORTED('F', "fields"),			\
 	OPT_UNSUPPORTED('H', "hierarchy"), OPT_UNSUPPORTED('I', "show-info"),			\
 	OPT_UNSUPPORTED('M', "disassembler-style"), OPT_UNSUPPORTED('m', "modules"),		\
 	OPT_UNSUPPORTED('p', "parent"), OPT_UNSUPPORTED('T', "threads"),			\
 	OPT_UNSUPPORTED('w', "column-widths"), OPT_UNSUPPORTED('x', "exclude-other"),		\
 	OPT_UNSUPPORTED(0, "addr2line"), OPT_UNSUPPORTED(0, "asm-raw"),				\
-	OPT_UNSUPPORTED(0, "branch-history"), OPT_UNSUPPORTED(0, "demangle-kernel"),		\
+	OPT_UNSUPPORTED(0, "demangle-kernel"),		\
 	OPT_UNSUPPORTED(0, "disable-order"), OPT_UNSUPPORTED(0, "full-source-path"),		\
 	OPT_UNSUPPORTED(0, "group-sort-idx"), OPT_UNSUPPORTED(0, "gtk"),			\
 	OPT_UNSUPPORTED(0, "ignore-callees"), OPT_UNSUPPORTED(0, "ignore-vmlinux"),		\
 	OPT_UNSUPPORTED(0, "itrace"),				\
-	OPT_UNSUPPORTED(0, "max-stack"), OPT_UNSUPPORTED(0, "mem-mode"),			\
+	OPT_UNSUPPORTED(0, "mem-mode"),			\
 	OPT_UNSUPPORTED(0, "mmaps"), OPT_UNSUPPORTED(0, "ns"), OPT_UNSUPPORTED(0, "objdump"),	\
 	OPT_UNSUPPORTED(0, "percent-type"), OPT_UNSUPPORTED(0, "prefix"),			\
 	OPT_UNSUPPORTED(0, "prefix-strip"), OPT_UNSUPPORTED(0, "pretty"),			\
@@ -81,8 +66,10 @@ static void parse_options(struct report_command *command, int argc, char **argv)
 		OPT_STRING(
 			's', "sort", &report->sort, "key,...",
 			"comm, pid, dso, sym, srcline, cpu, dso_from, dso_to, symbol_from, symbol_to, srcline_from, srcline_to, mispredict, cycles"),
-		OPT_BOOL(0, "inline", &report->inlined,
-			 "show the inlined calls behind each line and block"),
+		OPT_CALLBACK_FLAG(
+			0, "inline", &report->calls.inlined,
+			"show inlined calls: behind lines and blocks, and by default in call graphs",
+			call_options_parse_choice),
 		OPT_CALLBACK_FLAG(0, "group", &command->group, "show events side by side",
 				  parse_switch),
 		OPT_BOOL('n', "show-nr-samples", &report->show_samples, "add a column of samples"),
@@ -92,9 +79,8 @@ static void parse_options(struct report_command *command, int argc, char **argv)
 			   "of what the filters leave, or of all"),
 		OPT_BOOL('U', "hide-unresolved", &report->hide_unresolved,
 			 "hide what has no symbol"),
-		OPT_CALLBACK_FLAG(0, "no-children", NULL, "a flat profile, as always",
-				  parse_no_children),
-		OPT_CALLBACK('g', "call-graph", NULL, "none", "the same", parse_call_graph),
+		OPT_HEADING("Call stacks"),
+		CALL_OPTIONS(&report->calls),
 		OPT_HEADING("Output"),
 		OPT_BOOL(0, "tui", &command->use_tui,
 			 "browse the table, the default on a terminal"),
@@ -151,6 +137,13 @@ static void choose_table(struct report_command *command)
 	if (command->group != UNSET)
 		report->grouping = command->group ? GROUP_ALL : GROUP_NONE;
 	report->relative = !command->absolute;
+	report->inlined = report->calls.inlined == CALLS_YES;
+	if (report->kind == REPORT_BRANCHES && report->calls.branch_history)
+		report->kind = REPORT_AUTO;
+	if (report->kind != REPORT_AUTO && report->kind != REPORT_OVERHEAD &&
+	    call_options_ask(&report->calls))
+		cli_usage_error(
+			"--children, -g, -G and --branch-history make a table of their own; drop -b, --total-cycles, --blocks and --loops");
 }
 
 static void check_options(const struct report_command *command)

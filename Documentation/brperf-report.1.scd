@@ -28,9 +28,12 @@ tables for each event or group. The two PMUs of a hybrid CPU get one each.
 *Branches*, with *-b* or a branch key; the default for other branch stacks
 	Each entry of each stack counts once. That tells how often, not how long.
 
+*Calls*, with *--children* or *-g*; the default after *record -g*
+	Each row's cost with its calls (*Children*) and without (*Self*), and its
+	call graph; see _call-stacks.md_.
+
 *Overhead*, the default otherwise
-	Each sample counts by its period. The profile is flat: call chains are not
-	used.
+	Each sample counts by its period.
 
 The heading says whether cycles are measured or estimated, whether counts are
 exact, and which counters are modelled. For the software engine it also gives
@@ -84,6 +87,7 @@ columns and the marks, and _differences-from-perf.md_ where they are not perf's.
 *--inline*
 	Show the inlined calls behind each block and source line. Without it,
 	inlined code goes by the line that calls it, in the function that holds it.
+	The call table has inlined calls unless *--no-inline* is given.
 
 *--group*
 	Show all events side by side, if the recording has no groups. A group's
@@ -106,11 +110,43 @@ columns and the marks, and _differences-from-perf.md_ where they are not perf's.
 *-U*, *--hide-unresolved*
 	Hide what has no symbol.
 
-*--no-children*
-	Ask for a flat profile, which it always is.
+## Call stacks
 
-*-g*, *--call-graph* none
-	The same.
+*--children*
+	Show the call table, with *Children* and *Self*. *--no-children* leaves
+	out *Children*; with *-g none* as well, the table is the flat one.
+
+*-g*, *--call-graph* [_word_,...]
+	Show the call table, with a graph below each row. *--no-call-graph* is
+	*-g none*. The words, in any order:
+
+	*graph* (the default), *fractal*, *flat*, *folded* or *none*: a tree with
+	shares of the whole, a tree with shares of the parent, whole paths, whole
+	paths on one line each, or nothing.
+
+	A number: leave out what is below this percentage (0.5). A second number:
+	print at most so many branches of a node, or so many paths.
+
+	*caller* or *callee*: start at the outermost frame, or at the innermost.
+	The default is *caller* with *Children*, and *callee* without.
+
+	*function* (the default), *address* or *srcline*: what makes two frames one
+	node.
+
+	*percent* (the default), *period* or *count*: how a node's cost is given.
+
+	*branch*: as *--branch-history*.
+
+*-G*, *--inverted*
+	As *-g caller*.
+
+*--branch-history*
+	Show the branches that led to each sample as a graph, newest first: the
+	target and the source of each, and then the call stack, if the sample has
+	one. A loop appears once, with its iterations and their average cycles.
+
+*--max-stack* _n_
+	Use only the innermost _n_ frames of each stack. The default is all.
 
 ## Output
 

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "ui/block-table.h"
+#include "ui/call-table.h"
 #include "ui/loop-table.h"
 #include "ui/tally-table.h"
 #include "ui/time-table.h"
@@ -40,12 +41,17 @@ static enum report_kind choose_kind(const struct header *header,
 				    const struct report_options *options)
 {
 	struct sort_order order;
+	bool by_branch = sort_order_parse(&order, options->sort, false, NULL) < 0 ||
+			 order.branch_key;
 
+	if ((options->kind == REPORT_AUTO || options->kind == REPORT_OVERHEAD) &&
+	    (!by_branch || call_options_ask(&options->calls)) && wants_call_tables(header, options))
+		return REPORT_CALLS;
 	if (options->kind != REPORT_AUTO)
 		return options->kind;
 	if (!has_branches(header))
 		return REPORT_OVERHEAD;
-	if (sort_order_parse(&order, options->sort, false, NULL) < 0 || order.branch_key)
+	if (by_branch)
 		return REPORT_BRANCHES;
 	return is_ranked_by_time(header) ? REPORT_TIME : REPORT_BRANCHES;
 }
@@ -107,14 +113,9 @@ static void note_what_is_not_shown(struct report *report)
 
 		if (!(*shown)->samples)
 			continue;
-		if (report->kind == REPORT_OVERHEAD) {
-			if (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN ||
-			    event->has_call_stack)
-				notes_add(
-					&profile->notes,
-					"call graphs are not shown, so this is the flat profile; 'brperf script' prints the call chains");
-		} else if (!event->has_branches && has_branches(header_of(report)) &&
-			   !event->leader->has_branches) {
+		if (report->kind != REPORT_OVERHEAD && report->kind != REPORT_CALLS &&
+		    !event->has_branches && has_branches(header_of(report)) &&
+		    !event->leader->has_branches) {
 			notes_add(
 				&profile->notes,
 				"event '%s' has no branch stacks; --no-branch-stack shows its samples",
@@ -240,6 +241,8 @@ int report_load(struct report *report, const struct report_options *options,
 		ret = load_time(report, options, &config, err);
 	else if (report->kind == REPORT_BLOCKS)
 		ret = load_blocks(report, options, &config, err);
+	else if (report->kind == REPORT_CALLS)
+		ret = load_call_tables(report, options, &config, err);
 	else if (report->kind == REPORT_LOOPS)
 		ret = load_loop_tables(report, options, &config, err);
 	else

@@ -3,6 +3,7 @@
 #ifndef BRPERF_UI_REPORT_H
 #define BRPERF_UI_REPORT_H
 
+#include "ui/call-options.h"
 #include "ui/table.h"
 #include "ui/view.h"
 #include "util/profile/blocks.h"
@@ -14,6 +15,7 @@ enum report_kind {
 	REPORT_BRANCHES,
 	REPORT_BLOCKS,
 	REPORT_LOOPS,
+	REPORT_CALLS,
 };
 
 enum grouping { GROUP_AS_RECORDED, GROUP_ALL, GROUP_NONE };
@@ -23,6 +25,7 @@ struct report_options {
 	enum report_kind kind;
 	enum block_kind blocks;
 	const char *sort;
+	struct call_options calls;
 	enum grouping grouping;
 	bool show_samples, show_period;
 	bool relative; /* percentages are of what --dsos and --symbols leave */

@@ -36,7 +36,7 @@ static const struct sort_key keys[MAX_SORT_KEYS] = {
 static const char unsupported_keys[] =
 	" abort addr addr_from addr_to blocked cgroup cgroup_id code_page_size data_page_size"
 	" dcacheline dso_daddr dso_size in_tx ins_lat ipc_lbr local_ins_lat local_p_stage_cyc"
-	" local_weight locked mem overhead_children overhead_guest_sys overhead_guest_us"
+	" local_weight locked mem overhead_guest_sys overhead_guest_us"
 	" overhead_sys overhead_us p_stage_cyc parent phys_daddr simd snoop socket srcfile"
 	" symbol_daddr symbol_iaddr symbol_size symoff time tlb trace transaction type typeoff"
 	" weight ";
@@ -79,7 +79,7 @@ static int add_named(struct sort_order *order, const char *name, struct error *e
 		order->show_samples = true;
 	else if (!strcmp(name, "period"))
 		order->show_period = true;
-	else if (strcmp(name, "overhead") != 0)
+	else if (strcmp(name, "overhead") != 0 && strcmp(name, "overhead_children") != 0)
 		return refuse_key(name, err);
 	return 0;
 }
@@ -129,12 +129,17 @@ static char privilege_letter(struct place place, u8 cpumode)
 	return place.address >> 63 ? 'k' : '.';
 }
 
-static void print_symbol(struct place place, const struct symbol *symbol, u8 cpumode, bool verbose,
-			 struct out *out)
+void sort_key_print_level(struct place place, u8 cpumode, struct out *out)
 {
 	out_char(out, '[');
 	out_char(out, privilege_letter(place, cpumode));
 	out_str(out, "] ");
+}
+
+static void print_symbol(struct place place, const struct symbol *symbol, u8 cpumode, bool verbose,
+			 struct out *out)
+{
+	sort_key_print_level(place, cpumode, out);
 	if (symbol) {
 		out_text(out, (verbose ? symbol_signature : symbol_name)(place.binary, symbol));
 	} else if (place.address) {

@@ -34,6 +34,8 @@ static inline struct place sort_key_place(const struct sort_key *key, const stru
 	return key->at_source ? tally->from : tally->to;
 }
 
+/* "[.] " or "[k] ", before a symbol. */
+void sort_key_print_level(struct place place, u8 cpumode, struct out *out);
 /* @symbol is that at the key's place, and matters only to KEY_SYMBOL. */
 void sort_key_print(const struct sort_key *key, const struct tally_key *tally,
 		    const struct symbol *symbol, bool verbose, struct out *out);

@@ -57,6 +57,8 @@ struct table {
 
 	/* Optional: told of the first @nr rows before they are all printed. */
 	void (*prefetch)(const struct table *table, size_t nr);
+	/* Optional: whole lines that follow a row in text. */
+	void (*print_below)(const struct table *table, const struct row *row, struct out *out);
 	void *data; /* its maker's */
 	void (*free_data)(void *data);
 	struct arena arena;

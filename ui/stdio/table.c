@@ -172,6 +172,8 @@ static void print_page(const struct layout *layout, const struct page *page, str
 			text += page->cells.v[cell].bytes;
 		}
 		out_char(out, '\n');
+		if (table->print_below && !out->errnum)
+			table->print_below(table, row, out);
 	}
 }
 

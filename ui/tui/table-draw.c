@@ -25,9 +25,9 @@ struct layout {
 const char *report_kind_title(enum report_kind kind)
 {
 	static const char *const titles[] = {
-		[REPORT_TIME] = "Time",		[REPORT_OVERHEAD] = "Overhead",
-		[REPORT_BRANCHES] = "Branches", [REPORT_BLOCKS] = "Blocks",
-		[REPORT_LOOPS] = "Loops",
+		[REPORT_CALLS] = "Calls",	[REPORT_TIME] = "Time",
+		[REPORT_OVERHEAD] = "Overhead", [REPORT_BRANCHES] = "Branches",
+		[REPORT_BLOCKS] = "Blocks",	[REPORT_LOOPS] = "Loops",
 	};
 
 	return titles[kind];
@@ -186,7 +186,10 @@ static void draw_title(struct tui *tui, const struct table_page *self)
 		add_narrowing(out, "filter", self->filter);
 	out_str(out, "  ");
 	out_text(out, table->heading.nr ? table->heading.v[0] : table->name);
-	tui_draw_title(tui, self->report->kind == REPORT_OVERHEAD ? NULL : table->event);
+	tui_draw_title(tui,
+		       self->report->kind == REPORT_OVERHEAD || self->report->kind == REPORT_CALLS ?
+			       NULL :
+			       table->event);
 }
 
 void table_page_draw(struct tui *tui, struct page *page)

@@ -137,6 +137,8 @@ static void reload(struct tui *tui, struct table_page *self, enum report_kind ki
 	}
 	snprintf(zoomed_tid, sizeof(zoomed_tid), "%s", tid);
 	options.kind = kind;
+	if (kind == REPORT_OVERHEAD)
+		options.calls = (struct call_options){ .children = CALLS_NO, .style = GRAPH_NONE };
 	options.sort = kind == self->given_kind ? options.sort : NULL;
 	options.view.filter.tids = *tid ? zoomed_tid : options.view.filter.tids;
 	if (report_load(&fresh, &options, &config, &err) < 0) {
@@ -213,8 +215,8 @@ static void zoom_to_binary(struct tui *tui, struct table_page *self)
 
 static void choose_table(struct tui *tui, struct table_page *self)
 {
-	static const enum report_kind kinds[] = { REPORT_TIME, REPORT_BLOCKS, REPORT_LOOPS,
-						  REPORT_BRANCHES, REPORT_OVERHEAD };
+	static const enum report_kind kinds[] = { REPORT_TIME,	REPORT_CALLS,	 REPORT_BLOCKS,
+						  REPORT_LOOPS, REPORT_BRANCHES, REPORT_OVERHEAD };
 	struct text items = { 0 };
 	long chosen = 0;
 

@@ -98,6 +98,9 @@ static int apply(struct parser *parser, const struct option *option, const char 
 			return error_set(parser->err, "%s needs a value", spelling);
 		arg = *parser->next++;
 	}
+	if (!arg && !negated && option->kind == OPTION_USUAL_VALUE && *parser->next &&
+	    **parser->next != '-')
+		arg = *parser->next++;
 	if (option->parse(option, arg, negated, parser->err) < 0)
 		return error_prefix(parser->err, "%s", spelling);
 	return 0;
@@ -248,6 +251,8 @@ static void print_names(const struct option *option, struct out *out)
 		out_printf(out, " <%s>", option->arg_name);
 	} else if (option->kind == OPTION_OPTIONAL_VALUE) {
 		out_printf(out, "[=<%s>]", option->arg_name);
+	} else if (option->kind == OPTION_USUAL_VALUE) {
+		out_printf(out, " [<%s>]", option->arg_name);
 	}
 }
 

@@ -14,6 +14,7 @@ enum option_kind {
 	OPTION_FLAG,
 	OPTION_VALUE,
 	OPTION_OPTIONAL_VALUE, /* given only as -xVALUE or --name=VALUE */
+	OPTION_USUAL_VALUE, /* the next word too, unless that is an option */
 };
 
 struct option;
@@ -62,6 +63,8 @@ option_parser option_parse_bool, option_parse_count, option_parse_string, option
 	OPTION(OPTION_VALUE, s, l, value, arg, help, parse, NULL)
 #define OPT_CALLBACK_OPTIONAL(s, l, value, arg, help, parse) \
 	OPTION(OPTION_OPTIONAL_VALUE, s, l, value, arg, help, parse, NULL)
+#define OPT_CALLBACK_USUAL(s, l, value, arg, help, parse) \
+	OPTION(OPTION_USUAL_VALUE, s, l, value, arg, help, parse, NULL)
 #define OPT_CALLBACK_FLAG(s, l, value, help, parse) \
 	OPTION(OPTION_FLAG, s, l, value, NULL, help, parse, NULL)
 /* An option of perf's that we lack: refused by name, and left out of the help. */

@@ -5,7 +5,7 @@ void call_stacks_init(struct call_stacks *stacks)
 {
 	*stacks = (struct call_stacks){ 0 };
 	for (u32 root = 0; root < NR_STACK_ROOTS; root++)
-		call_stacks_push(stacks, root, UINT32_MAX);
+		call_stacks_push(stacks, root, NO_FRAME);
 }
 
 u32 call_stacks_frame(struct call_stacks *stacks, struct stack_frame_key frame)

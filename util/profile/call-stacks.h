@@ -6,13 +6,28 @@
 #include "util/machine/machine.h"
 #include "util/profile/place.h"
 
+#define NO_FRAME UINT32_MAX
+
+enum history_role { HISTORY_NONE, HISTORY_TARGET, HISTORY_SOURCE };
+
+/* With config.branch_history, each branch of a sample is two frames: its target and its source. */
+struct history_frame {
+	u8 role;
+	u8 prediction; /* enum prediction */
+	u16 cycles;
+	/* If this branch and the next older ones repeat, which the stack then has once. */
+	u16 iterations, iteration_cycles;
+};
+
 /* An instruction that was running, or a call that was open. */
 struct stack_frame {
 	struct stack_frame_key {
 		struct place place; /* inside the instruction, so its symbol and line are right */
 		u32 after_call; /* 1 if the recording has the return address, which is place + 1 */
 		u32 cpumode; /* where the place is not mapped; else 0 */
+		struct history_frame history;
 	} key;
+	bool filtered_out; /* by --dsos or --symbols */
 };
 
 /*

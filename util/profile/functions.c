@@ -19,63 +19,57 @@ void stack_functions_init(struct stack_functions *functions, const struct call_s
 	*functions = (struct stack_functions){ .stacks = stacks, .config = *config };
 	vec_extend(&functions->by_frame, stacks->frames.nr);
 	hash_get(&functions->all, { .inlined = "[cut]" })->frame.cpumode = PERF_RECORD_MISC_USER;
-	if (config->inlined || config->identity != BY_FUNCTION)
+	vec_push(&functions->steps, { .function = FUNCTION_CUT, .frame = NO_FRAME });
+	if (config->inlined || config->lines)
 		prefetch_lines(stacks);
 }
 
-static void add_function(struct stack_functions *functions, const struct stack_frame_key *frame,
-			 const struct source_frame *source)
+static void add_step(struct stack_functions *functions, u32 index,
+		     const struct source_frame *source)
 {
+	const struct stack_frame_key *frame = &functions->stacks->frames.v[index].key;
 	struct stack_function_key key = { .binary = frame->place.binary,
 					  .symbol = place_symbol(frame->place) };
-	enum frame_identity identity = functions->config.identity;
 	size_t nr_before = functions->all.nr;
 	struct stack_function *function;
 
 	if (source->function)
 		key.inlined = strings_intern(&functions->names, source->function);
-	if (identity == BY_SOURCE_LINE && source->source.line) {
-		key.file = source->source.file;
-		key.address = source->source.line;
-	} else if (identity != BY_FUNCTION || !key.symbol) {
+	if (!key.symbol)
 		key.address = frame->place.address + frame->after_call;
-	}
 	function = hash_get(&functions->all, key);
-	if (functions->all.nr > nr_before) {
+	if (functions->all.nr > nr_before)
 		function->frame = *frame;
-		function->source = source->source;
-	}
-	vec_push(&functions->lists, function - functions->all.v);
+	vec_push(&functions->steps, { function - functions->all.v, index, source->source });
 }
 
-static void name_frame(struct stack_functions *functions, const struct stack_frame_key *frame)
+static void add_steps(struct stack_functions *functions, u32 frame)
 {
+	struct place place = functions->stacks->frames.v[frame].key.place;
 	struct source_frame sources[MAX_SOURCE_FRAMES];
-	struct place place = frame->place;
 	size_t nr = 0;
 
 	if (functions->config.inlined && place_symbol(place))
 		nr = binary_source_frames(place.binary, place.address, sources);
 	if (!nr) {
 		sources[nr++] = (struct source_frame){ 0 };
-		if (functions->config.identity != BY_FUNCTION)
+		if (functions->config.lines)
 			place_line(place, &sources->source);
 	}
 	for (size_t i = 0; i < nr; i++)
-		add_function(functions, frame, &sources[i]);
+		add_step(functions, frame, &sources[i]);
 }
 
-const u32 *stack_functions_of_frame(struct stack_functions *functions, u32 frame, size_t *nr)
+struct frame_functions stack_functions_of_frame(struct stack_functions *functions, u32 frame)
 {
 	struct frame_functions *known = &functions->by_frame.v[frame];
 
 	if (unlikely(!known->nr)) {
-		known->first = functions->lists.nr;
-		name_frame(functions, &functions->stacks->frames.v[frame].key);
-		known->nr = functions->lists.nr - known->first;
+		known->first = functions->steps.nr;
+		add_steps(functions, frame);
+		known->nr = functions->steps.nr - known->first;
 	}
-	*nr = known->nr;
-	return functions->lists.v + known->first;
+	return *known;
 }
 
 u32 stack_functions_of_stack(struct stack_functions *functions, u32 stack, u32_vec *list)
@@ -84,12 +78,11 @@ u32 stack_functions_of_stack(struct stack_functions *functions, u32 stack, u32_v
 
 	list->nr = 0;
 	for (; !stack_is_root(stack); stack = stack_callers(stacks, stack)) {
-		size_t nr;
-		const u32 *own = stack_functions_of_frame(functions,
-							  stacks->nodes.v[stack].key.frame, &nr);
+		struct frame_functions own =
+			stack_functions_of_frame(functions, stacks->nodes.v[stack].key.frame);
 
-		for (size_t i = 0; i < nr; i++)
-			vec_push(list, own[i]);
+		for (u32 step = own.first; step < own.first + own.nr; step++)
+			vec_push(list, functions->steps.v[step].function);
 	}
 	return stack;
 }
@@ -105,6 +98,6 @@ void stack_functions_free(struct stack_functions *functions)
 {
 	hash_free(&functions->all);
 	vec_free(&functions->by_frame);
-	vec_free(&functions->lists);
+	vec_free(&functions->steps);
 	strings_free(&functions->names);
 }

@@ -6,12 +6,9 @@
 #include "util/base/intern.h"
 #include "util/profile/call-stacks.h"
 
-/* What tells two frames apart. */
-enum frame_identity { BY_FUNCTION, BY_ADDRESS, BY_SOURCE_LINE };
-
 struct functions_config {
 	bool inlined; /* an inlined call is a frame too */
-	enum frame_identity identity;
+	bool lines; /* stack_step.source is wanted also where nothing is inlined */
 };
 
 /* What a node of a call tree stands for. */
@@ -20,17 +17,21 @@ struct stack_function {
 		struct binary *binary;
 		const struct symbol *symbol; /* for an inlined function, the one that holds it */
 		const char *inlined; /* its name, or NULL; equal names are equal pointers */
-		const char *file; /* BY_SOURCE_LINE */
-		u64 address; /* without a symbol, or BY_ADDRESS; the line, BY_SOURCE_LINE */
+		u64 address; /* without a symbol */
 	} key;
 	struct stack_frame_key frame; /* the first that was seen in it */
-	struct source_line source; /* there; unless the identity is BY_FUNCTION */
 };
 
 /* The first entry, FUNCTION_CUT, stands for the frames that a cut stack lacks. */
 #define FUNCTION_CUT 0
 
-/* A slice of stack_functions.lists. */
+/* One of the functions that are open in a frame. The first step is FUNCTION_CUT's. */
+struct stack_step {
+	u32 function, frame;
+	struct source_line source; /* the line that runs in it, or that makes the inlined call */
+};
+
+/* A slice of stack_functions.steps. */
 struct frame_functions {
 	u32 first, nr;
 };
@@ -41,16 +42,16 @@ struct stack_functions {
 	HASH(struct stack_function) all; /* those met so far */
 
 	VEC(struct frame_functions) by_frame;
-	u32_vec lists;
+	VEC(struct stack_step) steps;
 	struct strings names;
 };
 
 /* @stacks must be complete. */
 void stack_functions_init(struct stack_functions *functions, const struct call_stacks *stacks,
 			  const struct functions_config *config);
-/* Those of one frame, innermost first, as indexes into @all. They last until the next call. */
-const u32 *stack_functions_of_frame(struct stack_functions *functions, u32 frame, size_t *nr);
-/* Replaces @list by those of a whole stack, innermost first. Gives the stack's root. */
+/* The steps of one frame, innermost first. */
+struct frame_functions stack_functions_of_frame(struct stack_functions *functions, u32 frame);
+/* Replaces @list by a stack's functions, innermost first. Gives the stack's root. */
 u32 stack_functions_of_stack(struct stack_functions *functions, u32 stack, u32_vec *list);
 /* "main"; "[cut]" for FUNCTION_CUT; NULL where there is no symbol. */
 const char *stack_function_name(const struct stack_functions *functions, u32 function);

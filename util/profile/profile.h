@@ -266,6 +266,7 @@ struct profile_config {
 	bool details; /* bins and paths */
 	bool sample_tallies, branch_tallies;
 	bool stack_tallies, timeline; /* and the call stacks that they name */
+	bool branch_history; /* a sample's branches lie in its stack, right under its address */
 	u32 max_stack; /* frames, from the innermost; 0 for all */
 	bool tally_cycles; /* a branch tally's period is its cycles, not its count */
 	bool executions; /* in hardware stacks too, by the periods of their samples */

@@ -94,9 +94,12 @@ static void count_hit(struct reading *reading, const struct session_item *item,
 }
 
 /* The software engine's branch stacks come by branches, and so say nothing of where time goes. */
-static bool tells_of_callers(const struct event *event)
+static bool needs_call_stack(const struct profile_config *config, const struct event *event)
 {
-	return event->origin == ORIGIN_HARDWARE || event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+	if (!config->stack_tallies && !config->timeline)
+		return false;
+	return config->branch_history ? event->has_branches :
+					event->origin == ORIGIN_HARDWARE || event->is_timer;
 }
 
 static void count_call_stack(struct reading *reading, const struct session_item *item)
@@ -104,8 +107,7 @@ static void count_call_stack(struct reading *reading, const struct session_item 
 	struct profile *profile = reading->resolver.profile;
 	const struct sample *sample = item->sample;
 	struct sample_context_key owner = tally_context(item, profile->config.tally_fields);
-	u32 stack = stack_reader_read(&reading->stack_reader, profile,
-				      reading->resolver.session->header, item);
+	u32 stack = stack_reader_read(&reading->stack_reader, &reading->resolver, item);
 
 	for (u32 i = 0; i < sample->nr_periods; i++) {
 		const struct event_period *member = &sample->periods[i];
@@ -233,8 +235,7 @@ static void take_sample(struct reading *reading, const struct session_item *item
 		thread->timer_ns += sample->period;
 	else
 		thread->samples++;
-	if ((profile->config.stack_tallies || profile->config.timeline) &&
-	    tells_of_callers(sample->event))
+	if (needs_call_stack(&profile->config, sample->event))
 		count_call_stack(reading, item);
 	for (u32 i = 0; i < sample->nr_periods; i++)
 		count_hit(reading, item, &sample->periods[i]);

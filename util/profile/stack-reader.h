@@ -4,7 +4,8 @@
 #define BRPERF_PROFILE_STACK_READER_H
 
 #include "util/machine/call-chain.h"
-#include "util/profile/profile.h"
+#include "util/profile/branch-history.h"
+#include "util/profile/resolve.h"
 
 #define REMEMBERED_CHAINS 16
 
@@ -32,13 +33,14 @@ struct remembered_chain {
 /* Zeroed is empty. */
 struct stack_reader {
 	struct call_chain chain;
+	history_step_vec history;
 	HASH(struct known_frame) known;
 	struct remembered_chain remembered[REMEMBERED_CHAINS];
 };
 
 /* The sample's stack in profile->call_stacks. Without a call chain it has one frame. */
-u32 stack_reader_read(struct stack_reader *reader, struct profile *profile,
-		      const struct header *header, const struct session_item *item);
+u32 stack_reader_read(struct stack_reader *reader, const struct resolver *resolver,
+		      const struct session_item *item);
 void stack_reader_free(struct stack_reader *reader);
 
 #endif
