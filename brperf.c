@@ -13,6 +13,7 @@ static const struct command {
 	{ "record", cmd_record, "run a command and record its branch stacks, with or without LBR" },
 	{ "report", cmd_report, "rank blocks, loops, branches or functions" },
 	{ "annotate", cmd_annotate, "show code with cycles, IPC and counters beside each block" },
+	{ "explain", cmd_explain, "say why the hot code is slow, and what to try" },
 	{ "script", cmd_script, "print the samples, as perf script does" },
 	{ "diff", cmd_diff, "compare the blocks of two recordings" },
 	{ "export", cmd_export, "write a block database, a PGO profile or a graph" },

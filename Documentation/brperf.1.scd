@@ -37,6 +37,9 @@ the commands that both have take the same options.
 *annotate*
 	Show code with cycles, IPC and counters beside each block.
 
+*explain*
+	Say why the hot code is slow, and what to try.
+
 *script*
 	Print the samples.
 
@@ -132,6 +135,7 @@ _share/doc/brperf/_
 
 # SEE ALSO
 
-*brperf-record*(1), *brperf-report*(1), *brperf-annotate*(1), *brperf-script*(1),
+*brperf-record*(1), *brperf-report*(1), *brperf-annotate*(1),
+*brperf-explain*(1), *brperf-script*(1),
 *brperf-diff*(1), *brperf-export*(1), *brperf-bench*(1), *brperf-evlist*(1),
 *brperf-buildid-list*(1), *perf*(1)

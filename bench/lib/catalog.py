@@ -36,7 +36,7 @@ def tool(name: str) -> str:
     return path
 
 
-def _cached(name: str, make: Callable[[Path], object], source: Path) -> str:
+def cached(name: str, make: Callable[[Path], object], source: Path) -> str:
     path = CACHE / name
     if not path.exists() or path.stat().st_mtime < source.stat().st_mtime:
         CACHE.mkdir(parents=True, exist_ok=True)
@@ -47,7 +47,7 @@ def _cached(name: str, make: Callable[[Path], object], source: Path) -> str:
 
 
 def _input(generate: Callable[[int], str], size: float, suffix: str = ".txt") -> str:
-    return _cached(f"{generate.__name__}-{int(size)}{suffix}",
+    return cached(f"{generate.__name__}-{int(size)}{suffix}",
                    lambda path: path.write_text(generate(int(size))), Path(inputs.__file__))
 
 
@@ -55,7 +55,7 @@ def _built(source: Path, compiler: Command, suffix: str = "") -> str:
     def build(output: Path) -> None:
         subprocess.run([*compiler, "-o", output, source], check=True)
 
-    return _cached(source.name.replace(".", "-") + suffix, build, source)
+    return cached(source.name.replace(".", "-") + suffix, build, source)
 
 
 def _count(number: float) -> str:
@@ -85,7 +85,7 @@ def _java(seconds: float) -> Command:
         subprocess.run([tool("javac"), "-d", classes, SOURCES / "Mix.java"], check=True)
         subprocess.run([tool("jar"), "cf", jar, "-C", classes, "."], check=True)
 
-    jar = _cached("mix.jar", build, SOURCES / "Mix.java")
+    jar = cached("mix.jar", build, SOURCES / "Mix.java")
     return [tool("java"), "-cp", jar, "Mix", _count(seconds * seconds ** 0.3 * 25)]
 
 
@@ -154,7 +154,7 @@ def _hugified(seconds: float) -> Command:
                           "-o", str(output)]):
                 subprocess.run(step, check=True, capture_output=True)
 
-    return [_cached("hugified", build, source), _count(seconds * 20)]
+    return [cached("hugified", build, source), _count(seconds * 20)]
 
 
 PROGRAMS: dict[str, Callable[[float], Command]] = {

@@ -9,7 +9,7 @@ FIXTURE=$TOP/tests/fixtures/facts-v1.data
 	python3 "$BATS_TEST_DIRNAME/lib/damage.py" "$FIXTURE" 60
 	for file in damaged-*; do
 		for view in 'report --total-cycles --stdio' 'report --stdio' 'report --loops --stdio' \
-			'annotate --stdio' 'script -F +brstackinsn,+brcntr' 'export --format csv'; do
+			'annotate --stdio' explain 'script -F +brstackinsn,+brcntr' 'export --format csv'; do
 			status=0
 			# shellcheck disable=SC2086 # a list of words
 			(ulimit -d 200000 -t 10 && BRPERF_THREADS=2 exec "$BRPERF" $view --symfs . -i "$file") \

@@ -31,6 +31,15 @@ bool code_decode(const struct code_reader *code, u64 address, struct insn *insn)
 	return fetch(code, address, bytes, insn);
 }
 
+bool code_effects(const struct code_reader *code, u64 address, struct insn_effects *effects)
+{
+	u8 bytes[INSN_MAX_LENGTH];
+	size_t size = profile_read_code(code->profile, (struct place){ code->binary, address },
+					bytes, sizeof(bytes));
+
+	return insn_effects(code->arch, bytes, size, address, effects);
+}
+
 u32 code_nr_instructions(const struct code_reader *code, u64 start, u64 end)
 {
 	struct insn insn;

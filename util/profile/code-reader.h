@@ -3,7 +3,7 @@
 #ifndef BRPERF_PROFILE_CODE_READER_H
 #define BRPERF_PROFILE_CODE_READER_H
 
-#include "util/insn/insn.h"
+#include "util/insn/effects.h"
 #include "util/profile/profile.h"
 
 /* The instructions of one binary, from its file or from the recording. */
@@ -18,6 +18,7 @@ struct code_reader code_reader_of(const struct profile *profile, const struct pr
 				  struct binary *binary);
 /* False if the code is not at hand, or is no instruction. */
 bool code_decode(const struct code_reader *code, u64 address, struct insn *insn);
+bool code_effects(const struct code_reader *code, u64 address, struct insn_effects *effects);
 /* Of the instructions from @start to @end inclusive; 0 unless one leads to the other. */
 u32 code_nr_instructions(const struct code_reader *code, u64 start, u64 end);
 /* Appends them as lines of "address: mnemonic operands" that are safe for a terminal. */

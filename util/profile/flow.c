@@ -148,6 +148,33 @@ static bool can_fall(const struct code_reader *code, const struct block *block, 
 	return (double)falls > RARE_FALL * (double)block->stats.count;
 }
 
+/* No stack tells where such a block goes, so its one pass divides as its successors ran. */
+static void add_unsampled_arcs(struct flow *flow, const struct code_reader *code, u32 index)
+{
+	const struct block *block = flow_block(flow, index);
+	u32 next = return_site(flow, code, index), target = NO_NODE;
+	double falls = 0, jumps = 0;
+	struct insn insn;
+
+	if (!code_decode(code, block->key.end, &insn))
+		return;
+	if (insn_is_call(&insn))
+		flow->nodes.v[index].end = END_CALL;
+	else if (insn_has_target(&insn))
+		target = flow_node_at(flow, (struct place){ code->binary, insn.target });
+	if (next != NO_NODE && (insn_falls_through(&insn) || insn_is_call(&insn)))
+		falls = flow_block(flow, next)->stats.executions;
+	if (target != NO_NODE && flow_block(flow, target)->symbol == block->symbol) {
+		flow->nodes.v[index].end = END_JUMP;
+		jumps = flow_block(flow, target)->stats.executions;
+	}
+	if (falls + jumps <= 0)
+		return;
+	add_arc(flow, (struct flow_arc){ index, next, insn_is_call(&insn) ? ARC_RESUME : ARC_FALL,
+					 falls / (falls + jumps), 0 });
+	add_arc(flow, (struct flow_arc){ index, target, ARC_JUMP, jumps / (falls + jumps), 0 });
+}
+
 static void add_arcs(struct flow *flow, const struct code_reader *code, u32 index, u64 falls)
 {
 	const struct block *block = flow_block(flow, index);
@@ -158,6 +185,10 @@ static void add_arcs(struct flow *flow, const struct code_reader *code, u32 inde
 						    block->key.end, block->key.end + 1, &nr);
 
 	node->first_arc = flow->arcs.nr;
+	if (!block->stats.count) {
+		add_unsampled_arcs(flow, code, index);
+		return;
+	}
 	if (!can_fall(code, block, falls))
 		falls = 0;
 	add_arc(flow, (struct flow_arc){ index, index + 1, ARC_FALL, (double)falls, 0 });

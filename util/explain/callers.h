@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the samples' threads and call stacks add to a finding. */
+#ifndef BRPERF_EXPLAIN_CALLERS_H
+#define BRPERF_EXPLAIN_CALLERS_H
+
+#include "util/explain/rule.h"
+
+/* The threads that have a fair part of the region's samples; 0 if unknown. */
+size_t threads_in(const struct hot_code *code, const struct region *region);
+
+struct caller {
+	struct place key;
+	double weight, heaviest;
+	u32 stack; /* the heaviest of those that lead through it */
+};
+
+/* Weights by the innermost call that the program itself made. Zeroed is empty. */
+struct callers {
+	HASH(struct caller) sites;
+	double weight;
+};
+
+void callers_add(struct callers *callers, const struct call_stacks *stacks, u32 stack,
+		 double weight);
+/* The heaviest, or no place. */
+struct place callers_first(struct callers *callers);
+/* Lists the heaviest below @evidence, each with its part of all. */
+void callers_list(struct inquiry *inquiry, struct callers *callers,
+		  struct finding_evidence *evidence);
+void callers_free(struct callers *callers);
+
+/* Adds the samples of time whose address is in @region. */
+void callers_of_region(struct callers *callers, const struct hot_code *code,
+		       const struct region *region);
+/* For a finding in a shared library, which its user is more likely to mend from outside. */
+void add_library_callers(struct inquiry *inquiry, struct finding *finding);
+
+#endif
