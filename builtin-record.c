@@ -11,6 +11,7 @@
 #include "util/record/proc.h"
 #include "util/soft/soft.h"
 
+#define MAX_STACK_BYTES 65528
 #define MAX_ZSTD_LEVEL 22
 #define MAX_RING_BYTES BIT(32)
 
@@ -83,15 +84,45 @@ static int parse_compression(const struct option *option, const char *arg, bool 
 	return 0;
 }
 
+static int parse_stack_bytes(const char *text, u32 *bytes, struct error *err)
+{
+	u64 size;
+
+	if (!parse_u64(text, &size) || !size || size > MAX_STACK_BYTES)
+		return error_set(err, "'%s' is not a number of stack bytes from 1 to %d", text,
+				 MAX_STACK_BYTES);
+	*bytes = ALIGN_UP(size, 8);
+	return 0;
+}
+
 static int parse_call_graph(const struct option *option, const char *arg, bool negated,
 			    struct error *err)
 {
-	if (strcmp(arg, "fp") != 0)
-		return error_set(err,
-				 "only 'fp' is supported, not '%s'; -j any_call,stack gives "
-				 "LBR call stacks",
-				 arg);
-	*(bool *)option->value = true;
+	static const char *const methods[] = { "none", "fp", "dwarf", "lbr" };
+	struct record_request *request = option->value;
+	const char *rest = strchrnul(arg, ',');
+
+	for (size_t i = 0; i < ARRAY_SIZE(methods); i++) {
+		if (!starts_with(arg, methods[i]) || arg + strlen(methods[i]) != rest)
+			continue;
+		request->unwinding = UNWIND_NONE + i;
+		request->call_graph = request->unwinding != UNWIND_NONE;
+		request->stack_bytes = 0;
+		if (*rest && request->unwinding != UNWIND_DWARF)
+			return error_set(err, "only dwarf takes a size; report has --max-stack");
+		return *rest ? parse_stack_bytes(rest + 1, &request->stack_bytes, err) : 0;
+	}
+	return error_unknown_name(err, "method", arg, methods, ARRAY_SIZE(methods));
+}
+
+static int parse_call_chains(const struct option *option, const char *arg, bool negated,
+			     struct error *err)
+{
+	struct record_request *request = option->value;
+
+	request->call_graph = true;
+	if (request->unwinding == UNWIND_NONE)
+		request->unwinding = UNWIND_DEFAULT;
 	return 0;
 }
 
@@ -151,8 +182,8 @@ static void parse_options(struct record_command *record, int *argc, char **argv)
 		OPT_CALLBACK('c', "count", &request->period, "n", "a sample every n events", parse_positive),
 		REGION_OPTIONS(request),
 		OPT_CALLBACK('k', "clockid", request, "clock", "take times from this clock, such as monotonic or realtime", parse_clock),
-		OPT_BOOL('g', NULL, &request->call_graph, "record call chains, by frame pointer"),
-		OPT_CALLBACK(0, "call-graph", &request->call_graph, "fp", "the same as -g", parse_call_graph),
+		OPT_CALLBACK_FLAG('g', NULL, request, "record call chains, in samples that perf shows too", parse_call_chains),
+		OPT_CALLBACK(0, "call-graph", request, "method", "the same, by fp, dwarf[,bytes] or lbr; or none", parse_call_graph),
 		OPT_BOOL(0, "all-user", &request->all_user, "sample only user space"),
 		OPT_BOOL(0, "all-kernel", &request->all_kernel, "sample only the kernel"),
 		OPT_BOOL('d', "data", &record->data_addresses, "record data addresses"),
@@ -212,6 +243,9 @@ static void check_options(const struct record_command *record)
 	    !request_watches_cpus(request))
 		cli_usage_error("nothing to record: give a command, -p PID or -a");
 	target_check(request);
+	if (request->unwinding == UNWIND_LBR && request->branch_sample_type)
+		cli_usage_error(
+			"--call-graph lbr takes the branch records for calls; drop -b and -j, or use -g");
 	if (request->freq && request->period)
 		cli_usage_error("-F and -c both set the rate: give one");
 	if (request->exact && record->engine == ENGINE_HW)

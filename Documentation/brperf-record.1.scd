@@ -82,10 +82,18 @@ records or throttling.
 	time, so it does not follow a clock that is set or slewed during the run.
 
 *-g*
-	Record call chains by frame pointer. Hardware engine only.
+	Record call chains in samples of time that perf shows too, and make the call
+	table the default of *report*. The hardware engine follows frame pointers.
+	The software engine unwinds by _.eh_frame_, and does so without *-g* as
+	well, for brperf's own views. With *-b*, each branch stack has its call
+	chain. See _call-stacks.md_.
 
-*--call-graph* *fp*
-	The same as *-g*.
+*--call-graph* fp|dwarf[,_bytes_]|lbr|none
+	As *-g*. On the hardware engine, *fp* follows frame pointers, *dwarf* puts
+	the top _bytes_ of the stack (8192) in the file for views to unwind, and
+	*lbr* uses Intel's LBR call stack. On the software engine *fp* and *dwarf*
+	are the same, and no stack bytes reach the file. *none* records no call
+	stacks at all.
 
 *--all-user*
 	Sample only user space.

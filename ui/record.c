@@ -43,6 +43,8 @@ static bool has_all_defaults(const struct record_request *request)
 static void apply_defaults(struct record_request *request)
 {
 	request->default_events = !request->events.nr;
+	if (request->unwinding == UNWIND_LBR)
+		branch_filter_parse(BRANCH_FILTER_CALL_STACK, &request->branch_sample_type, NULL);
 	request->default_branches = has_all_defaults(request);
 	if (request->default_branches)
 		branch_filter_parse(BRANCH_FILTER_DEFAULT, &request->branch_sample_type, NULL);
@@ -82,6 +84,9 @@ static int software_can(struct record_request *request, struct error *err)
 	choose_default_events(request, ENGINE_SOFT);
 	if (!wants_stacks(request))
 		return error_set(err, "the software engine records only branch stacks: add -b");
+	if (request->unwinding == UNWIND_LBR)
+		return error_set(err,
+				 "the software engine has no LBR call stacks; it unwinds with -g");
 	if (request->all_kernel)
 		return error_set(err,
 				 "the software engine cannot see into the kernel (--all-kernel)");
@@ -128,6 +133,22 @@ static int run_software(struct run *run, struct record_result *result, struct er
 	return soft_record(run->request, result, &run->notes, err);
 }
 
+/* As in perf, -g without -b samples time alone. It does not change which engine is chosen. */
+static void drop_default_branches(struct run *run)
+{
+	struct record_request *request = run->request;
+	struct out details = { 0 };
+	struct error refusal;
+
+	if (!request->call_graph || !request->default_branches)
+		return;
+	if (run->engine == ENGINE_HW || !hardware_try(request, &details, &refusal) ||
+	    software_can(request, &refusal) < 0)
+		request->branch_sample_type = 0;
+	choose_default_events(request, ENGINE_HW);
+	out_free(&details);
+}
+
 static int run_engine(struct run *run, struct record_result *result, struct error *err)
 {
 	struct record_request *request = run->request;
@@ -140,6 +161,7 @@ static int run_engine(struct run *run, struct record_result *result, struct erro
 		return software_can(request, err) < 0 ? -1 : run_software(run, result, err);
 	}
 	choose_default_events(request, ENGINE_HW);
+	drop_default_branches(run);
 	run->engine_title = "hardware engine";
 	ret = hardware_record(request, automatic || run->all_defaults, result, &run->notes, err);
 	if (ret != HARDWARE_REFUSED)

@@ -74,6 +74,7 @@ same_as_perf() {
 	same_as_perf intel-lbr -b -D 10
 	same_as_perf intel-lbr -b -i -F 997
 	same_as_perf no-pmu -e cpu-clock -g
+	same_as_perf intel-lbr -e cycles --call-graph lbr
 	same_as_perf no-pmu -e cycles
 }
 

@@ -230,7 +230,8 @@ misuse() {
 	misuse "size such as 4M" -m 99G true
 	misuse "there is no process 4194304" -e cpu-clock -p 4194304
 	misuse "no CPU 65535" -e cpu-clock -C 65535 true
-	misuse "only 'fp'" --call-graph dwarf true
+	misuse "did you mean dwarf" --call-graph dwraf true
+	misuse "from 1 to 65528" --call-graph dwarf,70000 true
 	misuse "add -b" --engine soft -e cpu-clock true
 	misuse "--exact needs the software engine" --engine hw --exact true
 	misuse "not supported" --switch-output true

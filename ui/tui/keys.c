@@ -5,8 +5,9 @@
 
 #define TABLE KEYMAP_TABLE
 #define CODE KEYMAP_CODE
+#define CALLS KEYMAP_CALLS
 #define BOTH (KEYMAP_TABLE | KEYMAP_CODE)
-#define ALL (BOTH | KEYMAP_TEXT)
+#define ALL (BOTH | CALLS | KEYMAP_TEXT)
 
 #define KEYS_WIDTH 18
 
@@ -22,6 +23,8 @@ static const struct binding {
 	  { KEY_ENTER, 'a', KEY_RIGHT },
 	  ACTION_ENTER,
 	  "Annotate, with the cursor on this row's code" },
+	{ TABLE, { 'c', '+' }, ACTION_CALLS, "The callers and callees of this row's function" },
+	{ TABLE, { 'C' }, ACTION_CALL_TREE, "The call tree of the whole program" },
 	{ TABLE, { 's' }, ACTION_SORT, "Choose the column to sort by" },
 	{ TABLE, { '<' }, ACTION_SORT_LEFT, "Sort by the column to the left" },
 	{ TABLE, { '>' }, ACTION_SORT_RIGHT, "Sort by the column to the right" },
@@ -39,6 +42,16 @@ static const struct binding {
 	  { 'T' },
 	  ACTION_CHOOSE_TABLE,
 	  "Choose another table: blocks, loops, branches, overhead" },
+
+	{ CALLS, { 0 }, ACTION_NONE, "The call tree" },
+	{ CALLS, { KEY_ENTER, '+' }, ACTION_TOGGLE, "Open or close this line" },
+	{ CALLS, { KEY_RIGHT }, ACTION_EXPAND, "Open it" },
+	{ CALLS, { KEY_LEFT, '-' }, ACTION_COLLAPSE, "Close it, or go to its parent" },
+	{ CALLS, { 'H' }, ACTION_HOTTEST, "Open the hottest path below it" },
+	{ CALLS, { 'a' }, ACTION_ENTER, "Annotate; a caller at its call" },
+	{ CALLS, { 'c' }, ACTION_CALLS, "The callers and callees of this line's function" },
+	{ CALLS, { 'C' }, ACTION_CALL_TREE, "The call tree of the whole program" },
+	{ CALLS, { KEY_ESCAPE, KEY_BACKSPACE }, ACTION_BACK, "Go back from where those led" },
 
 	{ CODE, { 0 }, ACTION_NONE, "The code" },
 	{ CODE,
@@ -88,10 +101,11 @@ static const struct binding {
 	{ ALL, { KEY_END, 'G' }, ACTION_LAST, "To the last line" },
 	{ ALL, { '[' }, ACTION_SCROLL_LEFT, "Scroll long text to the left" },
 	{ ALL, { ']' }, ACTION_SCROLL_RIGHT, "Scroll long text to the right" },
-	{ TABLE, { 'h', '?', KEY_F1 }, ACTION_HELP, "This help" },
+	{ TABLE | CALLS, { 'h', '?', KEY_F1 }, ACTION_HELP, "This help" },
 	{ CODE, { 'h', KEY_F1 }, ACTION_HELP, "This help" },
 	{ TABLE, { 'q' }, ACTION_CLOSE, "Leave" },
 	{ CODE, { 'q', KEY_ESCAPE }, ACTION_CLOSE, "Close this function; leave after the last" },
+	{ CALLS, { 'q' }, ACTION_CLOSE, "Close" },
 	{ KEYMAP_TEXT, { 'q', KEY_ESCAPE, KEY_ENTER }, ACTION_CLOSE, "Close" },
 	{ KEYMAP_TEXT, { KEY_LEFT, KEY_BACKSPACE }, ACTION_CLOSE, "Close" },
 	{ ALL, { 'Q' }, ACTION_QUIT, "Leave at once, as Ctrl-C does" },

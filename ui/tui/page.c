@@ -44,6 +44,9 @@ int tui_key(struct tui *tui)
 
 struct annotator *tui_annotator(struct tui *tui, const struct profile_event *event)
 {
+	/* The timer's samples belong with the branch stacks of their recording. */
+	if (event == tui->view->profile->timer && tui->view->profile->events.nr)
+		event = tui->view->profile->events.v[0];
 	vec_for_each(annotator, &tui->annotators)
 		vec_for_each(member, &(*annotator)->events)
 			if (*member == event)

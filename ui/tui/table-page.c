@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "ui/tui/calls-page.h"
 #include "util/base/text.h"
 
 static const struct row *current_row(const struct table_page *self)
@@ -264,6 +265,12 @@ static bool table_page_act(struct tui *tui, struct page *page, enum action actio
 	case ACTION_ENTER:
 		annotate_row(tui, self);
 		break;
+	case ACTION_CALLS:
+	case ACTION_CALL_TREE:
+		open_calls(tui, table_page_table(self)->event, &self->given->calls,
+			   action == ACTION_CALLS && current_row(self) ? current_row(self)->symbol :
+									 NULL);
+		break;
 	case ACTION_BACK:
 		undo_narrowing(tui, self);
 		break;
@@ -343,7 +350,7 @@ static void table_page_free(struct page *page)
 
 static const struct page_ops table_page_ops = {
 	.keymap = KEYMAP_TABLE,
-	.hints = "h help  q leave  Enter annotate  s sort  / filter  i details  d t zoom  "
+	.hints = "h help  q leave  Enter annotate  c calls  s sort  / filter  i details  d t zoom  "
 		 "T table  v pane  B legend",
 	.draw = table_page_draw,
 	.act = table_page_act,

@@ -56,6 +56,7 @@ struct profile_config tui_profile_config(struct tui *tui)
 		.ranges = true,
 		.hits = true,
 		.details = true,
+		.stack_tallies = true,
 		.progress = on_progress,
 		.progress_context = tui,
 	};

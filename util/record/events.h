@@ -8,6 +8,7 @@
 #include "util/base/vec.h"
 
 #define EVENTS_DEFAULT "{branch-instructions:ppp,branch-misses}:S"
+#define BRANCH_FILTER_CALL_STACK "u,stack,no_cycles,no_flags,hw_index" /* --call-graph lbr */
 #define BRANCH_FILTER_DEFAULT "any,counter"
 
 enum event_kind {

@@ -2,9 +2,13 @@
 /* The attributes, bit for bit as perf 6.12 sets them; see tests/shell/record-attrs.bats. */
 #include "util/record/plan.h"
 
+#include <sys/utsname.h>
+
 #include "util/record/hardware.h"
 #include "util/record/proc.h"
+#include "util/unwind/registers.h"
 
+#define DEFAULT_STACK_BYTES 8192
 #define MAX_PRECISE 3
 #define BRS_EVENT "branch-brs"
 #define BRS_PERIOD 1000003 /* a prime, so that it does not keep step with a loop */
@@ -68,6 +72,19 @@ static void set_rate(const struct record_request *request, struct planned_event 
 		attr->sample_type |= PERF_SAMPLE_PERIOD;
 }
 
+static void set_call_chains(const struct record_request *request, struct perf_event_attr *attr)
+{
+	struct utsname host;
+
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+	if (request->unwinding != UNWIND_DWARF || uname(&host))
+		return;
+	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->sample_regs_user = unwind_register_mask(host.machine);
+	attr->sample_stack_user = request->stack_bytes ?: DEFAULT_STACK_BYTES;
+	attr->exclude_callchain_user = 1;
+}
+
 static void set_sample_type(const struct record_request *request, struct planned_event *event)
 {
 	struct perf_event_attr *attr = &event->attr;
@@ -79,7 +96,7 @@ static void set_sample_type(const struct record_request *request, struct planned
 		return;
 	attr->sample_type |= request->extra_sample_type;
 	if (request->call_graph)
-		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+		set_call_chains(request, attr);
 	if (attr->type == PERF_TYPE_TRACEPOINT)
 		attr->sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
 	attr->branch_sample_type = event->spec.has_branch_type ? event->spec.branch_type :
@@ -167,7 +184,7 @@ static void set_tracking(const struct record_request *request, struct perf_event
 {
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
 	attr->ksymbol = attr->bpf_event = 1;
-	attr->mmap_data = !!(request->extra_sample_type & PERF_SAMPLE_ADDR);
+	attr->mmap_data = request_maps_data(request);
 }
 
 /* A reader must find a record's event before it knows the layout, if layouts differ. */

@@ -5,6 +5,7 @@
 
 #include <time.h>
 
+#include "util/data/abi.h"
 #include "util/record/control.h"
 #include "util/record/events.h"
 
@@ -65,6 +66,12 @@ struct record_result {
 	u64 lost; /* records */
 	char text[512]; /* what the engine adds to the closing line */
 };
+
+/* perf's unwinder reads .eh_frame through the maps of data. */
+static inline bool request_maps_data(const struct record_request *request)
+{
+	return request->extra_sample_type & PERF_SAMPLE_ADDR || request->unwinding == UNWIND_DWARF;
+}
 
 static inline bool request_attaches(const struct record_request *request)
 {

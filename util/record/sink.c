@@ -323,7 +323,7 @@ int sink_process(struct sink *sink, u32 pid, u64 time, struct error *err)
 			ret = proc_maps_read(&maps, *tid, err);
 	}
 	vec_for_each(map, &maps)
-		if (map->prot & PROT_EXEC)
+		if (map->prot & PROT_EXEC || request_maps_data(sink->request))
 			sink_map(sink, (struct sink_origin){ pid, pid, time }, map);
 	proc_maps_free(&maps);
 	vec_free(&tids);

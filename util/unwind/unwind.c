@@ -114,15 +114,6 @@ static bool step_from_innermost(struct walk *walk, const struct frame_rule *rule
 	return step_by_rule(walk, rule, caller);
 }
 
-static enum frame_kind kind_of(const struct walk *walk, const struct frame_rule *rule, bool running)
-{
-	if (rule->kind == FRAME_INNERMOST && !running)
-		return FRAME_UNKNOWN;
-	if (rule->kind == FRAME_PLAIN && walk->program->only_frame_pointers && !running)
-		return FRAME_UNKNOWN;
-	return rule->kind;
-}
-
 static ALWAYS_INLINE bool step(struct walk *walk, const struct frame_rule *rule,
 			       enum frame_kind kind, struct unwound_frame *caller)
 {
@@ -147,7 +138,8 @@ bool unwind(struct unwinder *unwinder, const struct unwind_program *program,
 	memcpy(walk.values, registers->values, sizeof(walk.values));
 	rule = rule_at(unwinder, program, registers->pc) ?: &no_frame_rule;
 	for (;;) {
-		enum frame_kind kind = kind_of(&walk, rule, running);
+		enum frame_kind kind = rule->kind == FRAME_INNERMOST && !running ? FRAME_UNKNOWN :
+										   rule->kind;
 		struct unwound_frame caller;
 
 		if (kind == FRAME_OUTERMOST)

@@ -23,7 +23,6 @@ struct unwind_program {
 	/* Optional: a word that is not in the copy. */
 	bool (*read_word)(void *context, u64 address, u64 *word);
 	void *context;
-	bool only_frame_pointers;
 };
 
 extern const struct frame_rule no_frame_rule;
