@@ -11,7 +11,7 @@ BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DBRPERF_VERSION='
 	-I. -pthread
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 LIBS := -Wl,--as-needed -ldw -lelf -lZydis -liberty -llzma -lmd -lzstd -ltraceevent -lslang \
-	-lsqlite3 -lm
+	-lsqlite3 -lz -lprotobuf-nanopb -lm
 
 O ?= build
 LIB_SOURCES := $(sort $(wildcard util/*/*.c util/soft/*/*.c ui/*.c ui/*/*.c))
@@ -79,6 +79,16 @@ ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
 %/util/soft/x86/agent-image.o: private BASE_FLAGS += -DAGENT_IMAGE='"$(O)/agent/image"'
 $(O)/obj/util/soft/x86/agent-image.o $(O)/asan/util/soft/x86/agent-image.o: $(O)/agent/image
 endif
+
+# The page's modules become one script: they only import from each other, and main.js starts them.
+PAGE_MODULES := $(filter-out %/main.js,$(sort $(wildcard ui/html/web/*.js))) ui/html/web/main.js
+$(O)/page.js: $(PAGE_MODULES)
+	$(call say,JOIN)
+	@mkdir -p $(@D)
+	$(Q)sed '/^import /d; s/^export //' $^ >$@
+
+%/ui/html/page.o: private BASE_FLAGS += -Wa,-I$(O)
+$(O)/obj/ui/html/page.o $(O)/asan/ui/html/page.o: $(O)/page.js ui/html/web/page.css
 
 check-packages:
 	@CC='$(CC)' scripts/packages check build
@@ -166,6 +176,11 @@ help:
 		format 'lay out the C files' \
 		clean 'remove what was built'
 	@echo '(*) installs missing packages with apt-get, and says so first'
+
+# Only for the checks and tests of the HTML page.
+node_modules: package-lock.json
+	npm ci --silent --ignore-scripts
+	@touch $@
 
 lint:
 	@scripts/lint

@@ -16,8 +16,9 @@ static const struct command {
 	{ "explain", cmd_explain, "say why the hot code is slow, and what to try" },
 	{ "script", cmd_script, "print the samples, as perf script does" },
 	{ "diff", cmd_diff, "compare the blocks of two recordings" },
-	{ "export", cmd_export, "write a block database, a PGO profile or a graph" },
+	{ "export", cmd_export, "write a web page, a flame graph, a database or a PGO profile" },
 	{ "bench", cmd_bench, "time a snippet or a recorded block in cycles" },
+	{ "archive", cmd_archive, "pack a recording's binaries for another machine" },
 	{ "evlist", cmd_evlist, "list the events of a recording" },
 	{ "buildid-list", cmd_buildid_list, "list the build-ids of a recording" },
 	{ "help", cmd_help, "show the manual page of a command" },
@@ -40,11 +41,11 @@ int builtin_print_list(struct error *err)
 
 static void refuse_if_perf_has(const char *name)
 {
-	static const char *const lacking[] = { "archive", "buildid-cache", "c2c",    "config",
-					       "data",	  "ftrace",	   "inject", "kmem",
-					       "kvm",	  "list",	   "lock",   "mem",
-					       "probe",	  "sched",	   "stat",   "timechart",
-					       "top",	  "trace" };
+	static const char *const lacking[] = { "buildid-cache", "c2c",	  "config",    "data",
+					       "ftrace",	"inject", "kmem",      "kvm",
+					       "list",		"lock",	  "mem",       "probe",
+					       "sched",		"stat",	  "timechart", "top",
+					       "trace" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(lacking); i++) {
 		if (!strcmp(lacking[i], name))

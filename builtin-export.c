@@ -3,7 +3,7 @@
 
 #include "builtin.h"
 #include "ui/cli.h"
-#include "ui/view.h"
+#include "ui/html/profile-page.h"
 #include "util/export/destination.h"
 #include "util/export/export.h"
 
@@ -13,6 +13,7 @@ struct export_command {
 	struct view_options view;
 	const char *output; /* NULL: standard output */
 	int format, blocks; /* UNSET, or as given */
+	struct page_options page;
 };
 
 static void parse_options(struct export_command *command, int argc, char **argv)
@@ -28,12 +29,19 @@ static void parse_options(struct export_command *command, int argc, char **argv)
 		OPT_STRING('o', "output", &command->output, "file", "write here, not to stdout"),
 		OPT_CHOICE(0, "blocks", &command->blocks, block_kind_names,
 			   "a row for each ending branch, exact range or basic block"),
+		OPT_BOOL(0, "no-inline", &command->page.without_inlined,
+			 "leave inlined calls out of call stacks"),
+		OPT_BOOL(0, "no-source", &command->page.without_source,
+			 "leave the source text out of a page"),
+		OPT_STRING(0, "prefix", &command->page.annotator.prefix, "directory",
+			   "look for a page's source files under here"),
 		OPT_HEADING("Filters"),
 		VIEW_FILTER_OPTIONS(&command->view),
 		OPT_HEADING("Symbols"),
 		VIEW_SYMBOL_OPTIONS(&command->view),
 		OPT_END(),
 	};
+	struct error err;
 
 	cli_parse(&(struct command_line){ "brperf export [-i <file>]... [<options>]", options,
 					  false },
@@ -43,7 +51,10 @@ static void parse_options(struct export_command *command, int argc, char **argv)
 	if (command->output && !strcmp(command->output, "-"))
 		command->output = NULL;
 	if (command->format == UNSET)
-		command->format = export_format_of_path(command->output ?: "");
+		command->format = export_format_of_path(command->output ?: "", &err);
+	if (command->format < 0)
+		cli_usage_error("%s", err.text);
+	command->page.annotator.symfs = command->view.search.symfs;
 }
 
 static void refuse_input(const char *output, const char *input)
@@ -79,26 +90,44 @@ static void check_options(const struct export_command *command)
 	if (command->format == EXPORT_DOT && !view->filter.symbols && !view->filter.dsos)
 		cli_usage_error(
 			"a graph is of a function; name it with --symbols, or a binary without symbols with --dsos");
-	if (command->format == EXPORT_SQLITE && !command->output && isatty(STDOUT_FILENO))
-		cli_usage_error("a database is not for a terminal; name a file with -o");
+	if (!export_suits_terminal(command->format) && !command->output && isatty(STDOUT_FILENO))
+		cli_usage_error("%s is not for a terminal; name a file with -o",
+				export_format_names[command->format]);
 	check_output(command->output, view);
+}
+
+static int write_format(struct view *view, const struct export_command *command, struct out *file,
+			struct error *err)
+{
+	struct export_request request = {
+		.format = command->format,
+		.blocks = command->blocks == UNSET ? BLOCKS_BRANCH : command->blocks,
+		.supplied = &command->view.search.supplied,
+		.inlined = !command->page.without_inlined,
+	};
+	const struct profile_config config = export_profile_config(&request);
+	int ret = view_read(view, &config, err);
+
+	if (ret == 0)
+		ret = (export_is_by_time(request.format) ? view_need_samples :
+							   view_need_stacks)(view, err);
+	if (ret == 0)
+		ret = export_write(view->profile, &request, file, err);
+	export_request_free(&request);
+	return ret;
 }
 
 static int export_view(struct view *view, const struct export_command *command, struct error *err)
 {
-	const struct profile_config config = export_profile_config(command->format);
-	const struct export_request request = {
-		.format = command->format,
-		.blocks = command->blocks == UNSET ? BLOCKS_BRANCH : command->blocks,
-		.supplied = &command->view.search.supplied,
-	};
 	struct out file = { 0 };
 	int ret;
 
-	if (view_open(view, &command->view, true, err) < 0 || view_read(view, &config, err) < 0 ||
-	    view_need_stacks(view, err) < 0)
+	if (view_open(view, &command->view, true, err) < 0)
 		return -1;
-	ret = export_write(view->profile, &request, &file, err);
+	if (command->format == EXPORT_HTML)
+		ret = html_write_profile(view, &command->page, &file, err);
+	else
+		ret = write_format(view, command, &file, err);
 	if (ret == 0)
 		ret = destination_write(
 			command->output, file.buf, file.len,

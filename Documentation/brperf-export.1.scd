@@ -2,7 +2,7 @@ brperf-export(1)
 
 # NAME
 
-brperf-export - write a block database, a PGO profile or a graph
+brperf-export - write a web page, a flame graph, a database or a PGO profile
 
 # SYNOPSIS
 
@@ -10,11 +10,47 @@ brperf-export - write a block database, a PGO profile or a graph
 
 # DESCRIPTION
 
-Sums the branch stacks of one recording or several, of all their events, and
-writes them for another program. Binaries are matched by build-id, so recordings
-from many machines add up.
+Sums one recording or several, and writes them for a colleague or for another
+program. Binaries are matched by build-id, so recordings from many machines add
+up.
 
 # FORMATS
+
+## By time
+
+These take any recording. They are weighted by the samples of a clock, in
+nanoseconds, or else of cycles. Without either they have the time of the branch
+stacks and no callers, or the samples of the first event. *--dsos* and
+*--symbols* keep the call stacks that end in that code.
+
+*html*
+	One page with a flame graph, a timeline, the tables and the listings. It
+	opens from disk and makes no request. See _html.md_.
+
+*svg*
+	A flame graph as a picture. It has tooltips, and no script.
+
+*folded*
+	A line for each call stack, for _flamegraph.pl_ and speedscope. The first
+	frame is the command. Inlined frames end in *\_[i]* and the kernel's in
+	*\_[k]*, and a semicolon in a name becomes a colon.
+
+*pprof*
+	For *go tool pprof*, *go build -pgo*, Parca and Pyroscope: with inlined
+	frames, functions' start lines, build-ids, and the labels *comm*, *pid* and
+	*tid*. Addresses are those of the ELF files.
+
+*callgrind*
+	For KCachegrind and *callgrind_annotate*: each instruction's *Time*,
+	*Cycles*, executions (*Ir*) and mispredicts (*Bm*) in the whole run, with
+	calls and jumps. Inlined code counts for the line that calls it. A call's
+	inclusive cost needs call stacks, and takes of each callee's figures the
+	share that it has of its time. A call that only call stacks show counts as
+	one.
+
+## Of branch stacks
+
+These sum the stacks of all events.
 
 *csv*, *json*
 	A row for each block, the dearest first. CSV has a line of column names.
@@ -29,6 +65,10 @@ from many machines add up.
 	*create_gcov --profiler=text*. The binary is the one given with *--binary*,
 	or else the busiest program that *--dsos* leaves.
 	_pgo.md_ has the recipes.
+
+*llvm-profgen-cs*
+	That binary's branch stacks with their call stacks, for a context-sensitive
+	profile from *llvm-profgen --perfscript*.
 
 *dot*
 	For Graphviz: the control-flow graph of each function in *--symbols*, as far
@@ -50,18 +90,31 @@ from many machines add up.
 ## Output
 
 *--format* _format_
-	One of the above. The default follows the output's name (_.json_; _.db_,
-	_.sqlite_, _.sqlite3_; _.dot_, _.gv_), and is otherwise *csv*.
+	One of the above. The default follows the output's name: _.html_, _.htm_;
+	_.svg_; _.folded_, _.collapsed_; _.pprof_, _.pb.gz_, _.pgo_; _.callgrind_,
+	_callgrind.out\*_; _.csv_; _.json_; _.db_, _.sqlite_, _.sqlite3_; _.dot_,
+	_.gv_. Any other extension is refused. Without one it is *csv*.
 
 *-o*, *--output* _file_
 	Write here, not to standard output. A regular file is replaced whole, or
 	after a failure not at all. An input, another recording or an ELF file is
-	never replaced. *sqlite* and *dot* hold code, so they get mode 0600 unless
-	every recording is a file that anybody may read; also with *>* _file_.
+	never replaced. *html*, *sqlite* and *dot* hold code, so they get mode 0600
+	unless every recording is a file that anybody may read; also with *>* _file_.
 
 *--blocks* *branch*|*range*|*basic*
 	A row for each ending branch (the default), exact range or basic block, as
 	in *brperf-report*(1).
+
+*--no-inline*
+	Leave inlined calls out of call stacks, so that each function has the time
+	that *report* gives it.
+
+*--no-source*
+	Leave the source text out of a page. File names, line numbers and assembly
+	stay.
+
+*--prefix* _directory_
+	Look for a page's source files under here, as in *brperf-annotate*(1).
 
 ## Filters
 
@@ -182,6 +235,13 @@ that no spreadsheet takes it for a formula.
 
 # EXAMPLES
 
+A page to send, and a profile for KCachegrind:
+
+```
+brperf export -o profile.html
+brperf export -o callgrind.out
+```
+
 The dearest basic blocks, with their code:
 
 ```
@@ -190,12 +250,17 @@ sqlite3 blocks.db 'SELECT symbol, avg_cycles, disassembly FROM blocks
                    ORDER BY cycles DESC LIMIT 3'
 ```
 
-A fleet's total, from a file for each machine:
+A fleet's hottest functions, from a file for each machine:
 
 ```
 brperf export -o "$(hostname).csv"
-duckdb -c "SELECT build_id, hex(\\"end\\"), sum(cycles) / sum(timed_count)
-           FROM read_csv('*.csv', union_by_name = true) GROUP BY ALL"
+duckdb <<'END'
+SELECT dso, symbol, count(DISTINCT filename) AS machines,
+       round(100 * sum(cycles) / sum(sum(cycles)) OVER (), 2) AS percent
+FROM read_csv('*.csv', union_by_name = true, filename = true,
+              types = {'build_id': 'VARCHAR', 'cycles': 'DOUBLE'})
+GROUP BY dso, build_id, symbol ORDER BY percent DESC LIMIT 20;
+END
 ```
 
 A picture of one function:
@@ -206,4 +271,4 @@ brperf export --format dot -S main | dot -Tsvg >main.svg
 
 # SEE ALSO
 
-*brperf-record*(1), *brperf-report*(1), *brperf-diff*(1)
+*brperf-record*(1), *brperf-report*(1), *brperf-diff*(1), *brperf-archive*(1)

@@ -201,6 +201,11 @@ A list, with commas between, of:
 	A name from a PMU's _events_ folder in sysfs, or the CPU maker's, which
 	libpfm4 resolves.
 
+*taken-branches*
+	What PGO should sample on: Intel's *br_inst_retired.near_taken* or AMD's
+	*retired_taken_branch_instructions*. The software engine spaces all its
+	stacks by taken branches, and takes this name for *branch-instructions*.
+
 *r20c4*
 	A raw code in hexadecimal.
 

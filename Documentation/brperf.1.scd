@@ -47,10 +47,13 @@ the commands that both have take the same options.
 	Compare the blocks of two recordings.
 
 *export*
-	Write a block database, a PGO profile or a graph.
+	Write a web page, a flame graph, a database or a PGO profile.
 
 *bench*
 	Time a snippet or a recorded block in cycles.
+
+*archive*
+	Pack a recording's binaries for another machine.
 
 *evlist*
 	List the events of a recording.

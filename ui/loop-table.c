@@ -284,9 +284,8 @@ static void free_loops(void *loops)
 	loops_free(loops);
 }
 
-static struct table *loop_table_new(const struct profile *profile,
-				    const struct profile_event *event, const struct stack_log *log,
-				    const struct report_options *options)
+struct table *loop_table_new(const struct profile *profile, const struct profile_event *event,
+			     const struct stack_log *log, const struct report_options *options)
 {
 	struct table *table = table_new(profile, event);
 	struct loops *loops = arena_alloc(&table->arena, sizeof(*loops));

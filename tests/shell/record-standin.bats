@@ -84,6 +84,11 @@ refuses() {
 		LIBPFM_FORCE_PMU=skl records intel-lbr -e $name -b
 		assert_matches "$opened" 'type=4 config=0x(..)?20c4 '
 	done
+	LIBPFM_FORCE_PMU=skl records intel-lbr -e taken-branches:u -b
+	assert_matches "$opened" 'type=4 config=0x(..)?20c4 '
+	# AMD's manual for Zen 4 gives retired taken branches as PMCx0C4.
+	LIBPFM_FORCE_PMU=amd64_fam19h_zen4 records amd-lbr -e taken-branches:u -b
+	assert_matches "$opened" 'type=4 config=0x(..00)?c4 '
 }
 
 @test "refusals: the machine" {

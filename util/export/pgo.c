@@ -3,73 +3,38 @@
 
 #include <math.h>
 
-#include "util/base/file.h"
 #include "util/base/text.h"
-
-/* What each tool takes for an address outside the binary. */
-#define LLVM_OUTSIDE 1
-#define BOLT_OUTSIDE 0
-
-enum preference { ANY_CODE, A_LIBRARY, A_PROGRAM, SUPPLIED };
-
-struct candidate {
-	struct binary *key;
-	enum preference preference;
-	u64 count;
-};
-
-static enum preference preference_of(struct binary *binary, const string_vec *supplied)
-{
-	const char *name = binary_label(binary);
-
-	vec_for_each(path, supplied) {
-		if (binary_file(binary) && same_file(*path, binary_file(binary)))
-			return SUPPLIED;
-	}
-	if (binary_kind(binary) != BINARY_FILE)
-		return ANY_CODE;
-	return ends_with(name, ".so") || strstr(name, ".so.") ? A_LIBRARY : A_PROGRAM;
-}
+#include "util/export/program-choice.h"
 
 struct binary *pgo_choose_binary(const struct profile_event *event, const string_vec *supplied,
 				 struct notes *notes, struct error *err)
 {
-	HASH(struct candidate) candidates = { 0 };
-	struct candidate best = { 0 };
-	size_t rivals = 0;
+	struct program_choice choice = { 0 };
 	char id[BUILD_ID_TEXT_SIZE];
+	struct binary *best;
 
 	vec_for_each(range, &event->ranges) {
-		if (range->key.binary && !range->filtered_out)
-			hash_get(&candidates, range->key.binary)->count += range->stats.count;
+		if (!range->filtered_out)
+			program_choice_add(&choice, range->key.binary, range->stats.count);
 	}
-	vec_for_each(other, &candidates) {
-		other->preference = preference_of(other->key, supplied);
-		if (other->preference > best.preference ||
-		    (other->preference == best.preference && other->count > best.count))
-			best = *other;
-	}
-	vec_for_each(other, &candidates)
-		rivals += other->preference == best.preference && other->key != best.key;
-	hash_free(&candidates);
-
-	if (!best.key || (supplied->nr && best.preference != SUPPLIED)) {
+	best = program_choice_finish(&choice, supplied);
+	if (!best || (supplied->nr && choice.preference != PREFER_SUPPLIED)) {
 		error_format(
 			err,
 			"no branch was recorded in %s; 'brperf buildid-list' names the binaries",
 			supplied->nr ? supplied->v[0] : "the chosen code");
 		return NULL;
 	}
-	if (binary_problem(best.key)) {
-		error_format(err, "%s", binary_problem(best.key));
+	if (binary_problem(best)) {
+		error_format(err, "%s", binary_problem(best));
 		return NULL;
 	}
-	if (rivals || best.preference < A_PROGRAM)
+	if (choice.has_rivals || choice.preference < PREFER_PROGRAM)
 		notes_add(notes,
 			  "this profile is of %s (build-id %s); --binary or --dsos picks another",
-			  binary_path(best.key),
-			  *build_id_text(binary_build_id(best.key), id) ? id : "none");
-	return best.key;
+			  binary_path(best),
+			  *build_id_text(binary_build_id(best), id) ? id : "none");
+	return best;
 }
 
 struct link {

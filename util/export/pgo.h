@@ -5,6 +5,10 @@
 
 #include "util/profile/profile.h"
 
+/* What each tool takes for an address outside the binary. */
+#define LLVM_OUTSIDE 1
+#define BOLT_OUTSIDE 0
+
 /*
  * The busiest binary that the filters leave: one of @supplied if there is one, or else a program
  * rather than a library. NULL if there is none, or if its file is not at hand.

@@ -256,6 +256,9 @@ struct resolved_stack {
 	const struct sample *sample;
 	const struct step *steps; /* oldest first */
 	size_t nr_steps;
+	/* With config.visit_chains: in user space, the instruction and then return addresses. */
+	const struct place *chain;
+	size_t chain_length;
 };
 
 /* Each part costs time, so ask only for what the view shows. */
@@ -274,10 +277,12 @@ struct profile_config {
 	unsigned int tally_fields;
 	/* All stacks go to events.v[0], whatever their event, with the counters matched by name. */
 	bool merge_events;
+	bool merge_pmus; /* a hybrid CPU has each event once, under the first PMU's name */
 
 	/* Sees each stack in time order: one call at a time, but on any thread. May be NULL. */
 	void (*visit_stack)(void *context, const struct resolved_stack *stack);
 	void *visit_context;
+	bool visit_chains;
 	/* On the caller's thread. @done is in [0, 1], or negative if unknown. False cancels. */
 	bool (*progress)(void *context, double done, u64 samples);
 	void *progress_context;

@@ -352,12 +352,22 @@ static bool report_progress(const struct reading *reading)
 	       config->progress(config->progress_context, done, reading->samples);
 }
 
+/* As "cpu_core/cycles/P" and "cpu_atom/cycles/P" do. */
+static bool differ_only_in_pmu(const char *a, const char *b)
+{
+	const char *a_rest = strchr(a, '/'), *b_rest = strchr(b, '/');
+
+	return a_rest && b_rest && !strcmp(a_rest, b_rest);
+}
+
 /* The event of an earlier recording that @event adds to, or NULL. */
 static struct event_tables *find_match(const struct profile *profile,
 				       const struct profile_event *event)
 {
 	vec_for_each(other, &profile->events) {
 		if (profile->config.merge_events ||
+		    (profile->config.merge_pmus &&
+		     differ_only_in_pmu((*other)->event->name, event->event->name)) ||
 		    ((*other)->header != event->header &&
 		     !strcmp((*other)->event->name, event->event->name)))
 			return container_of(*other, struct event_tables, head);

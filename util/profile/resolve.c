@@ -350,6 +350,18 @@ void resolver_fold(struct resolver *resolver, struct raw_counts *counts)
 	raw_counts_free(counts);
 }
 
+static void resolve_chain(struct resolver *resolver, const struct session_item *item)
+{
+	resolver->chain.nr = 0;
+	call_chain_read(&resolver->call_chain, resolver->session->header, item->sample, item->space,
+			UINT32_MAX);
+	vec_for_each(frame, &resolver->call_chain.frames) {
+		if (frame->cpumode == PERF_RECORD_MISC_USER)
+			vec_push(&resolver->chain,
+				 locate(resolver, item->space, frame->address).place);
+	}
+}
+
 void resolver_visit(struct resolver *resolver, const struct session_item *item)
 {
 	const struct profile_config *config = &resolver->profile->config;
@@ -373,9 +385,11 @@ void resolver_visit(struct resolver *resolver, const struct session_item *item)
 			   .type = entry->type,
 			   .mispredicted = entry->mispred });
 	}
+	if (config->visit_chains)
+		resolve_chain(resolver, item);
 	config->visit_stack(config->visit_context,
-			    &(struct resolved_stack){ sample, resolver->steps.v,
-						      resolver->steps.nr });
+			    &(struct resolved_stack){ sample, resolver->steps.v, resolver->steps.nr,
+						      resolver->chain.v, resolver->chain.nr });
 }
 
 void resolver_free(struct resolver *resolver)
@@ -385,4 +399,6 @@ void resolver_free(struct resolver *resolver)
 	vec_free(&resolver->tables);
 	hash_free(&resolver->contexts);
 	vec_free(&resolver->steps);
+	vec_free(&resolver->chain);
+	call_chain_free(&resolver->call_chain);
 }

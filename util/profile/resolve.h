@@ -3,6 +3,7 @@
 #ifndef BRPERF_PROFILE_RESOLVE_H
 #define BRPERF_PROFILE_RESOLVE_H
 
+#include "util/machine/call-chain.h"
 #include "util/profile/event-tables.h"
 #include "util/profile/raw-counts.h"
 
@@ -14,6 +15,8 @@ struct resolver {
 	struct event_tables *timer;
 	HASH(struct sample_context) contexts;
 	VEC(struct step) steps;
+	struct call_chain call_chain;
+	VEC(struct place) chain;
 };
 
 struct event_tables *resolver_add_tables(struct resolver *resolver, const struct event *event);

@@ -11,6 +11,9 @@
 #define BRANCH_FILTER_CALL_STACK "u,stack,no_cycles,no_flags,hw_index" /* --call-graph lbr */
 #define BRANCH_FILTER_DEFAULT "any,counter"
 
+/* What PGO wants to sample on. The software engine's stacks come by taken branches in any case. */
+#define TAKEN_BRANCHES "taken-branches"
+
 enum event_kind {
 	EVENT_GENERIC, /* hardware, cache, software or rNNNN: @type and @config are known */
 	EVENT_NAMED, /* a name that only sysfs or libpfm can know, such as mem-loads */

@@ -225,7 +225,10 @@ static bool resolve_vendor(struct plan *plan, const struct event_spec *spec)
 	struct planned_event found = { 0 }, *event;
 	const struct pmu *owner = NULL;
 
-	if (!apply_vendor_name(&found, spec->base))
+	if (!strcmp(spec->base, TAKEN_BRANCHES) ?
+		    !apply_vendor_name(&found, "br_inst_retired.near_taken") &&
+			    !apply_vendor_name(&found, "retired_taken_branch_instructions") :
+		    !apply_vendor_name(&found, spec->base))
 		return false;
 	vec_for_each(pmu, &plan->pmus)
 		if (pmu->type == found.attr.type)
@@ -238,7 +241,8 @@ static bool resolve_vendor(struct plan *plan, const struct event_spec *spec)
 static int unknown_event(struct plan *plan, const struct event_spec *spec, struct error *err)
 {
 	/* The software engine has these. */
-	bool portable = !strcmp(spec->base, "mem-loads") || !strcmp(spec->base, "mem-stores");
+	bool portable = !strcmp(spec->base, "mem-loads") || !strcmp(spec->base, "mem-stores") ||
+			!strcmp(spec->base, TAKEN_BRANCHES);
 	string_vec names = { 0 };
 
 	if (!plan->pmus.nr_cores && (portable || starts_with(spec->name, "cpu/"))) {

@@ -120,6 +120,21 @@ static struct lines *lines_of(struct binary *binary)
 	return binary->lines;
 }
 
+size_t binary_backing_files(struct binary *binary, struct backing_file files[MAX_BACKING_FILES])
+{
+	size_t nr = 0;
+
+	lines_of(binary);
+	for (size_t i = 0; i < MAX_BACKING_FILES; i++) {
+		const struct elf_file *all[] = { binary->file, binary->debug,
+						 binary->shared_debug };
+
+		if (all[i])
+			files[nr++] = (struct backing_file){ all[i]->path, &all[i]->build_id };
+	}
+	return nr;
+}
+
 enum binary_state binary_state(struct binary *binary)
 {
 	file_of(binary);

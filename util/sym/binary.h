@@ -89,6 +89,17 @@ const struct build_id *binary_recorded_build_id(const struct binary *binary);
 const struct build_id *binary_build_id(struct binary *binary);
 /* The file that the code comes from, or NULL. */
 const char *binary_file(struct binary *binary);
+
+#define MAX_BACKING_FILES 3
+
+struct backing_file {
+	const char *path;
+	const struct build_id *id;
+};
+
+/* That file, and then the separate debug files that serve it. 0 if it is missing. */
+size_t binary_backing_files(struct binary *binary, struct backing_file files[MAX_BACKING_FILES]);
+
 /* EM_X86_64, EM_386, EM_AARCH64 and so on, of <elf.h>; EM_NONE without an ELF file. */
 u16 binary_machine(struct binary *binary);
 /* ET_EXEC: its addresses are the run-time ones. */
@@ -146,6 +157,7 @@ void binary_prefetch_lines(struct binary *binary, const u64 *addresses, size_t n
 struct source_frame {
 	const char *function; /* as by symbol_signature(); NULL in the last, the symbol's */
 	struct source_line source;
+	u32 start_line; /* where the function is declared; 0 if unknown */
 };
 
 /*

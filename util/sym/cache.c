@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/base/file.h"
 #include "util/base/staged-file.h"
 #include "util/base/text.h"
 #include "util/sym/elf-file.h"
@@ -87,6 +88,12 @@ static int replace_link(const char *target, const char *link)
 	return symlink(target, link) < 0 && errno != EEXIST ? -1 : 0;
 }
 
+const char *build_id_cache_folder(const char *name)
+{
+	name = strstr(name, "..") ? path_basename(name) : name + strspn(name, "/");
+	return *name && strcmp(name, "..") != 0 ? name : "[unknown]";
+}
+
 static int store(const char *name, const struct build_id *id, const char *entry,
 		 struct contents contents, struct error *err)
 {
@@ -97,9 +104,7 @@ static int store(const char *name, const struct build_id *id, const char *entry,
 	if (!root)
 		return error_set(err, "there is no build-id cache: set HOME or PERF_BUILDID_DIR");
 	build_id_text(id, text);
-	if (strstr(name, "../"))
-		name = path_basename(name);
-	name += strspn(name, "/");
+	name = build_id_cache_folder(name);
 	path = xasprintf("%s/%s/%s/%s", root, name, text, entry);
 	link = xasprintf("%s/.build-id/%.2s/%s", root, text, text + 2);
 	target = xasprintf("../../%s/%s", name, text);
@@ -131,6 +136,29 @@ int build_id_cache_add(const char *name, const char *path, const struct build_id
 	else
 		ret = error_set(err, "%s was replaced before it could be kept", path);
 	elf_file_close(file);
+	return ret;
+}
+
+int build_id_cache_import(const char *name, const struct build_id *id, const char *entry, int fd,
+			  struct error *err)
+{
+	struct file_map map;
+	struct build_id found;
+	char path[32];
+	struct stat st;
+	int ret;
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	if (strcmp(entry, "kallsyms") != 0 &&
+	    !(build_id_of_file(path, &found) && build_id_equal(&found, id)))
+		return error_set(err, "%s has not the build-id that it is filed under", name);
+	if (cache_has(id, entry))
+		return 0;
+	if (fstat(fd, &st) < 0 || file_map_fd(&map, fd, NULL) < 0)
+		return error_errno(err, "cannot read %s", name);
+	ret = store(name, id, entry, (struct contents){ map.data, map.size, file_time_ns(&st) },
+		    err);
+	file_unmap(&map);
 	return ret;
 }
 

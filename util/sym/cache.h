@@ -16,7 +16,12 @@ int build_id_cache_add(const char *name, const char *path, const struct build_id
 /* These keep the running kernel's vDSO, and its symbols if we may see their addresses. */
 int build_id_cache_add_vdso(struct error *err);
 int build_id_cache_add_kallsyms(struct error *err);
+/* Keeps the file @fd, from an archive, as an @entry that the cache lacks. */
+int build_id_cache_import(const char *name, const struct build_id *id, const char *entry, int fd,
+			  struct error *err);
 
+/* The part of a binary's @name that names its folder, which lies inside the cache. */
+const char *build_id_cache_folder(const char *name);
 /* Where the cache would hold @entry ("elf", "debug", "vdso", "kallsyms"), or NULL. Free it. */
 char *build_id_cache_path(const struct build_id *id, const char *entry);
 

@@ -62,6 +62,15 @@ void function_index_fill(struct function_index *index, Dwarf_Die *unit)
 	vec_sort(&index->ranges, compare_ranges);
 }
 
+static u32 start_line_of(Dwarf_Die *die)
+{
+	Dwarf_Attribute found;
+	Dwarf_Word line;
+
+	return dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_line, &found), &line) ? 0 :
+											    line;
+}
+
 static struct dwarf_frame inlined_frame(Dwarf_Die *die)
 {
 	const char *name = die_text(die, DW_AT_linkage_name) ?:
@@ -70,7 +79,7 @@ static struct dwarf_frame inlined_frame(Dwarf_Die *die)
 	if (!name)
 		name = die_text(die, DW_AT_name) ?: "[unknown]";
 	return (struct dwarf_frame){ name, die_number(die, DW_AT_call_file, UINT64_MAX),
-				     die_number(die, DW_AT_call_line, 0) };
+				     die_number(die, DW_AT_call_line, 0), start_line_of(die) };
 }
 
 static bool holds(const struct function_index *index, Dwarf_Die *die, u64 address)
@@ -101,7 +110,7 @@ size_t function_index_frames(const struct function_index *index, u64 address,
 	if (!at || index->ranges.v[at - 1].end <= address || !max)
 		return 0;
 	scope = index->ranges.v[at - 1].die;
-	frames[nr++] = (struct dwarf_frame){ 0 };
+	frames[nr++] = (struct dwarf_frame){ .start_line = start_line_of(&scope) };
 	while (nr < max && enter_scope(index, &scope, address))
 		if (dwarf_tag(&scope) == DW_TAG_inlined_subroutine)
 			frames[nr++] = inlined_frame(&scope);

@@ -21,6 +21,7 @@ struct dwarf_frame {
 	const char *function; /* NULL for the outermost, which has a symbol */
 	u64 call_file; /* where the next frame calls it, if it is inlined */
 	u32 call_line;
+	u32 start_line;
 };
 
 /* After index->file and index->base are set. */

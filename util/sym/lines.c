@@ -312,6 +312,7 @@ size_t lines_frames(struct lines *lines, u64 address, struct source_frame frames
 
 		frames[i].function = frame->function ? shown_name(lines, frame->function) : NULL;
 		frames[i].source = source;
+		frames[i].start_line = frame->start_line;
 		source = call_site(lines, unit, frame);
 	}
 	pthread_mutex_unlock(&lines->loading);
