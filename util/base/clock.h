@@ -17,6 +17,11 @@ static inline u64 clock_ns(clockid_t clock)
 	return (u64)now.tv_sec * NSEC_PER_SEC + (u64)now.tv_nsec;
 }
 
+static inline struct timespec timespec_of(u64 ns)
+{
+	return (struct timespec){ (time_t)(ns / NSEC_PER_SEC), (long)(ns % NSEC_PER_SEC) };
+}
+
 static inline u64 monotonic_ns(void)
 {
 	return clock_ns(CLOCK_MONOTONIC);

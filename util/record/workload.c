@@ -141,15 +141,30 @@ void workload_reaped(struct workload *workload, struct signals *signals, int wai
 		signals->fatal = signals->stop;
 }
 
+void workload_before_reaping(struct workload *workload)
+{
+	if (workload->effort)
+		effort_read_io(workload->effort);
+}
+
+static bool has_news(const struct workload *workload, int options, siginfo_t *info)
+{
+	info->si_pid = 0;
+	return !workload->ended && !waitid(P_PID, workload->pid, info, WNOHANG | options) &&
+	       info->si_pid;
+}
+
 bool workload_poll(struct workload *workload, struct signals *signals)
 {
+	siginfo_t info;
 	int status;
 
 	signals_read(signals, workload->ended ? 0 : workload->pid);
-	while (!workload->ended && waitpid(workload->pid, &status, WNOHANG | WUNTRACED) > 0) {
-		if (WIFSTOPPED(status))
-			workload_stop_with(workload, signals, WSTOPSIG(status));
-		else
+	while (has_news(workload, WSTOPPED, &info))
+		workload_stop_with(workload, signals, info.si_status);
+	if (has_news(workload, WEXITED | WNOWAIT, &info)) {
+		workload_before_reaping(workload);
+		if (waitpid(workload->pid, &status, WNOHANG) > 0)
 			workload_reaped(workload, signals, status);
 	}
 	return !workload->ended;

@@ -3,6 +3,7 @@
 #ifndef BRPERF_RECORD_WORKLOAD_H
 #define BRPERF_RECORD_WORKLOAD_H
 
+#include "util/record/effort.h"
 #include "util/record/signals.h"
 
 /* It is forked at once, but held before its exec. */
@@ -10,6 +11,7 @@ struct workload {
 	pid_t pid;
 	const char *name;
 	int channel; /* carries the release one way and a failed exec's errno the other */
+	struct effort *effort; /* NULL unless somebody asks for it */
 	bool released, ended;
 	int wait_status; /* once it has ended */
 };
@@ -38,9 +40,10 @@ bool workload_poll(struct workload *workload, struct signals *signals);
 void workload_await(struct workload *workload, struct signals *signals);
 /*
  * For a tracer, which does its own waiting and calls signals_read(): the command has stopped by
- * @signo and been left so with PTRACE_LISTEN, or it has been reaped.
+ * @signo and been left so with PTRACE_LISTEN, or it has died and is being reaped.
  */
 void workload_stop_with(struct workload *workload, struct signals *signals, int signo);
+void workload_before_reaping(struct workload *workload);
 void workload_reaped(struct workload *workload, struct signals *signals, int wait_status);
 /* Ends and reaps a command that was never released; otherwise only closes the descriptors. */
 void workload_close(struct workload *workload);

@@ -1,24 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/soft.h"
 
-#include <errno.h>
-#include <math.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "util/base/clock.h"
 #include "util/soft/estimate/block-cycles.h"
 #include "util/soft/exact/compare-runs.h"
-#include "util/soft/jit/threads.h"
+#include "util/soft/exact/follow.h"
+#include "util/soft/sample/sampling.h"
 #include "util/soft/summary.h"
+#include "util/soft/x86/agent-image.h"
 
-#define DEFAULT_OVERHEAD 1.5
-#define DEFAULT_EXTRA_OVERHEAD 5.0
-#define DEFAULT_BURST 8000
-#define SHORTEST_LOG 4096 /* the slot also holds the iovec of a writev that is being finished */
-#define EXACT_TIMER_OVERHEAD (0.2 / TIMER_SHARE) /* so the timer gets a fifth of the time */
-#define EXACT_STOPS_OVERHEAD 0.35
-#define EXACT_FIRST_WINDOW_AFTER 64
+enum run_kind { SAMPLED_RUN, TIMED_RUN, COUNTED_RUN };
 
 struct recording {
 	const struct record_request *request;
@@ -29,15 +22,13 @@ struct recording {
 	struct evidence evidence;
 	struct sink *sink;
 	struct stacks *stacks;
-	double timer_sample_ns;
-	bool began;
 };
 
 int soft_check(const struct record_request *request, struct error *err)
 {
 	struct soft_events events;
 
-	if (!tracer_available())
+	if (!agent_image_size)
 		return error_set(err, "the software engine needs x86-64");
 	if (request_watches_cpus(request))
 		return error_set(
@@ -50,24 +41,6 @@ int soft_check(const struct record_request *request, struct error *err)
 	return soft_events_plan(&events, request, err);
 }
 
-static struct workspace_plan workspaces_to_sample(u32 burst_length)
-{
-	u32 log = MAX(burst_length, SHORTEST_LOG);
-
-	return (struct workspace_plan){ .large = shape_for(log, 8 * MIB, TIMING),
-					.nr_large = 4,
-					.small = shape_for(log, MIB / 2, TIMING),
-					.nr_small = 120 };
-}
-
-static struct workspace_plan workspaces_to_count(void)
-{
-	return (struct workspace_plan){ .large = shape_for(1 << 19, 32 * MIB, COUNTING),
-					.nr_large = 16,
-					.small = shape_for(1 << 16, MIB / 2, COUNTING),
-					.nr_small = 1008 };
-}
-
 static bool wants_memory_accesses(const struct recording *recording)
 {
 	for (size_t i = 0; i < recording->events.nr; i++) {
@@ -78,90 +51,58 @@ static bool wants_memory_accesses(const struct recording *recording)
 	return recording->request->exact;
 }
 
-static struct engine engine_for(struct recording *recording, const struct strategy *strategy,
-				struct workspace_plan workspace_plan)
+static struct soft_run run_for(struct recording *recording, enum run_kind kind)
 {
-	const struct record_request *request = recording->request;
-
-	return (struct engine){
-		.request = request,
-		.strategy = strategy,
+	return (struct soft_run){
+		.request = recording->request,
 		.notes = recording->notes,
 		.signals = &recording->signals,
 		.evidence = &recording->evidence,
-		.sink = recording->sink,
-		.stacks = recording->stacks,
-		.burst_length = request->burst ?: DEFAULT_BURST,
-		.random = { monotonic_ns() },
-		.workspace_plan = workspace_plan,
+		.sink = kind == TIMED_RUN ? NULL : recording->sink,
+		.stacks = kind == TIMED_RUN ? NULL : recording->stacks,
+		.announces = kind != COUNTED_RUN,
 	};
 }
 
-/* @overhead and @extra are as for the governor. */
-static struct engine sampler_for(struct recording *recording, double overhead, double extra)
+static int follow(struct soft_run *run, enum run_kind kind, int *exec_status, struct error *err)
 {
-	u32 longest_burst = recording->request->burst ?: MOST_STRETCH * DEFAULT_BURST;
-	struct engine engine = engine_for(recording, &sampling_strategy,
-					  workspaces_to_sample(longest_burst));
+	int ret;
 
-	governor_start(&engine.governor, overhead, extra, recording->timer_sample_ns);
-	return engine;
+	soft_run_begin(run);
+	if (kind == COUNTED_RUN)
+		ret = count_command(run, err) ?: workload_check_exec(run->command, exec_status, err);
+	else
+		ret = sample_program(run, kind == TIMED_RUN ? SAMPLE_TIME_ONLY : SAMPLE_TIME_AND_BRANCHES,
+				     exec_status, err);
+	soft_run_end(run);
+	return ret;
 }
 
-static struct engine counter_for(struct recording *recording)
-{
-	struct engine engine = engine_for(recording, &exact_strategy, workspaces_to_count());
-
-	engine.window_every = EXACT_FIRST_WINDOW_AFTER;
-	governor_start(&engine.governor, 1, 0, 0);
-	return engine;
-}
-
-/* Only a write error or a program that we cannot follow ends a run before it. */
-static void await_command(struct engine *engine)
-{
-	if (!engine->command_traced && !engine->command_ended)
-		kill(engine->command->pid, SIGTERM);
-	workload_await(engine->command, engine->signals);
-	engine->wait_status = engine->command->wait_status;
-}
-
-static int run(struct recording *recording, struct engine *engine, const int stdio[3],
-	       struct error *err)
+static int run_command(struct recording *recording, struct soft_run *run, enum run_kind kind,
+		       const int stdio[3], struct run_outcome *outcome, struct error *err)
 {
 	const struct record_request *request = recording->request;
 	struct workload command;
 	int ret;
 
-	if (request->argv) {
-		if (workload_prepare(&command, request->argv, stdio, &recording->signals, err) < 0)
-			return -1;
-		engine->command = &command;
-		if (engine->effort)
-			effort_begin(engine->effort, command.pid);
-	}
-	engine->announces = !recording->began;
-	ret = engine_run(engine, err);
-	if (engine->command) {
-		if (!ret) {
-			await_command(engine);
-			ret = workload_check_exec(&command, &recording->result->exec_status, err);
-		}
-		workload_close(&command);
-		if (engine->effort)
-			effort_end(engine->effort);
-	}
-	recording->began |= !ret;
-	engine->command = NULL;
-	vec_for_each(program, &engine->programs) {
-		if (engine->wait_status)
-			explain_failed_program(*program, recording->notes);
-		free(*program);
-	}
-	vec_free(&engine->programs);
-	if (!ret && request->argv && engine->command_is_32_bit)
+	if (workload_prepare(&command, request->argv, stdio, run->signals, err) < 0)
+		return -1;
+	command.effort = &outcome->effort;
+	effort_begin(command.effort, command.pid);
+	run->command = &command;
+	ret = follow(run, kind, &recording->result->exec_status, err);
+	run->command = NULL;
+	/* With -p it only sets the duration. Any other goes on, even if we cannot record it. */
+	if (request_attaches(request) && command.released && !command.ended)
+		kill(command.pid, SIGTERM);
+	if (command.released)
+		workload_await(&command, run->signals);
+	outcome->wait_status = command.wait_status;
+	workload_close(&command);
+	effort_end(command.effort);
+	if (!ret && run->command_is_32_bit)
 		notes_add(
-			recording->notes,
+			run->notes,
 			"%s is a 32-bit program, which is beyond the software engine; it ran unrecorded",
 			request->argv[0]);
 	return ret;
@@ -172,59 +113,40 @@ static int command_stdout(const struct record_request *request)
 	return strcmp(request->output, "-") ? -1 : STDERR_FILENO;
 }
 
-static void state_timing(struct facts *facts, struct engine *engine)
-{
-	facts->cycles_per_ns = engine->clock.cycles_per_ns;
-	/* The mean, as the governor may have changed it. */
-	if (engine->governor.timer_period_ns && engine->evidence->timer_samples)
-		facts->timer_period_ns =
-			llround(engine->evidence->user_ns / engine->evidence->timer_samples);
-	else
-		facts->timer_period_ns = engine->governor.timer_period_ns;
-	facts->overhead = governor_overhead(&engine->governor);
-}
-
 static int record_once(struct recording *recording, struct error *err)
 {
-	const struct record_request *request = recording->request;
-	struct engine engine = sampler_for(recording, (request->overhead ?: DEFAULT_OVERHEAD) / 100,
-					   request->overhead ? 0 : DEFAULT_EXTRA_OVERHEAD / 100);
+	const int stdio[3] = { -1, command_stdout(recording->request), -1 };
+	struct soft_run run = run_for(recording, SAMPLED_RUN);
+	struct run_outcome outcome = { 0 };
 
-	if (run(recording, &engine, (int[]){ -1, command_stdout(request), -1 }, err) < 0)
+	if (recording->request->argv ? run_command(recording, &run, SAMPLED_RUN, stdio, &outcome, err) :
+				       follow(&run, SAMPLED_RUN, NULL, err))
 		return -1;
-	recording->result->wait_status = engine.wait_status;
-	state_timing(&recording->evidence.facts, &engine);
-	stacks_balance(recording->stacks, engine.governor.program_ns);
+	recording->result->wait_status = outcome.wait_status;
 	estimate_cycles(&recording->evidence);
-	summarise_sampling(&engine, recording->result);
+	summarise_sampling(&run, recording->result);
 	return 0;
 }
 
-static int run_replayed(struct recording *recording, struct engine *engine, struct replay *replay,
-			struct run_outcome *outcome, struct error *err)
+static int run_replayed(struct recording *recording, struct soft_run *run, enum run_kind kind,
+			struct replay *replay, struct run_outcome *outcome, struct error *err)
 {
-	int stdio[3], ret;
+	int stdio[3];
+	int ret = replay_begin(replay, stdio, err) ?:
+			  run_command(recording, run, kind, stdio, outcome, err);
 
-	engine->effort = &outcome->effort;
-	ret = replay_begin(replay, stdio, err) ?: run(recording, engine, stdio, err);
-	outcome->wait_status = engine->wait_status;
 	return replay_end(replay, outcome->effort.bytes_written, ret < 0 ? NULL : err) ?: ret;
 }
 
 static int record_twice(struct recording *recording, struct replay *replay, struct error *err)
 {
-	struct engine timed = sampler_for(
-		recording, recording->timer_sample_ns ? EXACT_TIMER_OVERHEAD : EXACT_STOPS_OVERHEAD,
-		0);
+	struct soft_run timed = run_for(recording, TIMED_RUN);
+	struct soft_run counted = run_for(recording, COUNTED_RUN);
 	struct two_runs runs = { 0 };
-	struct engine counted;
 
-	timed.sink = NULL;
-	timed.stacks = NULL;
-	if (run_replayed(recording, &timed, replay, &runs.timed, err) < 0)
+	if (run_replayed(recording, &timed, TIMED_RUN, replay, &runs.timed, err) < 0)
 		return -1;
-	recording->result->wait_status = timed.wait_status;
-	state_timing(&recording->evidence.facts, &timed);
+	recording->result->wait_status = runs.timed.wait_status;
 	if (timed.command_is_32_bit)
 		return 0;
 	if (recording->signals.stop)
@@ -232,13 +154,8 @@ static int record_twice(struct recording *recording, struct replay *replay, stru
 			err,
 			"interrupted in the first of two runs, so nothing was counted; to end a command by a signal, record it without --exact");
 
-	evidence_scale_times(&recording->evidence,
-			     calibration_useful_share(&timed.calibration,
-						      timed.governor.timer_period_ns));
-
-	counted = counter_for(recording);
 	recording->evidence.facts.exact = true;
-	if (run_replayed(recording, &counted, replay, &runs.counted, err) < 0)
+	if (run_replayed(recording, &counted, COUNTED_RUN, replay, &runs.counted, err) < 0)
 		return -1;
 	runs.interrupted = recording->signals.stop;
 	estimate_cycles(&recording->evidence);
@@ -279,8 +196,7 @@ int soft_record(const struct record_request *request, struct record_result *resu
 {
 	struct recording recording = { .request = request,
 				       .result = result,
-				       .notes = notes,
-				       .timer_sample_ns = timer_sample_cost_ns() };
+				       .notes = notes };
 	int ret = -1;
 
 	if (soft_events_plan(&recording.events, request, err) < 0 ||

@@ -1,17 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the user hears at the end of a software recording. */
 #ifndef BRPERF_SOFT_SUMMARY_H
 #define BRPERF_SOFT_SUMMARY_H
 
 #include "util/soft/exact/compare-runs.h"
-#include "util/soft/jit/engine.h"
+#include "util/soft/output/run.h"
 
-/* What the user hears at the end of a software recording. */
-
-/* Tells if the program at @path is one that cannot work while it is traced. */
-void explain_failed_program(const char *path, struct notes *notes);
-void summarise_sampling(const struct engine *engine, struct record_result *result);
+void summarise_sampling(const struct soft_run *run, struct record_result *result);
 /* Warns if the second run of --exact missed branches, and notes that in @runs. */
-void summarise_exact(const struct engine *counted, struct two_runs *runs,
+void summarise_exact(const struct soft_run *counted, struct two_runs *runs,
 		     struct record_result *result);
 
 #endif

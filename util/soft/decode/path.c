@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/decode/path.h"
 
-#include "util/soft/decode/range.h"
+#include "util/soft/x86/range.h"
 
 /* Little of what a step needs is in the CPU's caches, so the misses of a batch should overlap. */
 #define BATCH 32
@@ -16,12 +16,13 @@ static ALWAYS_INLINE location_t location_at(const struct code_map *map, struct n
 					    u64 address)
 {
 	if (unlikely(address - nearby->start >= nearby->size)) {
-		const struct region *region = code_map_region(map, address);
+		const struct code_region *region = code_map_region(map, address);
 
 		if (!region)
 			return NO_LOCATION;
-		*nearby = (struct nearby){ region->start, region->end - region->start,
-					   location_of(region->object, region->offset) };
+		*nearby = (struct nearby){ region->mapping.start,
+					   region->mapping.end - region->mapping.start,
+					   location_of(region->object, region->mapping.offset) };
 	}
 	return nearby->location + (address - nearby->start);
 }
@@ -47,6 +48,17 @@ static void find_addresses(const struct path_source *source, struct nearby *near
 	step->key.target = location_at(source->map, nearby, step->to);
 }
 
+/* The agent's copy is what ran, and outlives the process. A long range may begin before it. */
+static size_t read_code(const void *context, u64 pc, u8 *bytes)
+{
+	const struct path_source *source = context;
+	const struct block *block = cache_find_source(source->cache, pc);
+
+	if (block)
+		return cache_source(source->cache, block, bytes);
+	return source->map ? code_map_read(source->map, pc, bytes, BLOCK_MOST_BYTES) : 0;
+}
+
 u32 path_find_edge(const struct path_source *source, const struct path_step *step)
 {
 	struct evidence *evidence = source->evidence;
@@ -58,7 +70,7 @@ u32 path_find_edge(const struct path_source *source, const struct path_step *ste
 	found = (struct range_edge){ .key = step->key };
 	if (step->key.start == NO_LOCATION || step->key.target == NO_LOCATION ||
 	    step->key.end - step->key.start != step->from - step->start ||
-	    !range_describe(source, step->start, step->from, &found))
+	    !range_describe(evidence, read_code, source, step->start, step->from, &found))
 		return NO_EDGE;
 	*hash_get(&evidence->edges, step->key) = found;
 	return evidence->edges.nr - 1;
@@ -150,7 +162,7 @@ void path_keep_code(const struct path_source *source, u32 *seen)
 {
 	for (u32 nr = cache_nr_blocks(source->cache); *seen < nr; ++*seen) {
 		const struct block *block = cache_block(source->cache, *seen);
-		const struct region *region = block->flags & BLOCK_CHECKED ?
+		const struct code_region *region = block->flags & BLOCK_CHECKED ?
 						      code_map_region(source->map, block->pc) :
 						      NULL;
 		u8 bytes[BLOCK_MOST_BYTES];

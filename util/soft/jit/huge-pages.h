@@ -10,6 +10,6 @@
  */
 
 /* Makes at most one, which may take milliseconds, and tells whether it has. */
-bool huge_pages_advance(struct workspaces *all, const struct workspace *workspace);
+bool huge_pages_advance(struct workspace *workspace);
 
 #endif

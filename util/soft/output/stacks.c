@@ -197,7 +197,7 @@ void stacks_add(struct stacks *stacks, const struct stretch *stretch)
 		return;
 	stacks->evidence->facts.bursts++;
 	stacks->ns += stretch->cpu_ns;
-	stacks->time = MAX(stacks->time, monotonic_ns());
+	stacks->time = MAX(stacks->time, stretch->time);
 	pending_begin(&stacks->pending,
 		      (struct pending_origin){
 			      writer_totals(sink_writer(stacks->sink)).record_bytes, stacks->time,

@@ -19,6 +19,7 @@ void stacks_free(struct stacks *stacks);
 
 struct stretch {
 	u32 pid, tid;
+	u64 time;
 	struct path *path;
 	double branches; /* taken ones that it stands for */
 	double user_ns, cpu_ns; /* that they took, without and with the time in the kernel */

@@ -2,8 +2,10 @@
 #ifndef BRPERF_SOFT_SAMPLE_CALIBRATION_H
 #define BRPERF_SOFT_SAMPLE_CALIBRATION_H
 
+#include <sys/types.h>
+
 #include "util/soft/trace/core-clock.h"
-#include "util/soft/trace/timer.h"
+#include "util/soft/trace/timer-cost.h"
 
 /*
  * For a run that only times. The core's clock and the cost of a timer sample differ between a

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reads what a visit has found, and charges its cost. */
 #ifndef BRPERF_SOFT_SAMPLE_HARVEST_H
 #define BRPERF_SOFT_SAMPLE_HARVEST_H
 
-#include "util/soft/jit/engine.h"
+#include "util/soft/sample/sampler.h"
 
-/* Makes weighted stacks of a sampled burst that is over, and tells the governor what it cost. */
-void harvest_burst(struct engine *engine, struct thread *thread);
-/* Reads the bursts that have ended by themselves. */
-void harvest_finished(struct engine *engine);
+/* Once it is over. */
+void harvest_visit(struct sampler *sampler, const struct sampling_visit *visit);
 
 #endif

@@ -1,318 +1,341 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The one-run strategy: the program runs natively, but for a short burst now and then. */
+#include "util/soft/sample/sampling.h"
+
+#include <math.h>
+
 #include "util/base/clock.h"
-#include "util/soft/jit/entry.h"
 #include "util/soft/jit/huge-pages.h"
-#include "util/soft/jit/threads.h"
-#include "util/soft/sample/harvest.h"
+#include "util/soft/sample/following.h"
+#include "util/soft/sample/visits.h"
 #include "util/soft/trace/task-status.h"
-#include "util/soft/x86/syscalls.h"
+#include "util/soft/trace/timer-cost.h"
 
-#define STOP_NS 50e3 /* what a stop costs beyond the time that the recorder sees */
-#define STOP_ARRIVES_WITHIN_NS 60000
-#define SHORTEST_TICK_NS 100e3
+#define TIME_ONLY_SHARE 0.4 /* of which the timer gets half */
+#define SHORTEST_TICK_NS 200e3
 #define LONGEST_TICK_NS 10e6
-#define LONGEST_CONTENDED_TICK_NS 25e6
-#define TICKS_UNTIL_IDLE 8
-#define WARM_COUNTS_PER_SHARD 500
-#define COUNTS_PER_SHARD 1500
-#define MOST_TRANSLATIONS_TO_LOG 60
-#define MOST_TRANSLATIONS_TO_WARM 100
-#define MOST_TRANSLATIONS_TO_COUNT 50
-#define LOOP_LOG_NS 60e3
-#define SHORTEST_SHARE 0.07
-#define FEWEST_BLOCKS_KEPT 2000
-#define NS_PER_BLOCK_KEPT 15e3
-#define MOST_BLOCKS_KEPT 200000
+#define ACCOUNT_EVERY_NS (20 * NSEC_PER_MSEC)
+/* A program sets its limits and sandbox in its first moments, and we must see them first. */
 #define START_UP_NS 3e6
-#define LONGEST_EQUIPPING_NS 5e6
-#define CACHE_COSTS_NS 500e3
+#define WORKSPACE_COSTS_NS 1e6
+#define LARGEST_STREAM (8 * MIB)
+#define SHORTEST_LOG 4096 /* the log also holds the iovec of a writev that is being finished */
 
-static bool is_delayed(const struct engine *engine)
+static bool is_delayed(const struct sampler *sampler)
 {
-	return monotonic_ns() - engine->clock.first_ns < engine->request->delay_ms * NSEC_PER_MSEC;
+	const struct soft_run *run = sampler->run;
+
+	return monotonic_ns() - run->clock.first_ns < run->request->delay_ms * NSEC_PER_MSEC;
 }
 
-static double stop_cost(const struct engine *engine)
+/* Of the many brief processes of a script or a build, only some earn a workspace. */
+static bool is_ripe(const struct sampler *sampler, const struct sampled_thread *thread)
 {
-	return STOP_NS +
-	       governor_stop_cost(&engine->governor, (double)(monotonic_ns() - engine->stopped_at));
+	const struct sampled_process *process = sampled_process_of(thread);
+	bool is_one_of_many = sampler->run->evidence->facts.bursts;
+
+	return !sampler->has_timers || process->process.workspaces.nr ||
+	       process->user_ns >=
+		       MAX(START_UP_NS, is_one_of_many * WORKSPACE_COSTS_NS /
+						budget_burst_share(&sampler->budget) / 2);
 }
 
-/* Tells whether the thread has run since we last looked. */
-static bool note_cpu_time(struct engine *engine, struct thread *thread)
+/* A vfork child runs in its parent's memory, which that will find changed. */
+static bool borrows_memory(const struct sampler *sampler, const struct sampled_thread *thread)
 {
-	u64 before = thread->cpu_ns;
+	const struct sampled_thread *parent;
+	struct task_family family;
 
-	thread->cpu_ns = task_cpu_ns(thread->tid);
-	thread->cpu_ns = MAX(thread->cpu_ns, before);
-	engine->program_ns += (double)(thread->cpu_ns - before);
-	return thread->cpu_ns > before;
-}
-
-/* Without a timer each of our stops is a sample, of all the time since the one before. */
-static void sample_time(struct engine *engine, struct thread *thread,
-			const struct registers *registers)
-{
-	struct code_map *map = &thread->code->map;
-	double ns;
-
-	note_cpu_time(engine, thread);
-	ns = (double)(thread->cpu_ns - MIN(thread->cpu_ns_at_stop, thread->cpu_ns));
-	thread->cpu_ns_at_stop = thread->cpu_ns;
-	if (registers->syscall >= 0)
-		return;
-	if (!code_map_region(map, registers->pc))
-		code_map_refresh(map);
-	ns = MAX(ns - thread->burst_cpu_ns, 0);
-	thread->burst_cpu_ns = 0;
-	thread_add_time(engine, thread, registers->pc, ns);
-}
-
-/* News of other threads' mappings must be in before translated code is trusted. */
-static void catch_up(struct engine *engine, struct thread *thread)
-{
-	if (thread->code->users == 1) {
-		thread_read_timer(engine, thread);
-		return;
-	}
-	vec_for_each(known, &engine->threads) {
-		if (known->thread->code == thread->code)
-			thread_read_timer(engine, known->thread);
-	}
-}
-
-/* Mapping the cache is a cost of its own, and no part of what a burst costs. */
-static enum skip prepare(struct engine *engine, struct thread *thread,
-			 const struct registers *registers)
-{
-	bool was_equipped = code_is_equipped(thread->code);
-	enum skip skip = entry_prepare(engine, thread, registers);
-	u64 now = read_tsc();
-
-	if (!was_equipped) {
-		governor_charge(&engine->governor,
-				MIN(core_clock_ns(&engine->clock, now - thread->interrupted_at),
-				    LONGEST_EQUIPPING_NS));
-		thread->interrupted_at = now;
-	}
-	return skip;
-}
-
-/* A burst in a slow loop is kept short, or it would often end in another. */
-static struct burst_plan plan_burst(struct engine *engine, location_t location)
-{
-	double log_ns = shares_loop_branch_ns(&engine->shares, location) * engine->burst_length;
-	double stretch = engine->request->burst ? 1 : governor_stretch(&engine->governor);
-	double share = engine->request->burst ?
-			       1 :
-			       CLAMP(LOOP_LOG_NS / MAX(log_ns, 1), SHORTEST_SHARE, 1);
-
-	return (struct burst_plan){
-		.budgets = { engine->burst_length * share * stretch, WARM_COUNTS_PER_SHARD * share,
-			     COUNTS_PER_SHARD * share },
-		.most_translations = { MOST_TRANSLATIONS_TO_LOG, MOST_TRANSLATIONS_TO_WARM,
-				       MOST_TRANSLATIONS_TO_COUNT },
-		.reads_clock = core_clock_wants_reading(&engine->clock, &engine->random),
-	};
-}
-
-/* A new page costs as much as translating what it holds, so a process must earn its cache. */
-static u32 blocks_to_keep(const struct code *code)
-{
-	return MIN(FEWEST_BLOCKS_KEPT + code->cpu_ns / NS_PER_BLOCK_KEPT, MOST_BLOCKS_KEPT);
-}
-
-static enum skip start_burst(struct engine *engine, struct thread *thread,
-			     struct registers *registers)
-{
-	struct code *code = thread->code;
-	enum skip skip;
-
-	if (call_is_unsettled(registers))
-		return SKIP_IN_KERNEL;
-	catch_up(engine, thread);
-	governor_note_times(&engine->governor, timer_take_times(&thread->timer));
-	skip = prepare(engine, thread, registers);
-	if (skip)
-		return skip;
-	if (!entry_knows_code(code, registers->pc))
-		return SKIP_UNTRANSLATABLE;
-	if (!entry_renew_cache(engine, code))
-		return SKIP_CODE_CHANGED;
-
-	thread->plan = plan_burst(engine, code_map_locate(&code->map, registers->pc));
-	thread->credit_ns = 0;
-	entry_tidy_workspace(engine, thread, blocks_to_keep(code));
-	entry_start(thread, registers);
-	return SKIP_NONE;
-}
-
-static void on_interrupt(struct engine *engine, struct thread *thread, struct registers *registers,
-			 bool asked_for)
-{
-	enum skip skip = SKIP_NONE;
-
-	engine->expect_stop_until = 0;
-	if (asked_for && thread->timer.fd < 0)
-		sample_time(engine, thread, registers);
-	if (asked_for && engine->stacks)
-		skip = start_burst(engine, thread, registers);
-	if (skip == SKIP_THREAD_LEFT)
-		return;
-	thread_resume(engine, thread, 0);
-	if (!thread->bursting) {
-		engine->skips[skip]++;
-		if (skip > SKIP_CODE_CHANGED)
-			thread->credit_ns = 0;
-		governor_charge(&engine->governor, stop_cost(engine));
-	}
-}
-
-static void on_signal(struct engine *engine, struct thread *thread, struct registers *registers,
-		      int signal)
-{
-	thread_resume(engine, thread, signal);
-	governor_note(&engine->governor, stop_cost(engine));
-	thread_harvest(engine, thread);
-}
-
-/* Whether it has been running lately and has had @interval_ns since its last turn. */
-static bool is_due(struct engine *engine, struct thread *thread, double interval_ns)
-{
-	if (thread->timer.fd >= 0) {
-		thread->idle_ticks = !thread_read_timer(engine, thread);
-		if (!thread->idle_ticks)
-			timer_set_period(&thread->timer, engine->governor.timer_period_ns);
-		return !thread->idle_ticks && engine->stacks && thread->credit_ns >= interval_ns;
-	}
-	if (++thread->idle_ticks > TICKS_UNTIL_IDLE && thread->idle_ticks % TICKS_UNTIL_IDLE)
+	if (thread->tracee.process->workspaces.nr || !task_family(thread->pid, &family))
 		return false;
-	/* The kernel brings this up to date only at its ticks, so a running thread may seem not to
-	 * be. */
-	if (note_cpu_time(engine, thread))
-		thread->idle_ticks = 0;
-	return engine->threads.nr <= engine->governor.nr_cpus ||
-	       (double)(thread->cpu_ns - thread->cpu_ns_at_stop) >= interval_ns;
+	parent = tasks_find_member(&sampler->tasks, family.parent);
+	return parent && process_is_mapped_in(parent->tracee.process, thread->tracee.tid);
 }
 
-/*
- * A program sets its limits and sandbox in its first moments, and we must see them first. Of the
- * many brief processes of a script or a build, only those that have earned one get a cache.
- */
-static double time_before_cache(const struct engine *engine)
+/* Of those that have run of late, the one that has waited the longest. */
+static struct sampled_thread *next_to_visit(const struct sampler *sampler)
 {
-	bool one_of_many = engine->codes.nr > 1 && engine->evidence->facts.bursts;
+	struct sampled_thread *next = NULL;
+	double longest = -1;
 
-	return MAX(START_UP_NS,
-		   one_of_many ? CACHE_COSTS_NS / governor_budget(&engine->governor) : 0);
-}
+	vec_for_each(entry, &sampler->tasks.threads) {
+		struct sampled_thread *thread = entry->thread;
+		double waited_ns = sampler->has_timers ?
+					   thread->waited_ns :
+					   (double)thread->cpu_ns - (double)thread->cpu_ns_at_stop;
 
-static void visit(struct engine *engine, struct thread *thread, double interval_ns)
-{
-	struct code *code = thread->code;
-
-	if (!is_due(engine, thread, interval_ns) || thread->bursting || thread->interrupted ||
-	    thread->job_stopped || !governor_allows_burst(&engine->governor))
-		return;
-	if (engine->command_traced && !engine->command_ran)
-		return;
-	/* A process that has made threads is past its start, and they may all be brief. */
-	if (!code_is_equipped(code) && code->users == 1 && thread->timer.fd >= 0 &&
-	    thread->credit_ns < time_before_cache(engine))
-		return;
-	if (!code_is_equipped(code) && !code->refusal && !governor_allows_cache(&engine->governor))
-		return;
-	if (code->refusal && thread->timer.fd >= 0) {
-		engine->skips[code->refusal]++;
-		thread->credit_ns = 0;
-		return;
+		if (thread->has_run && !thread->nr_visits && (!next || waited_ns > longest) &&
+		    is_ripe(sampler, thread)) {
+			next = thread;
+			longest = waited_ns;
+		}
 	}
-	if (code->unwatched && code_is_equipped(code))
-		code_map_inspect(&code->map);
-	/* While nobody waits for it. */
-	if (engine->stacks)
-		code_map_outline(&code->map);
-	/* A sleeping thread is never woken. */
-	if (task_state(thread->tid) != 'R')
-		return;
-	thread->interrupted_at = read_tsc();
-	thread_interrupt(thread);
-	if (!governor_is_contended(&engine->governor))
-		engine->expect_stop_until = monotonic_ns() + STOP_ARRIVES_WITHIN_NS;
+	return next;
+}
+
+static void start_due_visits(struct sampler *sampler)
+{
+	double interval_ns = budget_burst_interval(&sampler->budget);
+	struct sampled_thread *thread;
+
+	sampler->due_ns = MIN(sampler->due_ns, interval_ns * (sampler->load.nr_cpus + 1));
+	while (sampler->due_ns >= interval_ns && sampler->visits.nr < sampler->load.nr_cpus * 2 &&
+	       (thread = next_to_visit(sampler))) {
+		enum skip refusal = thread->tracee.process->refusal;
+
+		thread->has_run = false;
+		if (task_state(thread->tracee.tid) != 'R' || borrows_memory(sampler, thread))
+			continue;
+		thread->waited_ns = 0;
+		sampler->due_ns -= interval_ns;
+		if (refusal && sampler->has_timers)
+			sampler->run->skips[refusal]++;
+		else
+			visits_start(sampler, thread);
+	}
 }
 
 /* A burst would have to wait for it, and so would the program if no CPU is free. */
-static void make_a_huge_page(struct engine *engine)
+static void make_a_huge_page(struct sampler *sampler)
 {
-	if (governor_is_contended(&engine->governor) || !governor_finds_news(&engine->governor))
+	if (cpu_load_is_high(&sampler->load) || sampler->visits.nr)
 		return;
-	vec_for_each(code, &engine->codes) {
-		vec_for_each(workspace, &(*code)->workspaces.used) {
-			if (!(*code)->bursting &&
-			    huge_pages_advance(&(*code)->workspaces, *workspace))
+	vec_for_each(entry, &sampler->tasks.threads) {
+		if (!entry->thread->has_run)
+			continue;
+		vec_for_each(workspace, &entry->thread->tracee.process->workspaces) {
+			if ((*workspace)->segment.memory && huge_pages_advance(*workspace))
 				return;
 		}
 	}
 }
 
-static void calibrate(struct engine *engine)
+static void calibrate(struct sampler *sampler)
 {
-	const struct thread *thread;
+	const struct tasks *tasks = &sampler->tasks;
+	struct soft_run *run = sampler->run;
 
-	if (!engine->threads.nr)
-		return;
-	thread = engine->threads.v[random_below(&engine->random, engine->threads.nr)].thread;
-	calibrate_beside(&engine->calibration, &engine->clock, thread->tid,
-			 engine->governor.timer_period_ns);
+	if (tasks->threads.nr)
+		calibrate_beside(&sampler->calibration, &run->clock,
+				 tasks->threads.v[random_below(&run->random, tasks->threads.nr)].key,
+				 sampler->has_timers ? sampler->events.periods_ns[0] : 0);
 }
 
-static void account(struct engine *engine)
+static void earn(struct sampler *sampler, double program_ns)
 {
-	u64 own_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), now = monotonic_ns();
-
-	if (engine->accounted_at)
-		governor_account(&engine->governor, (double)(now - engine->accounted_at),
-				 engine->program_ns, (double)(own_ns - engine->own_cpu_ns));
-	engine->accounted_at = now;
-	engine->own_cpu_ns = own_ns;
-	engine->program_ns = 0;
+	budget_earn(&sampler->budget, program_ns);
+	sampler->due_ns += program_ns;
 }
 
-/* With timers, nothing is lost by looking seldom. */
-static double longest_tick(const struct governor *governor)
+/* User time is earned as its samples come. Reading the rest interrupts the program. */
+static void account_for_kernel(struct sampler *sampler)
 {
-	return governor_is_contended(governor) && governor->timer_period_ns ?
-		       LONGEST_CONTENDED_TICK_NS :
-		       LONGEST_TICK_NS;
+	u64 cpu_ns = following_cpu_ns(sampler);
+	double unsampled_ns = (double)(cpu_ns - MIN(sampler->cpu_ns, cpu_ns));
+
+	if (sampler->has_timers)
+		unsampled_ns = unsampled_ns / (1 + budget_share(&sampler->budget)) -
+			       sampler->earned_ns;
+	earn(sampler, MAX(unsampled_ns, 0));
+	sampler->cpu_ns = cpu_ns;
+	sampler->earned_ns = 0;
+	sampler->accounted_at = monotonic_ns();
 }
 
-static u64 tick(struct engine *engine)
+static void account(struct sampler *sampler)
 {
-	double interval_ns = CLAMP(governor_interval(&engine->governor), SHORTEST_TICK_NS,
-				   longest_tick(&engine->governor));
+	u64 own_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+	unsigned int running = 0;
 
-	if (!engine->stacks)
-		calibrate(engine);
-	harvest_finished(engine);
-	make_a_huge_page(engine);
-	vec_for_each(known, &engine->threads) {
-		if (is_delayed(engine))
-			thread_skip_time(engine, known->thread);
-		else
-			visit(engine, known->thread, governor_interval(&engine->governor) / 2);
+	if (sampler->has_timers) {
+		earn(sampler, sampler->sampled_ns);
+		sampler->earned_ns += sampler->sampled_ns;
 	}
-	vec_for_each(code, &engine->codes)
-		entry_renew_cache(engine, *code);
-	account(engine);
-	/* Jittered, so as not to fall in step with the program. */
-	return interval_ns * (0.75 + random_unit(&engine->random) / 2);
+	sampler->sampled_ns = 0;
+	if (!sampler->has_timers || monotonic_ns() - sampler->accounted_at >= ACCOUNT_EVERY_NS)
+		account_for_kernel(sampler);
+	vec_for_each(entry, &sampler->tasks.threads)
+		running += entry->thread->has_run;
+	cpu_load_look(&sampler->load, running);
+	sampler->nr_running = running;
+	if (cpu_load_is_high(&sampler->load) && running)
+		budget_spend(&sampler->budget,
+			     (double)(own_ns - sampler->own_cpu_ns) / sampler->load.nr_cpus);
+	sampler->own_cpu_ns = own_ns;
 }
 
-const struct strategy sampling_strategy = {
-	.interrupted = on_interrupt,
-	.signalled = on_signal,
-	.harvest = harvest_burst,
-	.tick = tick,
-	.resume = RESUME_FREELY,
-};
+/* Gives the time until the next. */
+static u64 tick(struct sampler *sampler)
+{
+	bool visits = sampler->goal == SAMPLE_TIME_AND_BRANCHES || !sampler->has_timers;
+	double wait_ns = LONGEST_TICK_NS;
+
+	following_catch_up(sampler);
+	account(sampler);
+	if (is_delayed(sampler)) {
+		vec_for_each(entry, &sampler->tasks.threads)
+			entry->thread->cpu_ns_at_stop = entry->thread->cpu_ns;
+		sampler->budget.program_ns = 0;
+		return NSEC_PER_MSEC;
+	}
+	if (sampler->has_timers)
+		task_events_run_timer(&sampler->events,
+				      budget_timer(&sampler->budget, &sampler->events));
+	if (sampler->goal == SAMPLE_TIME_ONLY)
+		calibrate(sampler);
+	if (visits) {
+		make_a_huge_page(sampler);
+		start_due_visits(sampler);
+		wait_ns = budget_burst_interval(&sampler->budget) / MAX(sampler->nr_running, 1);
+	}
+	vec_for_each(entry, &sampler->tasks.threads)
+		entry->thread->has_run = false;
+	/* Jittered, so as not to fall in step with the program. */
+	return (u64)(CLAMP(wait_ns, SHORTEST_TICK_NS, LONGEST_TICK_NS) *
+		     (0.5 + random_unit(&sampler->run->random) / 2));
+}
+
+/* A wait for the command would take the stops of its first thread from a visit. */
+static bool may_wait_for_command(const struct sampler *sampler)
+{
+	vec_for_each(visit, &sampler->visits) {
+		if (visit_holds(&(*visit)->visit, sampler->run->command->pid))
+			return false;
+	}
+	return true;
+}
+
+/* A command gets our signals too, and is recorded while it winds down. */
+static bool goes_on(struct sampler *sampler)
+{
+	struct soft_run *run = sampler->run;
+
+	if (!run->command) {
+		signals_read(run->signals, 0);
+		if (run->signals->suspend) {
+			visits_end(sampler);
+			signals_suspend(run->signals, run->signals->suspend, 0);
+		}
+	} else if (!may_wait_for_command(sampler)) {
+		signals_read(run->signals, run->command->pid);
+	} else {
+		/* It may stop the whole recorder, which must then hold no thread. */
+		if (sampler->visits.nr && proc_is_stopped(run->command->pid))
+			visits_end(sampler);
+		if (!workload_poll(run->command, run->signals))
+			return false;
+	}
+	if (run->sink && sink_failed(run->sink))
+		return false;
+	return !request_attaches(run->request) || (!run->signals->stop && sampler->tasks.threads.nr);
+}
+
+static void follow(struct sampler *sampler)
+{
+	for (u64 next_tick = 0; goes_on(sampler); visits_collect(sampler)) {
+		u64 now = monotonic_ns();
+
+		if (now >= next_tick) {
+			soft_run_flush(sampler->run);
+			next_tick = tick(sampler);
+			now = monotonic_ns();
+			next_tick += now;
+		}
+		pthread_mutex_unlock(&sampler->lock);
+		signals_await(sampler->run->signals, next_tick - now);
+		pthread_mutex_lock(&sampler->lock);
+	}
+}
+
+static int start_command(struct sampler *sampler, int *exec_status, struct error *err)
+{
+	struct soft_run *run = sampler->run;
+	pid_t pid = run->command->pid;
+	char comm[PROC_COMM_SIZE];
+
+	workload_release(run->command);
+	if (workload_check_exec(run->command, exec_status, err) < 0)
+		return -1;
+	if (run->sink)
+		sink_begin(run->sink);
+	if (request_attaches(run->request))
+		return 0;
+	run->command_is_32_bit = task_is_32_bit(pid);
+	if (!sampler->has_timers && proc_read_comm(pid, comm))
+		tasks_exec(&sampler->tasks, (struct sink_origin){ pid, pid, monotonic_ns() }, comm);
+	return 0;
+}
+
+static void state_timing(struct sampler *sampler)
+{
+	struct evidence *evidence = sampler->run->evidence;
+	u64 period_ns = sampler->has_timers ? sampler->events.periods_ns[0] : 0;
+
+	/* Samples have been taken to cost what they did at the start. */
+	if (sampler->goal == SAMPLE_TIME_ONLY && period_ns)
+		evidence_scale_times(evidence,
+				     calibration_useful_share(&sampler->calibration, period_ns) /
+					     (1 - MIN(sampler->budget.sample_ns / (double)period_ns,
+						      0.5)));
+	evidence->facts.cycles_per_ns = sampler->run->clock.cycles_per_ns;
+	evidence->facts.timer_period_ns =
+		period_ns && evidence->timer_samples ?
+			(u64)llround(evidence->user_ns / (double)evidence->timer_samples) :
+			period_ns;
+}
+
+static void set_up(struct sampler *sampler)
+{
+	const struct record_request *request = sampler->run->request;
+	u32 log = MAX(request->burst ?: DEFAULT_BURST, SHORTEST_LOG);
+
+	sampler->tasks = (struct tasks){
+		.run = sampler->run,
+		.kind = { TIMING, LARGEST_STREAM, log, log },
+	};
+	budget_start(&sampler->budget,
+		     sampler->goal == SAMPLE_TIME_ONLY ? TIME_ONLY_SHARE : request->overhead / 100,
+		     !request_attaches(request), timer_sample_cost_ns());
+	sampler->has_timers = sampler->budget.sample_ns;
+	budget_plan_timers(&sampler->budget, &sampler->events);
+	sampler->events.running = request->delay_ms ? NO_TIMER : 0;
+	cpu_load_open(&sampler->load);
+	sampler->own_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+int sample_program(struct soft_run *run, enum sampling_goal goal, int *exec_status,
+		   struct error *err)
+{
+	struct sampler sampler = { .run = run, .goal = goal, .lock = PTHREAD_MUTEX_INITIALIZER };
+	struct tracer_signals signals;
+	int ret;
+
+	set_up(&sampler);
+	tracer_enable_timeouts(&signals);
+	pthread_mutex_lock(&sampler.lock);
+	ret = following_start(&sampler, err);
+	if (!ret && run->announces)
+		request_announce(run->request,
+				 sampler.has_timers ?
+					 NULL :
+					 "without perf_event_open, so cycles rest on fewer samples");
+	if (!ret && run->command)
+		ret = start_command(&sampler, exec_status, err);
+	if (!ret && !run->command_is_32_bit) {
+		follow(&sampler);
+		visits_end(&sampler);
+		following_catch_up(&sampler);
+		account_for_kernel(&sampler);
+		visits_remove_workspaces(&sampler);
+	}
+	state_timing(&sampler);
+	if (!ret && goal == SAMPLE_TIME_AND_BRANCHES)
+		stacks_balance(run->stacks, sampler.budget.program_ns);
+	pthread_mutex_unlock(&sampler.lock);
+	tracer_disable_timeouts(&signals);
+	following_stop(&sampler);
+	tasks_free(&sampler.tasks);
+	vec_free(&sampler.visits);
+	shares_free(&sampler.shares);
+	cpu_load_close(&sampler.load);
+	return ret;
+}

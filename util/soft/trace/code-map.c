@@ -4,9 +4,12 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
+#include "util/base/clock.h"
 #include "util/base/text.h"
+#include "util/soft/trace/segment.h"
 #include "util/soft/x86/rseq.h"
 
 #define PAGE 4096
@@ -14,7 +17,7 @@
 #define PAGEMAP_SWAPPED BIT(62)
 #define PAGEMAP_FILE BIT(61)
 
-static const struct span everywhere = { 0, UINT64_MAX };
+static const struct code_span everywhere = { 0, UINT64_MAX };
 
 static int open_proc(pid_t pid, const char *name, int flags)
 {
@@ -24,19 +27,15 @@ static int open_proc(pid_t pid, const char *name, int flags)
 	return open(path, flags | O_CLOEXEC);
 }
 
-int code_map_open(struct code_map *map, pid_t pid, struct objects *objects)
+void code_map_init(struct code_map *map, pid_t pid, struct objects *objects)
 {
 	*map = (struct code_map){
 		.pid = pid, .reader = pid, .objects = objects, .maps_outdated = true
 	};
-	map->memory = open_proc(pid, "mem", O_RDWR);
-	return map->memory < 0 ? -1 : 0;
 }
 
-void code_map_close(struct code_map *map)
+void code_map_free(struct code_map *map)
 {
-	if (map->memory >= 0)
-		close(map->memory);
 	vec_free(&map->regions);
 	proc_maps_free(&map->maps);
 	vec_free(&map->spans);
@@ -46,17 +45,22 @@ void code_map_close(struct code_map *map)
 
 size_t code_map_read(const struct code_map *map, u64 address, void *buf, size_t size)
 {
-	ssize_t got = pread(map->memory, buf, size, (off_t)address);
+	ssize_t got = process_vm_readv(map->reader, &(struct iovec){ buf, size }, 1,
+				       &(struct iovec){ (void *)(uintptr_t)address, size }, 1, 0);
 
 	return MAX(got, 0);
 }
 
 bool code_map_write(const struct code_map *map, u64 address, const void *data, size_t size)
 {
-	return pwrite(map->memory, data, size, (off_t)address) == (ssize_t)size;
+	int memory = open_proc(map->reader, "mem", O_WRONLY);
+	bool wrote = pwrite(memory, data, size, (off_t)address) == (ssize_t)size;
+
+	close(memory);
+	return wrote;
 }
 
-bool spans_overlap(const span_vec *spans, u64 start, u64 end)
+static bool spans_overlap(const code_span_vec *spans, u64 start, u64 end)
 {
 	vec_for_each(span, spans) {
 		if (span->start < end && start < span->end)
@@ -65,75 +69,85 @@ bool spans_overlap(const span_vec *spans, u64 start, u64 end)
 	return false;
 }
 
-struct region *code_map_region(const struct code_map *map, u64 address)
+struct code_region *code_map_region(const struct code_map *map, u64 address)
 {
-	size_t i = vec_bisect(&map->regions, region, region->end <= address);
+	size_t i = vec_bisect(&map->regions, region, region->mapping.end <= address);
 
-	return i < map->regions.nr && map->regions.v[i].start <= address ? &map->regions.v[i] :
+	return i < map->regions.nr && map->regions.v[i].mapping.start <= address ? &map->regions.v[i] :
 									   NULL;
+}
+
+bool code_map_overlaps(const struct code_map *map, u64 start, u64 end)
+{
+	size_t i = vec_bisect(&map->regions, region, region->mapping.end <= start);
+
+	return i < map->regions.nr && map->regions.v[i].mapping.start < end;
 }
 
 location_t code_map_locate(const struct code_map *map, u64 address)
 {
-	const struct region *region = code_map_region(map, address);
+	const struct code_region *region = code_map_region(map, address);
 
-	return region ? location_of(region->object, address - region->start + region->offset) :
+	return region ? location_of(region->object, address - region->mapping.start + region->mapping.offset) :
 			NO_LOCATION;
 }
 
 /* The addresses of @changed, in @region, no longer hold the code that they did. */
-static void distrust(struct code_map *map, struct region *region, struct span changed)
+static void distrust(struct code_map *map, struct code_region *region, struct code_span changed)
 {
 	if (!region->relied_on)
 		return;
 	vec_push(&map->reused,
-		 { MAX(region->start, changed.start), MIN(region->end, changed.end) });
+		 { MAX(region->mapping.start, changed.start), MIN(region->mapping.end, changed.end) });
 	region->relied_on = false;
 	region->may_change = true;
-	map->translation_outdated = true;
+	map->generation++;
 	map->spans_outdated = true;
 }
 
-static struct region describe(struct code_map *map, const struct proc_map *mapping)
+static struct code_region describe(struct code_map *map, const struct proc_map *mapping)
 {
-	bool is_vdso = !strcmp(mapping->path, "[vdso]");
-	bool anonymous = !mapping->inode && !is_vdso;
+	bool anonymous = !mapping->inode && strcmp(mapping->path, "[vdso]") != 0;
 	bool nameless = !*mapping->path || starts_with(mapping->path, "[anon:");
-	struct region region = {
-		.start = mapping->start,
-		.end = mapping->end,
-		.offset = anonymous ? mapping->start : mapping->offset,
-		.inode = mapping->inode,
-		.image = is_vdso ? mapping->start : 0,
-		.object = objects_number(map->objects, nameless ? "//anon" : mapping->path,
-					 anonymous ? map->pid : 0),
-		.prot = mapping->prot,
+	struct code_region region = {
+		.mapping = *mapping,
 		.has_file = !anonymous && !mapping->shared,
+		.is_ours = segment_is_named(mapping->path),
 	};
+	const char *path = nameless || region.is_ours ? "//anon" : mapping->path;
 
+	map->has_news = true;
+	region.object = objects_number(map->objects, path, anonymous ? map->pid : 0);
+	region.mapping.path = strings_intern(&map->objects->paths, path);
+	if (anonymous)
+		region.mapping.offset = mapping->start;
 	region.may_change = !region.has_file || (mapping->prot & PROT_WRITE) ||
 			    spans_overlap(&map->reused, mapping->start, mapping->end);
-	for (const struct proc_map *before = mapping; mapping->inode && before >= map->maps.v;
-	     before--) {
-		if (before->inode == mapping->inode && !before->offset) {
-			region.image = before->start;
-			break;
-		}
-	}
 	return region;
 }
 
-static bool covers(const struct region *old, const struct region *new)
+void code_map_inherit(struct code_map *map, const struct code_map *parent)
 {
-	return old->object == new->object && old->inode == new->inode && old->end >= new->end &&
-	       old->start - old->offset == new->start - new->offset;
+	vec_for_each(region, &parent->regions) {
+		if (!region->is_ours)
+			vec_push(&map->regions, describe(map, &region->mapping));
+	}
+}
+
+/* Not by its path, which the kernel's records and procfs spell differently under a chroot. */
+static bool covers(const struct code_region *old, const struct code_region *new)
+{
+	const struct proc_map *a = &old->mapping, *b = &new->mapping;
+
+	return a->inode == b->inode && old->has_file == new->has_file && a->end >= b->end &&
+	       a->start - a->offset == b->start - b->offset;
 }
 
 /* Checking the bytes would not notice. A JIT that makes code writable for a while is not meant. */
-static bool was_revoked(const struct code_map *map, const struct region *region)
+static bool was_revoked(const struct code_map *map, const struct code_region *region)
 {
 	vec_for_each(mapping, &map->maps) {
-		if (mapping->start < region->end && region->start < mapping->end &&
+		if (mapping->start < region->mapping.end && region->mapping.start < mapping->end &&
 		    mapping->prot == PROT_READ)
 			return true;
 	}
@@ -145,29 +159,33 @@ void code_map_refresh(struct code_map *map)
 	typeof(map->regions) fresh = { 0 };
 
 	map->maps_outdated = false;
+	map->refreshed_at = monotonic_ns();
 	if (map->ended || proc_maps_read(&map->maps, map->reader, NULL) < 0 || !map->maps.nr)
 		return;
 	vec_for_each(mapping, &map->maps) {
-		struct region *old = code_map_region(map, mapping->start), region;
+		struct code_region *old = code_map_region(map, mapping->start), region;
 
-		if (!(mapping->prot & PROT_EXEC) || starts_with(mapping->path, "/memfd:brperf"))
+		if (!(mapping->prot & PROT_EXEC))
 			continue;
 		region = describe(map, mapping);
-		if (old && covers(old, &region) && old->start == region.start &&
-		    old->end == region.end && old->prot == region.prot) {
+		if (old && covers(old, &region)) {
+			region.object = old->object;
+			region.mapping.path = old->mapping.path;
+			region.is_announced = old->is_announced;
+		}
+		if (old && covers(old, &region) && old->mapping.start == mapping->start &&
+		    old->mapping.end == mapping->end && old->mapping.prot == mapping->prot) {
 			region = *old;
 			old->relied_on = false;
-			old->prot = PROT_NONE; /* it is not gone */
-		} else if (!(old && covers(old, &region)) && map->on_new_map) {
-			map->on_new_map(map->context, map, mapping);
+			old->mapping.prot = PROT_NONE; /* it is not gone */
 		}
 		vec_push(&fresh, region);
 	}
 
 	vec_for_each(gone, &map->regions) {
 		distrust(map, gone, everywhere);
-		map->translation_outdated |= gone->prot && was_revoked(map, gone);
-		map->files_gone += gone->prot && gone->has_file;
+		map->generation += gone->mapping.prot && was_revoked(map, gone);
+		map->files_gone += gone->mapping.prot && gone->has_file;
 	}
 	vec_free(&map->regions);
 	map->regions = fresh;
@@ -182,25 +200,64 @@ void code_map_note_change(struct code_map *map, u64 start, u64 size, bool execut
 	vec_for_each(span, &map->spans)
 		map->maps_outdated |= span->start < start + size && start < span->end;
 	vec_for_each(region, &map->regions) {
-		if (region->start < start + size && start < region->end) {
-			distrust(map, region, (struct span){ start, start + size });
+		if (region->mapping.start < start + size && start < region->mapping.end) {
+			distrust(map, region, (struct code_span){ start, start + size });
 			map->maps_outdated = true;
 		}
 	}
 }
 
-/* A page of a private file mapping stops being the file's when it is written to. */
-static bool was_written(const struct code_map *map, const struct region *region)
+/* Takes the addresses from @start to @end out of the regions, and gives the index of the gap. */
+static size_t make_gap(struct code_map *map, u64 start, u64 end)
 {
-	int pagemap = region->inode ? open_proc(map->reader, "pagemap", O_RDONLY) : -1;
+	size_t i = vec_bisect(&map->regions, region, region->mapping.end <= start);
+
+	while (i < map->regions.nr && map->regions.v[i].mapping.start < end) {
+		struct code_region head = map->regions.v[i], tail = head;
+
+		vec_remove(&map->regions, i);
+		map->files_gone += head.has_file;
+		if (head.mapping.start < start) {
+			head.mapping.end = start;
+			*vec_insert(&map->regions, i) = head;
+			i++;
+		}
+		if (tail.mapping.end > end) {
+			tail.mapping.offset += end - tail.mapping.start;
+			tail.mapping.start = end;
+			*vec_insert(&map->regions, i) = tail;
+		}
+	}
+	return i;
+}
+
+/* The region is known at once, as the process may be gone before procfs can be asked. */
+void code_map_note_mapping(struct code_map *map, const struct proc_map *mapping)
+{
+	struct code_region *old = code_map_region(map, mapping->start), region;
+	size_t gap;
+
+	code_map_note_change(map, mapping->start, mapping->end - mapping->start, mapping->path);
+	if (!mapping->path)
+		return;
+	region = describe(map, mapping);
+	if (old && covers(old, &region))
+		return;
+	gap = make_gap(map, mapping->start, mapping->end);
+	*vec_insert(&map->regions, gap) = region;
+}
+
+/* A page of a private file mapping stops being the file's when it is written to. */
+static bool was_written(int pagemap, const struct code_region *region)
+{
 	bool written = false;
 	u64 entries[512];
 
-	if (pagemap < 0)
+	if (!region->mapping.inode)
 		return false;
-	for (u64 page = region->start / PAGE; page < region->end / PAGE && !written;
+	for (u64 page = region->mapping.start / PAGE; page < region->mapping.end / PAGE && !written;
 	     page += ARRAY_SIZE(entries)) {
-		size_t wanted = MIN(ARRAY_SIZE(entries), region->end / PAGE - page);
+		size_t wanted = MIN(ARRAY_SIZE(entries), region->mapping.end / PAGE - page);
 		ssize_t got = pread(pagemap, entries, wanted * sizeof(u64),
 				    (off_t)(page * sizeof(u64)));
 
@@ -208,53 +265,58 @@ static bool was_written(const struct code_map *map, const struct region *region)
 			written |= (entries[i] & (PAGEMAP_PRESENT | PAGEMAP_SWAPPED)) &&
 				   !(entries[i] & PAGEMAP_FILE);
 	}
-	close(pagemap);
 	return written;
 }
 
-void code_map_inspect(struct code_map *map)
+void code_map_look_for_writes(struct code_map *map)
 {
-	code_map_refresh(map);
+	int pagemap = open_proc(map->reader, "pagemap", O_RDONLY);
+
 	vec_for_each(region, &map->regions) {
-		if (region->relied_on && was_written(map, region))
+		if (region->relied_on && was_written(pagemap, region))
 			distrust(map, region, everywhere);
 	}
+	close(pagemap);
 }
 
-static enum span_kind kind_of_code(struct code_map *map, struct region *region)
+static enum span_kind kind_of_code(struct code_map *map, struct code_region *region)
 {
 	if (!region->relied_on && !region->may_change) {
-		region->may_change = spans_overlap(&map->reused, region->start, region->end) ||
-				     was_written(map, region);
+		int pagemap = open_proc(map->reader, "pagemap", O_RDONLY);
+
+		region->may_change =
+			spans_overlap(&map->reused, region->mapping.start, region->mapping.end) ||
+			was_written(pagemap, region);
+		close(pagemap);
 		region->relied_on = !region->may_change;
 	}
 	if (region->relied_on)
 		return SPAN_FIXED_CODE;
-	return (region->prot & PROT_WRITE) || region->inode ? SPAN_WRITABLE_CODE :
+	return (region->mapping.prot & PROT_WRITE) || region->mapping.inode ? SPAN_WRITABLE_CODE :
 							      SPAN_CHANGING_CODE;
 }
 
 /* All of @region but its restartable sequences. */
-static void outline_code(struct code_map *map, struct region *region)
+static void outline_code(struct code_map *map, struct code_region *region)
 {
 	enum span_kind kind = kind_of_code(map, region);
-	u64 start = region->start;
+	u64 start = region->mapping.start;
 
 	vec_for_each(hole, &map->restartable) {
-		if (hole->start >= region->end || hole->end <= start)
+		if (hole->start >= region->mapping.end || hole->end <= start)
 			continue;
 		if (start < hole->start)
 			vec_push(&map->spans, { start, hole->start, kind });
 		start = hole->end;
 	}
-	if (start < region->end)
-		vec_push(&map->spans, { start, region->end, kind });
+	if (start < region->mapping.end)
+		vec_push(&map->spans, { start, region->mapping.end, kind });
 }
 
 static bool belongs_to_code(const struct code_map *map, const struct proc_map *mapping)
 {
 	vec_for_each(region, &map->regions) {
-		if (region->inode == mapping->inode)
+		if (region->mapping.inode == mapping->inode)
 			return mapping->inode && !mapping->shared;
 	}
 	return false;
@@ -270,8 +332,10 @@ void code_map_outline(struct code_map *map)
 	map->spans_version++;
 	map->spans.nr = 0;
 	vec_for_each(mapping, &map->maps) {
-		struct region *region = code_map_region(map, mapping->start);
+		struct code_region *region = code_map_region(map, mapping->start);
 
+		if (region && region->is_ours)
+			continue;
 		if (region && (mapping->prot & PROT_READ))
 			outline_code(map, region);
 		else if ((mapping->prot & PROT_READ) && belongs_to_code(map, mapping))
@@ -281,7 +345,7 @@ void code_map_outline(struct code_map *map)
 
 static int compare_spans(const void *a, const void *b)
 {
-	return COMPARE(((const struct span *)a)->start, ((const struct span *)b)->start);
+	return COMPARE(((const struct code_span *)a)->start, ((const struct code_span *)b)->start);
 }
 
 void code_map_note_rseq(struct code_map *map, u64 address)
@@ -296,6 +360,11 @@ void code_map_note_rseq(struct code_map *map, u64 address)
 		return;
 	vec_push(&map->restartable, { section.start, section.start + section.size });
 	vec_sort(&map->restartable, compare_spans);
-	map->translation_outdated = true;
+	map->generation++;
 	map->spans_outdated = true;
+}
+
+bool code_map_is_restartable(const struct code_map *map, u64 pc)
+{
+	return spans_overlap(&map->restartable, pc, pc + 1);
 }

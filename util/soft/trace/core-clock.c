@@ -14,15 +14,6 @@
 #define OCCASIONS_PER_READING 4
 #define WIDEST_CLOCK_RATIO 1.3 /* to the median */
 
-u64 read_tsc(void)
-{
-#ifdef __x86_64__
-	return __builtin_ia32_rdtsc();
-#else
-	return monotonic_ns();
-#endif
-}
-
 static u32 clamped(u64 ticks)
 {
 	return CLAMP(ticks, 1, UINT32_MAX);

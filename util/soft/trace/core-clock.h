@@ -3,6 +3,7 @@
 #define BRPERF_SOFT_TRACE_CORE_CLOCK_H
 
 #include "util/base/random.h"
+#include "util/soft/x86/multiply-chain.h"
 
 #define CLOCK_READINGS 255
 
@@ -17,8 +18,6 @@ struct core_clock {
 	double cycles_per_ns; /* until there are enough of them, from our own core */
 };
 
-/* The TSC. */
-u64 read_tsc(void);
 void core_clock_start(struct core_clock *clock);
 /* One takes some 10 microseconds. */
 bool core_clock_wants_reading(const struct core_clock *clock, struct random *random);

@@ -4,17 +4,24 @@
 #include <ctype.h>
 #include <elf.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "util/base/clock.h"
+#include "util/base/hash.h"
+
 #define PATH_SIZE 96
+#define AUXILIARY_VECTOR_SIZE 512
 #define FIELDS_UP_TO_CPU 37 /* in the stat file, after the name */
 
 struct proc_text {
@@ -79,6 +86,30 @@ char task_state(pid_t tid)
 	return task_stat(tid).state;
 }
 
+bool task_lives(pid_t tid)
+{
+	char state = task_state(tid);
+
+	return state && state != 'Z' && state != 'X';
+}
+
+u64 task_program_id(pid_t tid)
+{
+	struct proc_text vector = { 0 };
+
+	read_text(&vector, tid, "auxv");
+	return vector.text[0] ? hash_bytes(vector.text, AUXILIARY_VECTOR_SIZE) : 0;
+}
+
+u64 task_writes(pid_t tid)
+{
+	struct proc_text io;
+
+	read_text(&io, tid, "io");
+	/* Where the kernel keeps no account, each answer differs. */
+	return io.text[0] ? strtoull(field(&io, "\nsyscw:"), NULL, 10) : monotonic_ns();
+}
+
 int task_running_cpu(pid_t tid)
 {
 	struct task_stat stat = task_stat(tid);
@@ -128,23 +159,15 @@ u64 task_sleeps(pid_t tid)
 	return strtoull(field(&status, "\nvoluntary_ctxt_switches:"), NULL, 10);
 }
 
-long task_sleeping_call(pid_t tid)
+struct task_sleep task_sleep(pid_t tid)
 {
 	struct proc_text call;
 
 	read_text(&call, tid, "syscall");
-	return isdigit((u8)call.text[0]) ? strtol(call.text, NULL, 10) : -1;
-}
-
-bool task_program(pid_t tid, char *path, size_t size)
-{
-	char link[PATH_SIZE];
-	ssize_t len;
-
-	task_path(link, tid, "exe");
-	len = readlink(link, path, size - 1);
-	path[MAX(len, 0)] = '\0';
-	return len > 0;
+	if (!isdigit((u8)call.text[0]))
+		return (struct task_sleep){ .call = -1 };
+	return (struct task_sleep){ strtol(call.text, NULL, 10),
+				    strtoull(strrchr(call.text, ' ') ?: "", NULL, 16) };
 }
 
 bool task_is_32_bit(pid_t tid)
@@ -155,11 +178,71 @@ bool task_is_32_bit(pid_t tid)
 	return !memcmp(program.text, ELFMAG, SELFMAG) && program.text[EI_CLASS] == ELFCLASS32;
 }
 
-bool task_has_limited_address_space(pid_t tid, u64 needed)
+u64 task_spare_address_space(pid_t tid)
 {
+	struct proc_text status;
 	struct rlimit limit;
 
-	return !prlimit(tid, RLIMIT_AS, NULL, &limit) && limit.rlim_cur < needed;
+	if (prlimit(tid, RLIMIT_AS, NULL, &limit) < 0 || limit.rlim_cur == RLIM_INFINITY)
+		return UINT64_MAX;
+	read_text(&status, tid, "status");
+	return limit.rlim_cur -
+	       MIN(limit.rlim_cur, strtoull(field(&status, "\nVmSize:"), NULL, 10) * 1024);
+}
+
+bool task_has_siblings(pid_t tid)
+{
+	char path[PATH_SIZE];
+	struct stat st;
+
+	/* The folder has two links, and one for each thread. */
+	snprintf(path, sizeof(path), "/proc/%d/task", tid);
+	return stat(path, &st) < 0 || st.st_nlink != 3;
+}
+
+void task_list_children(pid_t tid, u32_vec *pids)
+{
+	struct proc_text children;
+	char *end;
+
+	read_text(&children, tid, "children");
+	for (const char *at = children.text;; at = end) {
+		u32 pid = strtoul(at, &end, 10);
+
+		if (*end != ' ')
+			return;
+		vec_push(pids, pid);
+	}
+}
+
+static u64 signal_set(const struct proc_text *status, const char *label)
+{
+	return strtoull(field(status, label), NULL, 16);
+}
+
+static u64 ignored_signals(const struct proc_text *status)
+{
+	const u64 by_default = BIT(SIGCHLD - 1) | BIT(SIGURG - 1) | BIT(SIGWINCH - 1) |
+			       BIT(SIGCONT - 1);
+
+	return (by_default | signal_set(status, "\nSigIgn:")) & ~signal_set(status, "\nSigCgt:");
+}
+
+bool task_has_own_signal(pid_t tid, int signal)
+{
+	struct proc_text status;
+
+	read_text(&status, tid, "status");
+	return signal_set(&status, "\nSigPnd:") & BIT(signal - 1);
+}
+
+bool task_has_ignored_signal(pid_t tid)
+{
+	struct proc_text status;
+
+	read_text(&status, tid, "status");
+	return (signal_set(&status, "\nSigPnd:") | signal_set(&status, "\nShdPnd:")) &
+	       ignored_signals(&status);
 }
 
 enum disposition task_disposition(pid_t tid, int signal)
@@ -167,12 +250,9 @@ enum disposition task_disposition(pid_t tid, int signal)
 	struct proc_text status;
 
 	read_text(&status, tid, "status");
-	if (strtoull(field(&status, "\nSigCgt:"), NULL, 16) & BIT(signal - 1))
+	if (signal_set(&status, "\nSigCgt:") & BIT(signal - 1))
 		return SIGNAL_HANDLED;
-	if ((strtoull(field(&status, "\nSigIgn:"), NULL, 16) & BIT(signal - 1)) ||
-	    signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH || signal == SIGCONT)
-		return SIGNAL_IGNORED;
-	return SIGNAL_ACTS;
+	return ignored_signals(&status) & BIT(signal - 1) ? SIGNAL_IGNORED : SIGNAL_ACTS;
 }
 
 static long seccomp_level(pid_t tid)
@@ -236,6 +316,27 @@ bool task_socket_is_stream(pid_t tid, int fd)
 	task_path(path, tid, name);
 	getxattr(path, "system.sockprotoname", protocol, sizeof(protocol) - 1);
 	return !strncmp(protocol, "TCP", 3) || !strcmp(protocol, "UNIX-STREAM");
+}
+
+u64 task_socket_timeout_ns(pid_t pid, int fd, int option)
+{
+	int process = (int)syscall(SYS_pidfd_open, pid, 0);
+	int copy = (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+	struct timeval timeout = { 0 };
+
+	getsockopt(copy, SOL_SOCKET, option, &timeout, &(socklen_t){ sizeof(timeout) });
+	close(copy);
+	close(process);
+	return timeout.tv_sec * NSEC_PER_SEC + timeout.tv_usec * NSEC_PER_USEC;
+}
+
+bool task_descriptor_is_memory(pid_t tid, int fd)
+{
+	char name[32], path[PATH_SIZE], target[PATH_SIZE] = "";
+
+	snprintf(name, sizeof(name), "fd/%d", fd);
+	task_path(path, tid, name);
+	return readlink(path, target, sizeof(target) - 1) > 0 && !fnmatch("*/[0-9]*/mem", target, 0);
 }
 
 bool task_descriptor(pid_t tid, int fd, struct descriptor *descriptor)

@@ -4,12 +4,17 @@
 
 #include <sys/types.h>
 
-#include "util/base/types.h"
+#include "util/base/vec.h"
 
 /* What procfs says about a thread. */
 
 /* 'R', 'S', 'Z', ...; 0 if it is gone. */
 char task_state(pid_t tid);
+bool task_lives(pid_t tid);
+/* A number that an exec changes, as a rule; 0 if it cannot be read. */
+u64 task_program_id(pid_t tid);
+/* How many calls it has made that write, by which it might have changed its code. */
+u64 task_writes(pid_t tid);
 /* Where it runs or waits to; -1 if it does neither. */
 int task_running_cpu(pid_t tid);
 /* How long it has run, in user space and in the kernel. */
@@ -21,18 +26,30 @@ struct task_family {
 
 /* False if it is gone. */
 bool task_family(pid_t tid, struct task_family *family);
-bool task_program(pid_t tid, char *path, size_t size);
+bool task_has_siblings(pid_t tid);
+/* Appends the processes that this thread has started. */
+void task_list_children(pid_t tid, u32_vec *pids);
 bool task_is_32_bit(pid_t tid);
 bool task_locks_memory(pid_t tid);
 /* How often it has gone to sleep or stopped. */
 u64 task_sleeps(pid_t tid);
-/* The system call that it sleeps in, or -1. */
-long task_sleeping_call(pid_t tid);
-bool task_has_limited_address_space(pid_t tid, u64 needed);
+
+struct task_sleep {
+	long call; /* -1 if it sleeps in none */
+	u64 pc;
+};
+
+struct task_sleep task_sleep(pid_t tid);
+/* How many more bytes RLIMIT_AS lets it map. */
+u64 task_spare_address_space(pid_t tid);
 
 enum disposition { SIGNAL_ACTS, SIGNAL_IGNORED, SIGNAL_HANDLED };
 
 enum disposition task_disposition(pid_t tid, int signal);
+/* Whether @signal is pending for this very thread. */
+bool task_has_own_signal(pid_t tid, int signal);
+/* Whether one is pending that the kernel would have dropped, were nobody traced. */
+bool task_has_ignored_signal(pid_t tid);
 /* Whether it has a seccomp filter that we lack, which might kill it for a call of ours. */
 bool task_is_confined(pid_t tid);
 bool task_has_shadow_stack(pid_t tid);
@@ -46,6 +63,10 @@ struct descriptor {
 };
 
 bool task_socket_is_stream(pid_t tid, int fd);
+/* @option is SO_RCVTIMEO or SO_SNDTIMEO. Gives 0 if there is none, or if it cannot be read. */
+u64 task_socket_timeout_ns(pid_t pid, int fd, int option);
+/* Whether it is some /proc/PID/mem. */
+bool task_descriptor_is_memory(pid_t tid, int fd);
 bool task_descriptor(pid_t tid, int fd, struct descriptor *descriptor);
 
 #endif

@@ -2,8 +2,10 @@
 #ifndef BRPERF_SOFT_TRACE_TRACER_H
 #define BRPERF_SOFT_TRACE_TRACER_H
 
+#include <signal.h>
 #include <sys/types.h>
 
+#include "util/base/error.h"
 #include "util/soft/x86/registers.h"
 
 /*
@@ -32,33 +34,54 @@ struct stop {
 enum resume {
 	RESUME_FREELY,
 	RESUME_TO_SYSCALL,
+	RESUME_TO_DUMMY_SYSCALL, /* which the kernel then neither filters nor makes */
 	RESUME_TO_HANDLER, /* stops, as if by SIGTRAP, at the start of the signal handler */
 	RESUME_STOPPED, /* stays in its job-control stop */
 	RESUME_DETACHED,
 };
 
-/* False if this build cannot trace. */
-bool tracer_available(void);
 /* Gives -1 with errno set. */
 int tracer_seize(pid_t tid, bool with_offspring);
+/* Gives -1, with the reason that ptrace failed for @tid, by errno, and the way out. */
+int tracer_explain_refusal(pid_t tid, struct error *err);
+/* Tells whether @tid can be traced, and disturbs it in no way. */
+int tracer_probe(pid_t tid, struct error *err);
 bool tracer_interrupt(pid_t tid);
 bool tracer_resume(pid_t tid, enum resume how, int signal);
 
-/* The thread that tracer_wait() would report next, or 0. */
+/* A thread that the calling thread traces, and that has stopped or is @gone; or 0. */
 pid_t tracer_peek(bool *gone);
-/* The next stop of @tid, or of any thread if that is -1. False if there is none (yet). */
-bool tracer_wait(pid_t tid, struct stop *stop);
-/*
- * Waits for @tid, unless it dies as a leader: that is reported only after its other threads have
- * been waited for.
- */
-bool tracer_wait_patiently(pid_t tid, struct stop *stop);
+bool tracer_take_stop(pid_t tid, struct stop *stop);
+
+/* How long to wait. Spinning is quicker than being woken, if a CPU is free. */
+struct patience {
+	u64 spin_ns, sleep_ns;
+};
+
+#define PATIENCE_ENDLESS UINT64_MAX
+
+enum wait_outcome { WAIT_STOPPED, WAIT_TIMED_OUT, WAIT_ALL_DEAD };
+
+/* For @tid, or any if that is -1. It reaps nothing, so a parent still gets its child's status. */
+enum wait_outcome tracer_await_stop(pid_t tid, struct patience patience, struct stop *stop);
+
+struct tracer_signals {
+	struct sigaction timeout, child;
+};
+
+/* Lets tracer_await_stop() sleep for a limited time. Stops then raise no SIGCHLD. */
+void tracer_enable_timeouts(struct tracer_signals *saved);
+void tracer_disable_timeouts(const struct tracer_signals *saved);
 
 bool tracer_get(pid_t tid, struct registers *registers);
 bool tracer_set(pid_t tid, const struct registers *registers);
 bool tracer_get_signal_mask(pid_t tid, u64 *mask);
 bool tracer_set_signal_mask(pid_t tid, u64 mask);
 
+/* Whether a signal for any thread of its process is pending. */
+bool tracer_process_has_signal(pid_t tid);
+/* The si_code of the signal that it has stopped with. */
+int tracer_signal_code(pid_t tid);
 /* Whether the signal that it has stopped with is the CPU's doing. */
 bool tracer_signal_is_fault(pid_t tid, int signal);
 /* Where that signal names the instruction @from, makes it name @to. */

@@ -5,6 +5,13 @@
 #include "util/soft/x86/routines.h"
 #include "util/soft/x86/translate.h"
 
+static void go_to_routine(const struct code_cache *cache, u32 routine, struct registers *registers)
+{
+	registers->pc = cache->code_address + routine;
+	registers->gs_base = cache->slot_address;
+	registers->syscall = -1;
+}
+
 void burst_enter(const struct code_cache *cache, const struct burst_plan *plan, u64 range_start,
 		 struct registers *registers)
 {
@@ -16,7 +23,16 @@ void burst_enter(const struct code_cache *cache, const struct burst_plan *plan, 
 	slot->site = EXIT_AT_PC;
 	slot->left = plan->budgets[PHASE_LOG];
 	slot->plan = *plan;
-	registers->pc = cache->code_address + cache->routines.exit;
+	go_to_routine(cache, cache->routines.exit, registers);
+}
+
+void burst_finish_call(const struct code_cache *cache, const struct registers *cut_short,
+		       struct registers *rest)
+{
+	memcpy(cache->slot->saved, cut_short->gpr, sizeof(cache->slot->saved));
+	cache->slot->pc = cut_short->pc;
+	rest->gpr[RAX] = cut_short->syscall;
+	go_to_routine(cache, cache->routines.finish_call, rest);
 }
 
 void burst_renew_log(struct slot *slot, const struct burst_plan *plan)

@@ -8,11 +8,18 @@
 /* Moves a thread into translated code and back. */
 
 /*
- * Changes @registers so that the thread runs a burst from where it is; but not its gs. Only a
+ * Changes @registers so that the thread runs a burst from where it is. Only a
  * counting translation needs to know the @range_start.
  */
 void burst_enter(const struct code_cache *cache, const struct burst_plan *plan, u64 range_start,
 		 struct registers *registers);
+
+/*
+ * Changes @rest, which has the arguments for the rest of the call that was @cut_short, so that the
+ * thread makes that call and then goes on as if the two had been one.
+ */
+void burst_finish_call(const struct code_cache *cache, const struct registers *cut_short,
+		       struct registers *rest);
 
 /*
  * Changes the @registers of a thread that has stopped in the cache or the agent to those that it

@@ -5,7 +5,7 @@
 
 void cache_add_to_index(const struct code_cache *cache, const struct block *block)
 {
-	u32 at = index_start(block->pc, block->flavour), last = at + cache->index_mask;
+	u32 at = index_start(block->pc, block->flavour), last = at + cache_index_size(cache) - 1;
 
 	while (*cache_index_entry(cache, at) && at != last)
 		at++;
@@ -19,7 +19,7 @@ static ALWAYS_INLINE struct block *find(const struct code_cache *cache, u64 pc,
 {
 	u32 start = index_start(pc, flavour), tag = index_tag(pc, flavour);
 
-	for (u32 tries = 0; tries < cache->index_mask; tries++) {
+	for (u32 tries = 0; tries < cache_index_size(cache); tries++) {
 		u32 entry = *cache_index_entry(cache, start + tries);
 		struct block *block = cache_block(cache, entry - 1);
 

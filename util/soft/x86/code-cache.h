@@ -78,15 +78,15 @@ static inline u32 index_start(u64 pc, enum flavour flavour)
 	return (pc >> 2) + ((u32)((pc >> 8) * 2 + flavour) * 0x9e3779b9 >> 8);
 }
 
-static inline u32 *cache_index_entry(const struct code_cache *cache, u32 at)
+/* The index is never more than half full. */
+static inline u32 cache_index_size(const struct code_cache *cache)
 {
-	return (u32 *)cache_part(cache, cache->shape.index) + (at & cache->index_mask);
+	return 2 * cache->shape.max_blocks;
 }
 
-/* The index is never more than half full. */
-static inline u32 cache_capacity(const struct code_cache *cache)
+static inline u32 *cache_index_entry(const struct code_cache *cache, u32 at)
 {
-	return cache->index_mask / 2;
+	return (u32 *)cache_part(cache, cache->shape.index) + (at & (cache_index_size(cache) - 1));
 }
 
 void cache_add_to_index(const struct code_cache *cache, const struct block *block);

@@ -5,21 +5,18 @@
 #include "util/insn/x86-scan.h"
 
 /*
- * The recorder shares one sparse file with a program, which maps it twice: to write, and to run. It
- * holds the agent, which is our code that runs there, and then the workspaces. A thread has one of
- * those to itself during a burst:
+ * A workspace is a shared memory segment that one thread has to itself during a burst. The program
+ * maps all of it to write, and the parts from the agent on to run:
  *
- *   stack, slot, log, its targets, sieves, spans, index, blocks, counters, routines, streams
+ *   stack, slot, log, its targets, sieves, spans, index, blocks, counters, agent, routines, streams
+ *
+ * The agent is our code in the program.
  */
 
+#define KIB (1u << 10)
 #define MIB (1u << 20)
-/* The file's size is a multiple, and so are its addresses where that can be had. */
-#define HUGE_PAGE_SIZE ((u64)2 * MIB)
-/* At the start of the file. It makes an mlockall() in the program give up on filling it. */
-#define GUARD_SIZE 4096u
-#define AGENT_ROOM (64u << 10)
 /* A signal handler runs on it if the recorder is killed at a bad moment. */
-#define AGENT_STACK_SIZE (64u << 10)
+#define AGENT_STACK_SIZE (64 * KIB)
 #define ROUTINES_SIZE 4096u
 
 /* The ways to translate a block. A workspace has the first, and one of the others. */
@@ -118,7 +115,7 @@ struct shape {
 	u32 sieve_size; /* of each flavour's; see translate.c */
 	u32 targets; /* a u64 for each log entry, written by indirect branches only */
 	u32 counters; /* in counting code, an s64 for each block, which counts down */
-	u32 sieves, spans, index, blocks, code;
+	u32 sieves, spans, index, blocks, agent, code;
 	u32 size; /* of all, from the start of the stack */
 	enum flavour second; /* beside COUNTING, a log is read while it is written */
 };
@@ -137,8 +134,7 @@ struct routines {
 /* The translated code of a workspace. The agent and the recorder each have such a view. */
 struct code_cache {
 	struct slot *slot;
-	u64 code_address; /* where the program runs it */
-	u32 index_mask;
+	u64 slot_address, code_address; /* in the program: to write, and to run */
 	u32 seed; /* for where the counters of triggers begin */
 	struct shape shape;
 	struct routines routines;
@@ -171,13 +167,17 @@ enum leave_reason {
 /* A burst logs. It may then count: first only to warm up that flavour, then to be timed. */
 enum phase { PHASE_LOG, PHASE_WARM, PHASE_TIME, NR_PHASES };
 
+/* When leaving makes a dummy system call, which stops the thread for the recorder. */
+enum ringing { RING_NEVER, RING_UNLESS_AT_SYSCALL, RING_ALWAYS };
+
 struct burst_plan {
 	enum flavour flavour; /* of the first phase */
 	u32 budgets[NR_PHASES]; /* log entries, then counts for each shard, which may be 0 */
 	u32 most_translations[NR_PHASES]; /* with more, nothing further is counted */
 	u32 patience; /* in TSC ticks, for a full log to be read */
 	bool reads_clock; /* as it leaves; see core-clock.h */
-	bool rings; /* leaving makes a system call, which stops the thread for the recorder */
+	bool is_racy; /* another thread may change any code meanwhile */
+	enum ringing ringing;
 };
 
 /* A thread's scratch memory, which its gs points to. */
@@ -206,6 +206,7 @@ struct slot {
 
 	/* From here on, it lasts from one burst to the next. */
 	u64 agent; /* its address */
+	u64 cookie; /* by which the recorder knows that the program still has it */
 	u32 nr_spans;
 	struct code_cache cache;
 	struct cache_state state;

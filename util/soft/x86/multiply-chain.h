@@ -8,6 +8,15 @@
 #define CHAIN_CYCLES_PER_ROUND 60
 #define CHAIN_CYCLES (CHAIN_ROUNDS * CHAIN_CYCLES_PER_ROUND)
 
+static inline u64 read_tsc(void)
+{
+#ifdef __x86_64__
+	return __builtin_ia32_rdtsc();
+#else
+	return 0;
+#endif
+}
+
 /*
  * The TSC ticks that this core takes for CHAIN_CYCLES. Each multiplication waits three cycles for
  * the last, on every big core since 2008. A chain of adds would be slowed by a busy sibling thread.

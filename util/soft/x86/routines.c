@@ -20,7 +20,7 @@ static void emit_agent_call(struct emitter *e)
 {
 	for (int reg = RAX; reg < X86_NR_REGISTERS; reg++)
 		emit_save(e, reg);
-	emit_slot(e, OP_LOAD, 8, RDI, SLOT(cache.slot));
+	emit_slot(e, OP_LOAD, 8, RDI, SLOT(cache.slot_address));
 	EMIT(e, 0x48, 0x8d, 0x67, SLOT(flags) + 8); /* lea flags+8(%rdi),%rsp */
 	EMIT(e, 0x9c); /* pushf */
 	e->place = place_in_agent;
@@ -38,12 +38,13 @@ static void emit_agent_call(struct emitter *e)
 }
 
 /*
- * Our interrupt can cut a blocking transfer short, which the program would never have seen. The
+ * Being traced can cut a blocking transfer short, which the program would never have seen. The
  * recorder then sets up the registers for the rest of it, and this makes the two look like one.
  */
 static void emit_finish_call(struct emitter *e)
 {
-	const u16 arguments = 1 << RDI | 1 << RSI | 1 << RDX | 1 << RCX | 1 << R11;
+	const u16 arguments = 1 << RDI | 1 << RSI | 1 << RDX | 1 << R10 | 1 << R8 | 1 << RCX |
+			      1 << R11;
 
 	begin(e, PC_IN_SLOT, arguments | 1 << RAX);
 	EMIT(e, 0x0f, 0x05); /* syscall */

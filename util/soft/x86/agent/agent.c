@@ -116,7 +116,7 @@ void agent_main(struct slot *slot)
 
 	slot->jump = slot->pc;
 	__atomic_store_n(&slot->reason, reason, __ATOMIC_RELEASE);
-	if (slot->plan.rings && reason != LEAVE_SYSCALL)
+	if (slot->plan.ringing > (reason == LEAVE_SYSCALL ? RING_UNLESS_AT_SYSCALL : RING_NEVER))
 		ring();
 }
 

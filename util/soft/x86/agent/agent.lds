@@ -7,5 +7,4 @@ SECTIONS
 	.data : { *(.data .data.* .bss .bss.* .got .got.*) }
 	/DISCARD/ : { *(.eh_frame .note.* .comment) }
 }
-ASSERT(SIZEOF(.text) <= 64K, "the agent must fit AGENT_ROOM")
 ASSERT(SIZEOF(.data) == 0, "the agent may have no variables and no tables of pointers")

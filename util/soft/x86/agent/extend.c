@@ -31,7 +31,7 @@ static void prepare(const struct code_cache *cache, enum flavour flavour)
 
 	if (!state->nr_blocks)
 		memset(cache_part(cache, cache->shape.index), 0,
-		       (cache->index_mask + 1) * sizeof(u32));
+		       cache_index_size(cache) * sizeof(u32));
 	for (u32 i = 0, nr = cache->shape.sieve_size / sizeof(*sieve); i < nr; i++)
 		sieve[i] = no_landing;
 	state->has_sieve[sieve_of(flavour)] = true;
@@ -44,7 +44,7 @@ static bool has_room(const struct code_cache *cache)
 	u32 most = MAX(state->used[STREAM_MAIN],
 		       MAX(state->used[STREAM_SIDE], state->used[STREAM_COLD]));
 
-	return state->nr_blocks + 2 < cache_capacity(cache) &&
+	return state->nr_blocks + 2 < cache->shape.max_blocks &&
 	       most + 2 * TRANSLATION_LONGEST < cache->shape.stream_size;
 }
 
@@ -104,6 +104,23 @@ static bool announces_sequence(const struct code_cache *cache, u64 constant)
 	return code && code->kind != SPAN_DATA;
 }
 
+/*
+ * Code that another thread may replace is checked each time that it is logged. That would spoil a
+ * timing, which therefore stays in the function that the thread is in.
+ */
+static bool is_checked(const struct run *run)
+{
+	return run->span->kind != SPAN_FIXED_CODE ||
+	       (run->flavour == LOGGING && run->cache->slot->plan.is_racy);
+}
+
+static bool must_end_before(const struct run *run, const struct x86_insn *insn)
+{
+	if (insn->kind >= X86_CALL && insn->kind <= X86_RET)
+		return run->cache->slot->plan.is_racy && !is_checked(run);
+	return insn->constant && announces_sequence(run->cache, insn->constant);
+}
+
 /* From a copy, as another thread may be changing it. */
 static size_t read_block(const struct run *run, struct block *block, struct x86_insn *insns)
 {
@@ -119,7 +136,7 @@ static size_t read_block(const struct run *run, struct block *block, struct x86_
 	}
 	nr = block_scan(insns, copy, size, block->pc, run->span->kind == SPAN_WRITABLE_CODE);
 	for (size_t i = 0; i < nr; i++) {
-		if (insns[i].constant && announces_sequence(run->cache, insns[i].constant)) {
+		if (must_end_before(run, &insns[i])) {
 			insns[i].kind = X86_UNMOVABLE;
 			nr = MAX(i, 1);
 		}
@@ -146,8 +163,7 @@ static void join_call(const struct code_cache *cache, struct block *block,
 static bool add_block(struct run *run, u64 *pc, bool is_replacement)
 {
 	const struct code_cache *cache = run->cache;
-	struct block *block = open_block(run, *pc,
-					 run->span->kind == SPAN_FIXED_CODE ? 0 : BLOCK_CHECKED);
+	struct block *block = open_block(run, *pc, is_checked(run) ? BLOCK_CHECKED : 0);
 	struct x86_insn insns[BLOCK_LONGEST + 1];
 	size_t nr = read_block(run, block, insns);
 	bool has_successor = block_falls_through(block) || block_calls(block), goes_on;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/soft/decode/range.h"
+#include "util/soft/x86/range.h"
 
 #include "util/data/abi.h"
 #include "util/soft/x86/block.h"
@@ -10,16 +10,6 @@ static const u8 branch_types[] = {
 	[X86_JMP_INDIRECT] = PERF_BR_IND, [X86_CALL_INDIRECT] = PERF_BR_IND_CALL,
 	[X86_RET] = PERF_BR_RET,	  [X86_UNMOVABLE] = PERF_BR_UNKNOWN,
 };
-
-/* The agent's copy is what ran, and outlives the process. A long range may begin before it. */
-static size_t read_code(const struct path_source *source, u64 pc, u8 *bytes)
-{
-	const struct block *block = cache_find_source(source->cache, pc);
-
-	if (block)
-		return cache_source(source->cache, block, bytes);
-	return source->map ? code_map_read(source->map, pc, bytes, BLOCK_MOST_BYTES) : 0;
-}
 
 static void add_instructions(struct evidence *evidence, struct range_edge *edge,
 			     location_t location, const struct x86_insn *insns, size_t nr)
@@ -49,15 +39,15 @@ static void add_point(struct range_edge *edge, const struct block *block)
 		edge->shards |= 1 << block_shard(block, copy);
 }
 
-bool range_describe(const struct path_source *source, u64 start, u64 end, struct range_edge *edge)
+bool range_describe(struct evidence *evidence, code_reader read_code, const void *context,
+ u64 start, u64 end, struct range_edge *edge)
 {
-	struct evidence *evidence = source->evidence;
 	u8 bytes[BLOCK_SCAN_REACH] = { 0 };
 
 	edge->first_not_taken = evidence->not_taken.nr;
 	for (u64 pc = start; pc <= end;) {
 		struct x86_insn insns[BLOCK_LONGEST + 1];
-		size_t nr = block_scan(insns, bytes, read_code(source, pc, bytes), pc, false);
+		size_t nr = block_scan(insns, bytes, read_code(context, pc, bytes), pc, false);
 		location_t location = edge->key.start + (pc - start);
 		struct block block = { 0 };
 

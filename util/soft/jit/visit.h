@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Traces a thread only for a moment: to stop it, and until the burst that it then runs is over. */
+#ifndef BRPERF_SOFT_JIT_VISIT_H
+#define BRPERF_SOFT_JIT_VISIT_H
+
+#include <pthread.h>
+
+#include "util/soft/jit/tracee.h"
+
+/*
+ * Each visit is a thread of the recorder, as the kernel lets go of a tracee that does not stop only
+ * when its tracer ends. That thread has a descriptor table of its own (see trigger.h), so it can
+ * neither use the recorder's files nor keep one open. It holds @lock except while it waits.
+ */
+struct visit {
+	struct tracee *host;
+	/*
+	 * While the host is stopped, a signal for it that the process ignores wakes another thread.
+	 * These sleep in calls that would notice, and are traced too, so that they can be repaired.
+	 */
+	VEC(struct tracee *) escorts;
+	pthread_mutex_t *lock;
+	u64 trigger_period_ns; /* 0 to interrupt it wherever it is */
+	bool works_while_job_stopped;
+	/* Gets the stopped host. If that has started a burst, it sets @has_burst. */
+	enum skip (*work)(struct visit *visit, struct registers *registers);
+	bool should_end; /* as soon as it safely can */
+
+	bool has_worked, has_burst, is_over;
+	enum skip skip;
+	u64 asked_at, resumed_at, released_at; /* by the TSC */
+	pthread_t thread;
+};
+
+/* On the calling thread's CPU, if @stays_here. False if no thread can be had. */
+bool visit_start(struct visit *visit, bool stays_here);
+/* Whether it may be tracing @tid. */
+bool visit_holds(const struct visit *visit, pid_t tid);
+/* Once it is over. */
+void visit_join(struct visit *visit);
+
+#endif

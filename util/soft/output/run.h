@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* One run of the program under either strategy, and where its results go. */
+#ifndef BRPERF_SOFT_OUTPUT_RUN_H
+#define BRPERF_SOFT_OUTPUT_RUN_H
+
+#include "util/record/workload.h"
+#include "util/soft/decode/predictor.h"
+#include "util/soft/jit/process.h"
+#include "util/soft/output/stacks.h"
+#include "util/soft/trace/core-clock.h"
+
+struct soft_run {
+	const struct record_request *request;
+	struct notes *notes;
+	struct signals *signals;
+	struct evidence *evidence;
+	struct sink *sink; /* NULL if the run leaves no records */
+	struct stacks *stacks;
+	struct workload *command; /* NULL if there is none */
+	bool announces; /* the engine, once nothing can fail before the command runs */
+
+	struct core_clock clock;
+	struct random random;
+	struct path path;
+	struct predictor *predictor;
+	u64 flushed_at, round_ended_at;
+
+	bool command_is_32_bit;
+	u64 skips[NR_SKIPS];
+};
+
+/* Of the parts that the caller does not fill in. */
+void soft_run_begin(struct soft_run *run);
+void soft_run_end(struct soft_run *run);
+
+static inline bool soft_run_is_command(const struct soft_run *run, pid_t tid)
+{
+	return run->command && run->command->pid == tid;
+}
+
+/* Writes the mappings that the recording lacks, as of @time. */
+void soft_run_announce_code(struct soft_run *run, struct code_map *map, u64 time);
+/* Writes the thread's name, if it is no longer @comm or if it is that of a new program. */
+void soft_run_announce_name(struct soft_run *run, struct sink_origin origin,
+			    char comm[PROC_COMM_SIZE], bool is_exec);
+/* Now and then hands the records to the kernel, so that they outlive a killed recorder. */
+void soft_run_flush(struct soft_run *run);
+
+/* What a log of @workspace is read with. Keeps the new code that has no file. */
+struct path_source soft_run_path_source(struct soft_run *run, struct process *process,
+					struct workspace *workspace);
+
+#endif

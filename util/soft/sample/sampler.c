@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/soft/sample/sampler.h"
+
+void sampler_add_time(struct sampler *sampler, struct sampled_thread *thread, u64 time, u64 pc,
+		      double ns)
+{
+	struct code_map *map = &thread->tracee.process->map;
+	const struct code_region *region = code_map_region(map, pc);
+	location_t location;
+
+	if (!region && time > map->refreshed_at) {
+		code_map_refresh(map);
+		region = code_map_region(map, pc);
+	}
+	if (region && region->is_ours)
+		return;
+	soft_run_announce_code(sampler->run, map, time);
+	location = code_map_locate(map, pc);
+	evidence_add_time(sampler->run->evidence, location, ns);
+	if (sampler->run->sink)
+		sink_time_sample(sampler->run->sink,
+				 &(struct time_sample){ { thread->pid, thread->tracee.tid, time },
+							.ip = pc,
+							.ns = (u64)ns });
+	sampled_process_of(thread)->user_ns += ns;
+	sampler->sampled_ns += ns;
+	thread->has_run = true;
+	thread->waited_ns += ns;
+	thread->unclaimed_ns += shares_add_time(&sampler->shares, location, ns);
+}

@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "util/soft/sample/visits.h"
+
+#include <sched.h>
+
+#include "util/base/clock.h"
+#include "util/soft/jit/mappings.h"
+#include "util/soft/sample/following.h"
+#include "util/soft/sample/harvest.h"
+#include "util/soft/trace/task-status.h"
+#include "util/soft/x86/blocking-calls.h"
+
+#define SPIN_NS (500 * NSEC_PER_USEC)
+#define SHORTEST_TRIGGER_PERIOD_NS (20 * NSEC_PER_USEC)
+#define MOST_ESCORTS 8
+#define REMOVAL_TRIES 5
+
+#define WARM_COUNTS_PER_SHARD 500
+#define COUNTS_PER_SHARD 1500
+#define MOST_TRANSLATIONS_TO_LOG 60
+#define MOST_TRANSLATIONS_TO_WARM 100
+#define MOST_TRANSLATIONS_TO_COUNT 50
+#define LOOP_LOG_NS 60e3
+#define SHORTEST_SHARE 0.07
+/* A new page costs as much as translating what it holds, so a process must earn its cache. */
+#define USER_NS_PER_BLOCK 5e3
+
+/* A burst in a slow loop is kept short, or it would often end in another. */
+static struct burst_plan plan_burst(struct sampler *sampler, const struct sampled_thread *thread,
+				    u64 pc)
+{
+	struct soft_run *run = sampler->run;
+	u32 length = run->request->burst ?: DEFAULT_BURST;
+	location_t location = code_map_locate(&thread->tracee.process->map, pc);
+	double log_ns = shares_loop_branch_ns(&sampler->shares, location) * length;
+	double share = run->request->burst ? 1 :
+					     CLAMP(LOOP_LOG_NS / MAX(log_ns, 1), SHORTEST_SHARE, 1);
+
+	return (struct burst_plan){
+		.budgets = { length * share, WARM_COUNTS_PER_SHARD * share,
+			     COUNTS_PER_SHARD * share },
+		.most_translations = { MOST_TRANSLATIONS_TO_LOG, MOST_TRANSLATIONS_TO_WARM,
+				       MOST_TRANSLATIONS_TO_COUNT },
+		.reads_clock = core_clock_wants_reading(&run->clock, &run->random),
+		.is_racy = sampled_process_of(thread)->is_threaded,
+		.ringing = RING_ALWAYS,
+	};
+}
+
+/* Translations from before a second thread came do not expect it to change their source. */
+static void check_code(struct sampling_visit *visit, struct sampled_thread *thread)
+{
+	struct sampled_process *process = sampled_process_of(thread);
+
+	if (!process->is_threaded && task_has_siblings(thread->tracee.tid)) {
+		process->is_threaded = true;
+		process->process.map.generation++;
+	}
+	if (process->is_threaded || task_writes(thread->tracee.tid) != visit->writes)
+		code_map_look_for_writes(&process->process.map);
+	process->process.may_reclaim = !process->is_threaded;
+}
+
+static enum skip prepare_workspace(struct sampling_visit *visit, struct sampled_thread *thread,
+				   const struct registers *registers)
+{
+	struct tracee *tracee = &thread->tracee;
+	u32 mappings = tracee->process->nr_mappings;
+	u64 start = read_tsc();
+	enum skip skip = tracee_take_workspace(tracee, registers);
+
+	if (!skip && !process_can_translate(tracee->process, registers->pc))
+		skip = SKIP_UNTRANSLATABLE;
+	if (!skip && workspace_is_spent(tracee->workspace, &tracee->process->map))
+		skip = tracee_renew_workspace(
+			tracee, workspace_is_full(tracee->workspace) &&
+					sampled_process_of(thread)->user_ns >
+						USER_NS_PER_BLOCK *
+							tracee->workspace->cache.shape.max_blocks);
+	if (tracee->process->nr_mappings != mappings)
+		visit->setup_ticks = read_tsc() - start;
+	return skip;
+}
+
+static enum skip sample_thread(struct visit *base, struct registers *registers)
+{
+	struct sampling_visit *visit = container_of(base, struct sampling_visit, visit);
+	struct sampled_thread *thread = sampled_thread_of(base->host);
+	struct sampler *sampler = visit->sampler;
+	enum skip skip;
+
+	visit->stopped_at = read_tsc();
+	base->host->process->map.reader = base->host->tid;
+	if (!following_is_current(sampler, thread))
+		return SKIP_CODE_CHANGED;
+	visit->time = monotonic_ns();
+	visit->cpu_ns = sampler->has_timers ? 0 : task_cpu_ns(base->host->tid);
+	if (registers->syscall < 0)
+		visit->pc = registers->pc;
+	if (sampler->goal == SAMPLE_TIME_ONLY || base->should_end)
+		return SKIP_NONE;
+	if (call_is_unsettled(registers))
+		return SKIP_IN_KERNEL;
+	check_code(visit, thread);
+	skip = prepare_workspace(visit, thread, registers);
+	if (skip)
+		return skip;
+	visit->plan = plan_burst(sampler, thread, registers->pc);
+	tracee_start_burst(base->host, &visit->plan, 0, registers);
+	base->has_burst = true;
+	return SKIP_NONE;
+}
+
+/* The kernel offers a process's signal to its leader, and a child's exit to the child's parent. */
+static void choose_escorts(const struct sampler *sampler, struct visit *visit)
+{
+	const struct sampled_thread *host = sampled_thread_of(visit->host);
+
+	if (sampled_process_of(host)->nr_threads == 1 ||
+	    (host->pid != host->tracee.tid && !host->has_forked))
+		return;
+	vec_for_each(entry, &sampler->tasks.threads) {
+		struct sampled_thread *other = entry->thread;
+		long call;
+
+		if (other == host || other->tracee.process != host->tracee.process ||
+		    other->nr_visits || other->has_run || visit->escorts.nr == MOST_ESCORTS)
+			continue;
+		call = task_sleep(entry->key).call;
+		if (call >= 0 && !call_restarts_unnoticed(call))
+			vec_push(&visit->escorts, &other->tracee);
+	}
+}
+
+static void release(struct sampler *sampler, struct tracee *tracee)
+{
+	/* One that was left to finish a call in its workspace keeps that. */
+	if (!tracee->is_finishing)
+		tracee_release_workspace(tracee);
+	tasks_unpin(&sampler->tasks, sampled_thread_of(tracee));
+}
+
+static void dismiss(struct sampler *sampler, struct sampling_visit *visit)
+{
+	sampled_process_of(sampled_thread_of(visit->visit.host))->nr_visits--;
+	vec_for_each(escort, &visit->visit.escorts)
+		release(sampler, *escort);
+	release(sampler, visit->visit.host);
+	vec_free(&visit->visit.escorts);
+	free(visit);
+}
+
+static struct sampling_visit *new_visit(struct sampler *sampler, struct sampled_thread *thread)
+{
+	struct sampling_visit *visit = xcalloc(1, sizeof(*visit));
+
+	visit->sampler = sampler;
+	visit->visit = (struct visit){ .host = &thread->tracee, .lock = &sampler->lock };
+	/* With less than two samples' cost, the thread might never get back to its own code. */
+	if (sampler->has_timers)
+		visit->visit.trigger_period_ns =
+			MAX(SHORTEST_TRIGGER_PERIOD_NS, 2 * (u64)sampler->budget.sample_ns);
+	thread->tracee.spin_ns = cpu_load_is_high(&sampler->load) ? 0 : SPIN_NS;
+	return visit;
+}
+
+static void launch(struct sampler *sampler, struct sampling_visit *visit)
+{
+	struct sampled_thread *host = sampled_thread_of(visit->visit.host);
+
+	choose_escorts(sampler, &visit->visit);
+	sampled_process_of(host)->nr_visits++;
+	tasks_pin(host);
+	vec_for_each(escort, &visit->visit.escorts)
+		tasks_pin(sampled_thread_of(*escort));
+	if (visit_start(&visit->visit, host->tracee.spin_ns))
+		vec_push(&sampler->visits, visit);
+	else
+		dismiss(sampler, visit);
+}
+
+void visits_start(struct sampler *sampler, struct sampled_thread *thread)
+{
+	struct sampling_visit *visit = new_visit(sampler, thread);
+	struct code_map *map = &thread->tracee.process->map;
+
+	/* What can be done while nobody waits for it. */
+	if (sampler->goal == SAMPLE_TIME_AND_BRANCHES) {
+		map->reader = thread->tracee.tid;
+		visit->writes = task_writes(thread->tracee.tid);
+		if (!sampled_process_of(thread)->is_threaded)
+			code_map_look_for_writes(map);
+		code_map_outline(map);
+		soft_run_announce_code(sampler->run, map, monotonic_ns());
+	}
+	visit->visit.work = sample_thread;
+	launch(sampler, visit);
+}
+
+static void collect(struct sampler *sampler, size_t index)
+{
+	struct sampling_visit *visit = sampler->visits.v[index];
+
+	pthread_mutex_unlock(&sampler->lock);
+	visit_join(&visit->visit);
+	pthread_mutex_lock(&sampler->lock);
+	if (visit->visit.work == sample_thread)
+		harvest_visit(sampler, visit);
+	vec_remove(&sampler->visits, index);
+	dismiss(sampler, visit);
+}
+
+void visits_collect(struct sampler *sampler)
+{
+	for (size_t i = 0; i < sampler->visits.nr;) {
+		if (__atomic_load_n(&sampler->visits.v[i]->visit.is_over, __ATOMIC_ACQUIRE))
+			collect(sampler, i);
+		else
+			i++;
+	}
+}
+
+void visits_end(struct sampler *sampler)
+{
+	vec_for_each(visit, &sampler->visits)
+		(*visit)->visit.should_end = true;
+	while (sampler->visits.nr)
+		collect(sampler, 0);
+}
+
+static enum skip remove_workspaces(struct visit *visit, struct registers *registers)
+{
+	struct process *process = visit->host->process;
+	enum skip skip;
+
+	process->map.reader = visit->host->tid;
+	if (tracee_is_in_restartable_sequence(visit->host, registers->pc))
+		return SKIP_RESTARTABLE;
+	skip = mappings_remove(visit->host);
+	if (skip != SKIP_THREAD_LEFT)
+		process->nr_mappings = 0;
+	return skip;
+}
+
+/* By a thread that runs, or that will not notice being woken. */
+static void start_removal(struct sampler *sampler, struct sampled_thread *thread)
+{
+	char state = task_state(thread->tracee.tid);
+	struct sampling_visit *visit;
+
+	if (state != 'R' && state != 'T' &&
+	    (state != 'S' || !call_restarts_unnoticed(task_sleep(thread->tracee.tid).call)))
+		return;
+	visit = new_visit(sampler, thread);
+	visit->visit.work = remove_workspaces;
+	visit->visit.works_while_job_stopped = true;
+	if (state != 'R')
+		visit->visit.trigger_period_ns = 0;
+	launch(sampler, visit);
+	while (sampler->visits.nr)
+		collect(sampler, 0);
+}
+
+void visits_remove_workspaces(struct sampler *sampler)
+{
+	for (int try = 0; try < REMOVAL_TRIES; try++) {
+		vec_for_each(entry, &sampler->tasks.threads) {
+			if (entry->thread->tracee.process->nr_mappings)
+				start_removal(sampler, entry->thread);
+		}
+	}
+}

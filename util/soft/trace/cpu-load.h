@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Whether the recorder has a CPU to itself, or takes its time from the program. */
+#ifndef BRPERF_SOFT_TRACE_CPU_LOAD_H
+#define BRPERF_SOFT_TRACE_CPU_LOAD_H
+
+#include "util/base/types.h"
+
+/* How many the recorder may use. */
+unsigned int own_cpus(void);
+
+struct cpu_load {
+	double crowding; /* the share of recent looks that found no CPU to spare */
+	unsigned int nr_cpus, machine_cpus;
+	int loadavg;
+};
+
+void cpu_load_open(struct cpu_load *load);
+void cpu_load_close(struct cpu_load *load);
+/* The program has had @running threads at work of late. */
+void cpu_load_look(struct cpu_load *load, unsigned int running);
+
+static inline bool cpu_load_is_high(const struct cpu_load *load)
+{
+	return load->crowding > 0.5;
+}
+
+#endif
