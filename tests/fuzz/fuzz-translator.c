@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "util/soft/exact/block-counters.h"
 #include "util/soft/jit/workspace.h"
 #include "util/soft/x86/agent/extend.h"
 #include "util/soft/x86/translate.h"
@@ -15,20 +16,17 @@
 #define PAGE 4096
 #define LONGEST_CODE 256
 #define LOG_CAPACITY 64
-#define MOST_BLOCKS 1024
-#define FILE_ADDRESS 0x300010000000
-#define CHOOSE_COUNT 1
+#define CACHE_ADDRESS 0x300010000000
+#define CHOOSE_TIMING 1
 #define CHOOSE_WRITABLE 2
-#define CHOOSE_CENSUS 0x80
+#define CHOOSE_COUNTING 0x80
 
 /* Low, within a rel32 of the cache, and beyond. ASan leaves these free. */
 static const u64 page_addresses[] = { 0x10000000, 0x300000000000, 0x340000000000 };
 
 static struct objects objects;
 static struct code_map map;
-static struct workspace_plan plan;
-static struct workspaces workspaces;
-static struct workspace *workspace;
+static struct workspace workspace = { .executable = CACHE_ADDRESS };
 static struct code_cache *cache;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -42,7 +40,7 @@ static void require(bool condition)
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
-	struct shared_file file = { .fd = memfd_create("brperf", 0), .executable = FILE_ADDRESS };
+	struct shape shape = shape_for(LOG_CAPACITY, MIB, COUNTING);
 
 	for (size_t i = 0; i < ARRAY_SIZE(page_addresses); i++) {
 		void *page = (void *)(uintptr_t)page_addresses[i];
@@ -50,15 +48,11 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 		require(mmap(page, PAGE, PROT_READ | PROT_WRITE | PROT_EXEC,
 			     MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0) == page);
 	}
-	require(!code_map_open(&map, getpid(), &objects));
+	code_map_init(&map, getpid(), &objects);
 	code_map_refresh(&map);
-	plan = (struct workspace_plan){ .large = shape_for(LOG_CAPACITY, MIB, COUNTING),
-					.nr_large = 1 };
-	require(!ftruncate(file.fd, shared_file_size(&plan)));
-	require(workspaces_open(&workspaces, &plan, file));
-	close(file.fd);
-	workspace = workspaces_add(&workspaces);
-	cache = &workspace->cache;
+	require(segment_create(&workspace.segment, getpid(), shape.size));
+	workspace_set_up(&workspace, shape);
+	cache = &workspace.cache;
 	return 0;
 }
 
@@ -81,7 +75,7 @@ static u32 block_end(u32 number, enum stream stream)
 
 static void check_block(u32 number, bool every_offset)
 {
-	const struct block *block = cache_block(cache, number);
+	const struct cached_block *block = cache_block(cache, number);
 	struct registers registers;
 	u8 source[BLOCK_MOST_BYTES];
 
@@ -112,12 +106,12 @@ static void extend(enum exit exit, u64 pc, enum flavour flavour)
 	require(!extend_cache(cache, exit, flavour, &entry));
 }
 
-static void translate(struct span code, u8 choice, enum flavour flavour, enum span_kind kind)
+static void translate(struct code_span code, u8 choice, enum flavour flavour, enum span_kind kind)
 {
 	struct readable_span *span = cache_part(cache, cache->shape.spans);
 
 	cache->shape.second = flavour == TIMING ? TIMING : COUNTING;
-	workspace_flush(workspace, NULL, MOST_BLOCKS);
+	workspace_flush(&workspace, &map);
 	*span = (struct readable_span){ code.start, code.end, kind };
 	cache->slot->nr_spans = 1;
 	extend(EXIT_INDIRECT, code.start + choice % (code.end - code.start), flavour);
@@ -141,7 +135,7 @@ static void read_spoilt_workspace(const u8 *data, size_t size)
 	require(nr);
 	memcpy(starts, cache_block(cache, data[1] % nr)->at, sizeof(starts));
 	for (size_t i = 2; i + 1 < size; i += 8)
-		((u8 *)cache_block(cache, data[1] % nr))[data[i] % sizeof(struct block)] =
+		((u8 *)cache_block(cache, data[1] % nr))[data[i] % sizeof(struct cached_block)] =
 			data[i + 1];
 	for (u32 i = 0; i <= LOG_CAPACITY; i++)
 		log[i] = data[i % size] % (nr + 1);
@@ -151,9 +145,9 @@ static void read_spoilt_workspace(const u8 *data, size_t size)
 	path_read(&source, burst_log(cache, &burst), &path);
 	path_keep_code(&source, &seen);
 	block_counters_can_resume(cache, cache->slot->range.start, cache->slot->pc);
-	block_counters_locate(&census, &source);
-	block_counters_leave(&census, cache, cache->slot->range);
-	block_counters_settle(&census, cache, &evidence);
+	block_counters_locate(&counters, &source);
+	block_counters_leave(&counters, cache, cache->slot->range);
+	block_counters_settle(&counters, cache, &evidence);
 	path_free(&path);
 	evidence_free(&evidence);
 }
@@ -161,16 +155,16 @@ static void read_spoilt_workspace(const u8 *data, size_t size)
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
 	enum flavour flavour;
-	struct span code;
+	struct code_span code;
 
 	if (size < 3 || size > 2 + LONGEST_CODE)
 		return -1;
-	flavour = data[0] & CHOOSE_COUNT ? TIMING : LOGGING;
+	flavour = data[0] & CHOOSE_TIMING ? TIMING : LOGGING;
 	code.end = page_addresses[(data[0] >> 2) % ARRAY_SIZE(page_addresses)] + PAGE;
 	code.start = code.end - (size - 2);
 	memcpy((void *)(uintptr_t)code.start, data + 2, size - 2);
 
-	if (data[0] & CHOOSE_CENSUS) {
+	if (data[0] & CHOOSE_COUNTING) {
 		translate(code, data[1], COUNTING, SPAN_FIXED_CODE);
 	} else {
 		translate(code, data[1], flavour, SPAN_FIXED_CODE);

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Which workspaces get huge pages, as the memory that the kernel gives their file shows. */
+/* Which workspaces get huge pages, as the memory that the kernel gives them shows. */
 #include "tests/unit/unit.h"
 
 #include <stdio.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/soft/jit/huge-pages.h"
 
+#define PAGE 4096
 #define MARK 0xc3
 
 struct outcome {
@@ -16,31 +16,37 @@ struct outcome {
 	u64 memory;
 };
 
+static u64 resident_size(const struct segment *segment)
+{
+	size_t nr_pages = segment->size / PAGE;
+	u8 *is_resident = xcalloc(nr_pages + 1, 1);
+	u64 size = 0;
+
+	assert_return_code(mincore(segment->memory, segment->size, is_resident), 0);
+	for (size_t i = 0; i < nr_pages; i++)
+		size += (is_resident[i] & 1) * PAGE;
+	free(is_resident);
+	return size;
+}
+
 static struct outcome advance_fully(u32 nr_blocks)
 {
-	struct workspace_plan plan = { .large = shape_for(8000, 8 * MIB, TIMING), .nr_large = 4 };
-	struct shared_file file = { .fd = memfd_create("brperf", 0) };
+	struct shape shape = shape_for(8000, 8 * MIB, TIMING);
+	struct workspace workspace = { 0 };
 	struct outcome outcome = { 0 };
-	struct workspace *workspace;
-	struct workspaces all;
-	struct stat status;
 	u8 *code;
 
-	assert_return_code(ftruncate(file.fd, shared_file_size(&plan)), 0);
-	assert_true(workspaces_open(&all, &plan, file));
-	workspace = workspaces_add(&all);
-	workspace_flush(workspace, NULL, nr_blocks);
-	workspace->cache.slot->state.nr_blocks = nr_blocks;
-	code = cache_code(&workspace->cache) + stream_start(&workspace->cache, STREAM_MAIN);
+	assert_true(segment_create(&workspace.segment, getpid(), shape.size));
+	workspace_set_up(&workspace, shape);
+	workspace.cache.slot->state.nr_blocks = nr_blocks;
+	code = cache_code(&workspace.cache) + stream_start(&workspace.cache, STREAM_MAIN);
 	*code = MARK;
 
-	while (huge_pages_advance(&all, workspace))
+	while (huge_pages_advance(&workspace))
 		assert_in_range(++outcome.pages, 1, 100);
 	assert_int_equal(*code, MARK);
-	assert_return_code(fstat(file.fd, &status), 0);
-	outcome.memory = (u64)status.st_blocks * 512;
-	workspaces_close(&all, NULL);
-	close(file.fd);
+	outcome.memory = resident_size(&workspace.segment);
+	workspace_close(&workspace);
 	return outcome;
 }
 

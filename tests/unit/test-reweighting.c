@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-#include "util/soft/sample/reweighting.h"
+#include "util/soft/output/reweighting.h"
 
 #define FIRST 0x1000 /* loops */
 #define SECOND 0x2000

@@ -11,12 +11,16 @@
 #include <asm/prctl.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/shm.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
 #include "tests/unit/random-code.h"
+#include "util/soft/exact/block-counters.h"
+#include "util/soft/exact/pair-counts.h"
 #include "util/soft/jit/workspace.h"
+#include "util/soft/x86/agent-image.h"
 
 #define PROGRAMS 8
 #define LOG_CAPACITY 8192
@@ -35,8 +39,9 @@ struct state {
 /* The signal handler has no other way to its work. */
 static struct run {
 	struct random_code code;
-	struct workspaces workspaces;
-	struct workspace *workspace;
+	struct workspace workspace;
+	struct block_counters counters;
+	struct pair_counts pairs;
 	struct code_cache *cache;
 	struct slot *slot;
 	struct path_source source;
@@ -122,7 +127,7 @@ static void check_translated(struct registers registers)
 	struct range_so_far range;
 	u32 logged;
 
-	if (workspaces_hold(&run.workspaces, registers.pc))
+	if (workspace_holds(&run.workspace, registers.pc))
 		burst_rewind(run.cache, &registers);
 	logged = burst_log(run.cache, &run.plan).nr;
 	range = slot->range;
@@ -139,27 +144,25 @@ static void check_translated(struct registers registers)
 		run.failure = "a log that disagrees with the state";
 }
 
-static bool harvest_census(void)
+static bool harvest_counting(void)
 {
-	struct workspace *workspace = run.workspace;
-
-	block_counters_locate(&workspace->counters, &run.source);
-	pairs_count_singly(&workspace->pairs, &run.source, burst_log(run.cache, &run.plan));
-	return block_counters_leave(&workspace->counters, run.cache, run.slot->range);
+	block_counters_locate(&run.counters, &run.source);
+	pairs_count_singly(&run.pairs, &run.source, burst_log(run.cache, &run.plan));
+	return block_counters_leave(&run.counters, run.cache, run.slot->range);
 }
 
 /* As the recorder does, when the thread has left and now and then for a signal. */
-static void put_back_in_census(greg_t *context)
+static void put_back_in_counting(greg_t *context)
 {
 	struct registers registers = registers_of(context);
-	bool is_inside = workspaces_hold(&run.workspaces, registers.pc);
+	bool is_inside = workspace_holds(&run.workspace, registers.pc);
 
 	if (is_inside && (!run.evicts || run.slot->state.is_changing ||
 			  random_below(&run.random, MEAN_STEPS_TO_EVICTION)))
 		return;
 	if (is_inside)
 		burst_rewind(run.cache, &registers);
-	harvest_census();
+	harvest_counting();
 	burst_enter(run.cache, &run.plan, run.slot->range.start, &registers);
 	set_context(context, &registers);
 }
@@ -167,7 +170,7 @@ static void put_back_in_census(greg_t *context)
 /* All of its instructions rewind alike. Its way out sets the trap flag again. */
 static void hurry_through_agent(greg_t *context)
 {
-	if ((u64)context[REG_RIP] - run.slot->agent < AGENT_ROOM &&
+	if ((u64)context[REG_RIP] - run.slot->agent < agent_image_size &&
 	    !random_below(&run.random, MEAN_STEPS_IN_AGENT))
 		context[REG_EFL] &= ~FLAG_TRAP;
 }
@@ -186,7 +189,7 @@ static void on_step(int signal, siginfo_t *info, void *context)
 	if (run.failure || registers.pc == (uintptr_t)run.code.end)
 		siglongjmp(run.done, 1);
 	if (run.translated && run.plan.flavour == COUNTING)
-		put_back_in_census(gregs);
+		put_back_in_counting(gregs);
 	if (run.translated)
 		hurry_through_agent(gregs);
 }
@@ -202,7 +205,7 @@ static void on_start(int signal, siginfo_t *info, void *context)
 	if (run.translated) {
 		burst_enter(run.cache, &run.plan, registers.pc, &registers);
 		run.slot->may_ask = run.plan.patience;
-		syscall(SYS_arch_prctl, ARCH_SET_GS, run.workspace->slot_address);
+		syscall(SYS_arch_prctl, ARCH_SET_GS, run.cache->slot_address);
 	} else {
 		note_native(&registers);
 	}
@@ -227,27 +230,25 @@ static void execute(bool translated)
 			 run.reached, run.native.nr, run.code.seed);
 }
 
-static void map_workspace(const struct workspace_plan *plan, u64 address)
+static void map_workspace(struct shape shape, u64 address)
 {
-	struct shared_file file = { .fd = memfd_create("brperf", 0) };
-	u64 size = shared_file_size(plan);
+	struct workspace *workspace = &run.workspace;
+	void *place = mmap((void *)address, shape.size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	assert_return_code(ftruncate(file.fd, size), 0);
-	file.executable = (uintptr_t)mmap((void *)address, size, PROT_READ | PROT_EXEC, MAP_SHARED,
-					  file.fd, 0);
-	file.writable = (uintptr_t)mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.fd, 0);
-	assert_true(workspaces_open(&run.workspaces, plan, file));
-	close(file.fd);
-	run.workspace = workspaces_add(&run.workspaces);
-	run.cache = &run.workspace->cache;
+	*workspace = (struct workspace){ 0 };
+	assert_true(segment_create(&workspace->segment, getpid(), shape.size));
+	assert_ptr_equal(shmat(workspace->segment.id, place, SHM_RDONLY | SHM_EXEC | SHM_REMAP), place);
+	workspace->executable = (uintptr_t)place;
+	workspace->writable = (uintptr_t)workspace->segment.memory;
+	workspace_set_up(workspace, shape);
+	run.cache = &workspace->cache;
 	run.slot = run.cache->slot;
 }
 
 static void unmap_workspace(void)
 {
-	munmap((void *)run.workspaces.file.executable, shared_file_size(run.workspaces.plan));
-	munmap((void *)run.workspaces.file.writable, shared_file_size(run.workspaces.plan));
-	workspaces_close(&run.workspaces, NULL);
+	shmdt((void *)run.workspace.executable);
+	workspace_close(&run.workspace);
 }
 
 static enum leave_reason run_translated(struct burst_plan plan)
@@ -267,7 +268,7 @@ static void check_log(void)
 	for (const struct state *state = run.native.v + 1; state <= vec_last(&run.native);
 	     state++) {
 		s64 index = state[-1].branches;
-		const struct block *block = cache_block(run.cache, log.blocks[-index]);
+		const struct cached_block *block = cache_block(run.cache, log.blocks[-index]);
 
 		if (state->branches == index)
 			continue;
@@ -314,13 +315,13 @@ static void check_bursts(u64 seed)
 	assert_int_equal(run.slot->phase, PHASE_TIME);
 }
 
-static void run_census(u32 log_entries, bool evicts)
+static void run_counting(u32 log_entries, bool evicts)
 {
 	run.evicts = evicts;
 	assert_int_equal(run_translated((struct burst_plan){ .flavour = COUNTING,
 							     .budgets = { log_entries } }),
 			 LEAVE_UNMOVABLE);
-	harvest_census();
+	harvest_counting();
 }
 
 /* As if each had run for the rest of its period, without taking its branch or going on. */
@@ -331,23 +332,24 @@ static void use_up_triggers(void)
 
 		if (!block_is_trigger(cache_block(run.cache, number)))
 			continue;
-		run.workspace->counters.blocks.v[number].stays += *counter;
+		run.counters.blocks.v[number].stays += *counter;
 		*counter = 0;
 	}
 }
 
-static void check_census(u64 seed)
+static void check_counting(u64 seed)
 {
 	const struct code_map *map = run.source.map;
 	struct evidence *evidence = run.source.evidence;
 	const int runs = 4;
 
-	run_census(LOG_CAPACITY, seed % 2);
-	run_census(1 + seed % 3, false);
+	run_counting(LOG_CAPACITY, seed % 2);
+	run_counting(1 + seed % 3, false);
 	use_up_triggers();
-	run_census(LOG_CAPACITY, false);
-	run_census(LOG_CAPACITY, true);
-	workspace_flush(run.workspace, evidence, LOG_CAPACITY);
+	run_counting(LOG_CAPACITY, false);
+	run_counting(LOG_CAPACITY, true);
+	pairs_settle(&run.pairs, evidence);
+	block_counters_settle(&run.counters, run.cache, evidence);
 
 	for (const struct state *state = run.native.v + 1; state <= vec_last(&run.native);
 	     state++) {
@@ -369,29 +371,26 @@ static void check_program(u64 seed, u64 code_address, u64 cache_address, bool ch
 			  enum flavour second)
 {
 	/* The two sizes have different sieves. */
-	const struct workspace_plan plan = {
-		.large = shape_for(LOG_CAPACITY, seed % 2 ? MIB : 16 * MIB, second), .nr_large = 1
-	};
+	struct shape shape = shape_for(LOG_CAPACITY, seed % 2 ? MIB : 16 * MIB, second);
 	struct evidence evidence = { 0 };
 	struct code_map map;
 
 	random_code_make(&run.code, seed, code_address);
 	run.native.nr = 0;
 	execute(false);
-	assert_return_code(code_map_open(&map, getpid(), &evidence.objects), 0);
+	code_map_init(&map, getpid(), &evidence.objects);
 	code_map_refresh(&map);
 	code_map_region(&map, (uintptr_t)run.code.start)->may_change = checked;
 	code_map_region(&map, (uintptr_t)run.code.start)->relied_on = !checked;
 	code_map_outline(&map);
-	map_workspace(&plan, cache_address);
-	workspace_flush(run.workspace, NULL, LOG_CAPACITY);
-	workspace_show(run.workspace, &map);
+	map_workspace(shape, cache_address);
+	workspace_show(&run.workspace, &map);
 	run.source = (struct path_source){ &evidence, &map, run.cache };
 
-	(second == COUNTING ? check_census : check_bursts)(seed);
+	(second == COUNTING ? check_counting : check_bursts)(seed);
 
 	unmap_workspace();
-	code_map_close(&map);
+	code_map_free(&map);
 	evidence_free(&evidence);
 	vec_free(&run.native);
 	random_code_free(&run.code);

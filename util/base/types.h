@@ -28,6 +28,9 @@ typedef int64_t s64;
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
 /* These evaluate their arguments twice. */
+#define KIB ((u64)1 << 10)
+#define MIB ((u64)1 << 20)
+
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define CLAMP(x, low, high) MIN(MAX(x, low), high)

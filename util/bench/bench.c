@@ -28,7 +28,7 @@ int bench_check_machine(struct error *err)
 #endif
 }
 
-static void load(struct trial *trial, enum slot slot, u32 copies, u32 loops)
+static void load(struct trial *trial, enum code_slot slot, u32 copies, u32 loops)
 {
 	struct program program = {
 		.setup = trial->sandbox.setup,

@@ -34,7 +34,7 @@
 #define CONTROL_LOOPS (CONTROL_BASE + 24)
 #define CONTROL_LEAVE (CONTROL_BASE + 32) /* where to jump at the end, straight after rdtsc */
 
-enum slot {
+enum code_slot {
 	SLOT_SHORT,
 	SLOT_LONG,
 	SLOT_YARD_SHORT,

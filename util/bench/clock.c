@@ -190,7 +190,7 @@ static void conclude(struct trial *trial, struct evidence *evidence)
 	vec_free(&readings);
 }
 
-static void load_fixed(struct trial *trial, enum slot slot, const char *code, u32 copies)
+static void load_fixed(struct trial *trial, enum code_slot slot, const char *code, u32 copies)
 {
 	struct snippet snippet = { 0 };
 

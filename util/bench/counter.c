@@ -39,7 +39,7 @@ static int read_count(int fd, struct count *count, struct error *err)
 	return 0;
 }
 
-static int count_runs(struct trial *trial, int fd, enum slot slot, u32 rounds, double *cycles,
+static int count_runs(struct trial *trial, int fd, enum code_slot slot, u32 rounds, double *cycles,
 		      struct error *err)
 {
 	struct count before, after;

@@ -20,7 +20,7 @@ static void describe_instruction(struct out *out, const struct snippet *snippet,
 
 static void describe_place(struct out *out, const struct sandbox *sandbox, u64 pc)
 {
-	for (enum slot slot = SLOT_SHORT; slot <= SLOT_LONG; slot++) {
+	for (enum code_slot slot = SLOT_SHORT; slot <= SLOT_LONG; slot++) {
 		const struct program *program = &sandbox->programs[slot];
 		u64 offset = pc - slot_address(slot);
 

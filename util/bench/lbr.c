@@ -26,7 +26,7 @@ struct passes {
  * An entry has the cycles since the branch before it, so a pass is a back edge and the entries
  * that lead to it from the back edge before. In a straight loop that is every entry by itself.
  */
-static void add_passes(const struct trial *trial, enum slot slot, const struct branch_entry *stack,
+static void add_passes(const struct trial *trial, enum code_slot slot, const struct branch_entry *stack,
 		       size_t nr, struct passes *passes)
 {
 	u64 head = slot_address(slot) + PROGRAM_BODY, back_edge = trial->sandbox.back_edges[slot];
@@ -60,7 +60,7 @@ static void drain(const struct trial *trial, struct ring *ring, struct passes *p
 			continue;
 		nr = cursor_u64(&body);
 		stack = cursor_take_array(&body, nr, sizeof(*stack));
-		for (enum slot slot = SLOT_SHORT; stack && slot <= SLOT_LONG; slot++)
+		for (enum code_slot slot = SLOT_SHORT; stack && slot <= SLOT_LONG; slot++)
 			add_passes(trial, slot, stack, nr, passes);
 	}
 }

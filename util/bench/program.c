@@ -75,7 +75,7 @@ static u64 emit_back_edge(struct emitter *emitter, int counter, u64 head)
 	return branch;
 }
 
-u64 program_write(const struct program *program, u8 *code, enum slot slot)
+u64 program_write(const struct program *program, u8 *code, enum code_slot slot)
 {
 	struct emitter entry = { code + (size_t)slot * SLOT_SIZE, slot_address(slot) };
 	struct emitter body = { entry.at + PROGRAM_BODY, entry.address + PROGRAM_BODY };

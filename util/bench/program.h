@@ -20,12 +20,12 @@ struct program {
 	bool loops;
 };
 
-static inline u64 slot_address(enum slot slot)
+static inline u64 slot_address(enum code_slot slot)
 {
 	return CODE_BASE + (u64)slot * SLOT_SIZE;
 }
 
 /* @code is the parent's view of CODE_BASE. Gives the address of the loop's back edge. */
-u64 program_write(const struct program *program, u8 *code, enum slot slot);
+u64 program_write(const struct program *program, u8 *code, enum code_slot slot);
 
 #endif

@@ -27,7 +27,7 @@ struct sandbox {
 int sandbox_start(struct sandbox *sandbox, struct error *err);
 void sandbox_stop(struct sandbox *sandbox);
 
-void sandbox_load(struct sandbox *sandbox, enum slot slot, const struct program *program,
+void sandbox_load(struct sandbox *sandbox, enum code_slot slot, const struct program *program,
 		  u32 loops);
 /* Runs the @slots in turn, @rounds times, and fills mailbox->ticks. -1 if the child has ended. */
 int sandbox_run(struct sandbox *sandbox, u32 slots, u32 rounds, struct error *err);

@@ -5,7 +5,6 @@
 
 #include "util/base/types.h"
 
-#define MIB ((u64)1 << 20)
 
 #define MAX_EVENTS 16384
 #define MAX_EVENT_IDS (4 * MIB)

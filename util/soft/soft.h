@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Branch stacks without LBR. Documentation/recording-without-lbr.md tells how. */
 #ifndef BRPERF_SOFT_SOFT_H
 #define BRPERF_SOFT_SOFT_H
 
 #include "util/record/request.h"
-
-/* Branch stacks without LBR. Documentation/recording-without-lbr.md tells how. */
 
 #define SHORTEST_BURST 2
 #define LONGEST_BURST 100000

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Runs a path through the modelled branch predictor. */
 #ifndef BRPERF_SOFT_DECODE_MISPREDICTS_H
 #define BRPERF_SOFT_DECODE_MISPREDICTS_H
 

@@ -36,7 +36,7 @@ static void find_addresses(const struct path_source *source, struct nearby *near
 			   struct path_step *step)
 {
 	const struct pair_key *pair = &step->pair;
-	const struct block *block = cache_block(source->cache, (u32)pair->entries);
+	const struct cached_block *block = cache_block(source->cache, (u32)pair->entries);
 
 	step->start = block->flavour == COUNTING ?
 			      block_range_start(block) :
@@ -52,7 +52,7 @@ static void find_addresses(const struct path_source *source, struct nearby *near
 static size_t read_code(const void *context, u64 pc, u8 *bytes)
 {
 	const struct path_source *source = context;
-	const struct block *block = cache_find_source(source->cache, pc);
+	const struct cached_block *block = cache_find_source(source->cache, pc);
 
 	if (block)
 		return cache_source(source->cache, block, bytes);
@@ -161,7 +161,7 @@ void path_free(struct path *path)
 void path_keep_code(const struct path_source *source, u32 *seen)
 {
 	for (u32 nr = cache_nr_blocks(source->cache); *seen < nr; ++*seen) {
-		const struct block *block = cache_block(source->cache, *seen);
+		const struct cached_block *block = cache_block(source->cache, *seen);
 		const struct code_region *region = block->flags & BLOCK_CHECKED ?
 						      code_map_region(source->map, block->pc) :
 						      NULL;

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns a thread's log of block numbers into edges. */
 #ifndef BRPERF_SOFT_DECODE_PATH_H
 #define BRPERF_SOFT_DECODE_PATH_H
 
 #include "util/soft/estimate/evidence.h"
 #include "util/soft/trace/code-map.h"
 #include "util/soft/x86/burst.h"
-
-/* Turns a thread's log of block numbers into edges. */
 
 #define NO_EDGE UINT32_MAX
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The branch predictor that stands in for a PMU. */
 #ifndef BRPERF_SOFT_DECODE_PREDICTOR_H
 #define BRPERF_SOFT_DECODE_PREDICTOR_H
 

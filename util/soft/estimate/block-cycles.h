@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* From counts and timer samples to the cycles of each block. */
 #ifndef BRPERF_SOFT_ESTIMATE_BLOCK_CYCLES_H
 #define BRPERF_SOFT_ESTIMATE_BLOCK_CYCLES_H
 

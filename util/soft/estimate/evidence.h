@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a recording has seen, as plain data. */
 #ifndef BRPERF_SOFT_ESTIMATE_EVIDENCE_H
 #define BRPERF_SOFT_ESTIMATE_EVIDENCE_H
 

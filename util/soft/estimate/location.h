@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Names for instructions that hold across processes and runs. */
 #ifndef BRPERF_SOFT_ESTIMATE_LOCATION_H
 #define BRPERF_SOFT_ESTIMATE_LOCATION_H
 

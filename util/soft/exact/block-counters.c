@@ -4,7 +4,7 @@
 bool block_counters_can_resume(const struct code_cache *cache, u64 range_start, u64 pc)
 {
 	for (u64 at = range_start; at < pc;) {
-		const struct block *block = cache_find_source(cache, at);
+		const struct cached_block *block = cache_find_source(cache, at);
 
 		if (!block || !block->size)
 			return false;
@@ -13,7 +13,7 @@ bool block_counters_can_resume(const struct code_cache *cache, u64 range_start, 
 	return range_start <= pc;
 }
 
-static bool counts_direct_branch(const struct block *block)
+static bool counts_direct_branch(const struct cached_block *block)
 {
 	return block_is_counted(block) && !block_is_indirect(block);
 }
@@ -25,7 +25,7 @@ void block_counters_locate(struct block_counters *counters, const struct path_so
 	if (map->maps_outdated)
 		code_map_refresh(map);
 	for (u32 nr = cache_nr_blocks(source->cache); counters->blocks.nr < nr;) {
-		const struct block *block = cache_block(source->cache, counters->blocks.nr);
+		const struct cached_block *block = cache_block(source->cache, counters->blocks.nr);
 		struct range_edge_key key = { NO_LOCATION, NO_LOCATION, NO_LOCATION };
 
 		if (counts_direct_branch(block))
@@ -66,7 +66,7 @@ double block_counters_weight(const struct path *path)
 static void add_taken(const struct path_source *source, u32 number, struct range_edge_key key,
 		      u64 taken)
 {
-	const struct block *block = cache_block(source->cache, number);
+	const struct cached_block *block = cache_block(source->cache, number);
 	struct path_step step = { .start = block_range_start(block),
 				  .from = block->pc + block->last,
 				  .key = key };
@@ -84,7 +84,7 @@ void block_counters_settle(struct block_counters *counters, const struct code_ca
 
 	for (u32 number = counters->blocks.nr; number--;) {
 		const struct counted_block *known = &counters->blocks.v[number];
-		const struct block *block = cache_block(cache, number);
+		const struct cached_block *block = cache_block(cache, number);
 		u32 previous = block->previous - 1;
 		u64 executions;
 

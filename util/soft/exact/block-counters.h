@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns the counters of counting code into counts of edges. */
 #ifndef BRPERF_SOFT_EXACT_BLOCK_COUNTERS_H
 #define BRPERF_SOFT_EXACT_BLOCK_COUNTERS_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns an endless log into counts of edges. */
 #ifndef BRPERF_SOFT_EXACT_PAIR_COUNTS_H
 #define BRPERF_SOFT_EXACT_PAIR_COUNTS_H
 

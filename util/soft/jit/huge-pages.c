@@ -49,8 +49,8 @@ bool huge_pages_advance(struct workspace *workspace)
 	u32 nr_blocks = cache_nr_blocks(cache);
 	u32 tables = shape->index - shape->sieves + cache_index_size(cache) * sizeof(u32);
 	struct used_part parts[2 + NR_STREAMS] = {
-		{ shape->blocks, nr_blocks * sizeof(struct block),
-		  shape->max_blocks * sizeof(struct block) },
+		{ shape->blocks, nr_blocks * sizeof(struct cached_block),
+		  shape->max_blocks * sizeof(struct cached_block) },
 		{ shape->sieves, tables, tables },
 	};
 

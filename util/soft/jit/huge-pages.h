@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Backs large workspaces with huge pages. */
 #ifndef BRPERF_SOFT_JIT_HUGE_PAGES_H
 #define BRPERF_SOFT_JIT_HUGE_PAGES_H
 

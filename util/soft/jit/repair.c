@@ -62,6 +62,7 @@ static bool would_have_finished(pid_t tid, const struct transfer_rest *rest)
 	case COMPLETES_ON_MEMORY_DEVICE:
 		return S_ISCHR(file.mode) && major(file.device) == MEMORY_DEVICES;
 	case COMPLETES_ON_STREAM_SOCKET:
+	case COMPLETES_TO_STREAM_SOCKET:
 		return file.blocks && task_socket_is_stream(tid, rest->fd);
 	case COMPLETES_UNLESS_PIPE:
 		return file.blocks && !S_ISFIFO(file.mode);
@@ -94,7 +95,7 @@ static bool finish_transfer(struct tracee *tracee, struct registers *registers)
 	memcpy(cache_part(cache, cache->shape.targets), rest.scratch, rest.scratch_size);
 	tracee->is_finishing = true;
 	tracee->finishing_call = registers->syscall;
-	burst_finish_call(cache, registers, &rest.registers);
+	burst_finish_call(cache, registers, rest.so_far, &rest.registers);
 	*registers = rest.registers;
 	tracer_set(tracee->tid, registers);
 	return true;

@@ -145,8 +145,14 @@ bool tracee_rewind(struct tracee *tracee, struct registers *registers)
 	if (!tracee_is_in_workspace(tracee, registers->pc))
 		return false;
 	our_fault = burst_rewind(&tracee->workspace->cache, registers);
-	if (was_finishing)
+	if (was_finishing) {
+		struct transfer_so_far transfer = tracee_slot(tracee)->transfer;
+
 		registers->syscall = tracee->finishing_call;
+		if (transfer.length_at)
+			code_map_write(&tracee->process->map, transfer.length_at,
+				       &(u32){ transfer.moved }, sizeof(u32));
+	}
 	tracer_set(tracee->tid, registers);
 	return our_fault;
 }

@@ -33,7 +33,7 @@ struct shape shape_for(u32 log_capacity, u32 stream_size, enum flavour second)
 	shape.sieves = place_part(&shape.size, NR_SIEVES * shape.sieve_size, CACHE_LINE);
 	shape.spans = place_part(&shape.size, MAX_SPANS * sizeof(struct readable_span), CACHE_LINE);
 	shape.index = place_part(&shape.size, 2 * shape.max_blocks * sizeof(u32), CACHE_LINE);
-	shape.blocks = place_part(&shape.size, shape.max_blocks * sizeof(struct block), CACHE_LINE);
+	shape.blocks = place_part(&shape.size, shape.max_blocks * sizeof(struct cached_block), CACHE_LINE);
 	if (second == COUNTING)
 		shape.counters = place_part(&shape.size, shape.max_blocks * sizeof(s64),
 					    CACHE_LINE);
@@ -62,7 +62,7 @@ void workspace_set_up(struct workspace *workspace, struct shape shape)
 		.shape = shape,
 	};
 	memcpy(cache_part(cache, shape.agent), agent_image, agent_image_size);
-	cache->routines = emit_routines(&(struct emitter){ .code = cache_code(cache) });
+	cache->routines = emit_routines(&(struct code_emitter){ .code = cache_code(cache) });
 	cache->slot->agent = workspace->executable + shape_executable_start(&shape);
 	cache->slot->cookie = monotonic_ns();
 	workspace->spans_version = workspace->blocks_seen = 0;

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The events of a software recording. */
 #ifndef BRPERF_SOFT_OUTPUT_EVENTS_H
 #define BRPERF_SOFT_OUTPUT_EVENTS_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Stacks that wait in a temporary file for the last pass. */
 #ifndef BRPERF_SOFT_OUTPUT_PENDING_STACKS_H
 #define BRPERF_SOFT_OUTPUT_PENDING_STACKS_H
 

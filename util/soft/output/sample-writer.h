@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Writes pending stacks as samples. */
 #ifndef BRPERF_SOFT_OUTPUT_SAMPLE_WRITER_H
 #define BRPERF_SOFT_OUTPUT_SAMPLE_WRITER_H
 

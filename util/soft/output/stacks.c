@@ -7,7 +7,7 @@
 #include "util/base/spool.h"
 #include "util/data/writer.h"
 #include "util/soft/output/sample-writer.h"
-#include "util/soft/sample/reweighting.h"
+#include "util/soft/output/reweighting.h"
 
 #define MOST_STACKS_PER_STRETCH 4096
 #define FEWEST_STACKS 100.0 /* however short the run */

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Cuts branch stacks from paths, and holds them until their weights are known. */
 #ifndef BRPERF_SOFT_OUTPUT_STACKS_H
 #define BRPERF_SOFT_OUTPUT_STACKS_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Measures the clock and the cost of timer samples, on a CPU of the program. */
 #ifndef BRPERF_SOFT_SAMPLE_CALIBRATION_H
 #define BRPERF_SOFT_SAMPLE_CALIBRATION_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How much of the program's time each burst stands for. */
 #ifndef BRPERF_SOFT_SAMPLE_LOOP_TIME_H
 #define BRPERF_SOFT_SAMPLE_LOOP_TIME_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How fast the program runs natively. */
 #ifndef BRPERF_SOFT_SAMPLE_SPEED_MODEL_H
 #define BRPERF_SOFT_SAMPLE_SPEED_MODEL_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* How fast the program's core and the TSC run. */
 #ifndef BRPERF_SOFT_TRACE_CORE_CLOCK_H
 #define BRPERF_SOFT_TRACE_CORE_CLOCK_H
 

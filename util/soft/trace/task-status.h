@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What procfs says about a thread. */
 #ifndef BRPERF_SOFT_TRACE_TASK_STATUS_H
 #define BRPERF_SOFT_TRACE_TASK_STATUS_H
 
 #include <sys/types.h>
 
 #include "util/base/vec.h"
-
-/* What procfs says about a thread. */
 
 /* 'R', 'S', 'Z', ...; 0 if it is gone. */
 char task_state(pid_t tid);

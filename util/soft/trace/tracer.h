@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* All use of ptrace. */
 #ifndef BRPERF_SOFT_TRACE_TRACER_H
 #define BRPERF_SOFT_TRACE_TRACER_H
 
@@ -9,7 +10,7 @@
 #include "util/soft/x86/registers.h"
 
 /*
- * All use of ptrace. A thread can vanish at any moment; a call on it then gives false, and its
+ * A thread can vanish at any moment; a call on it then gives false, and its
  * exit is reported as usual.
  */
 

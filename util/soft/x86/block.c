@@ -33,7 +33,7 @@ static bool wants_point(const struct x86_insn *last)
 	       (last->kind == X86_JMP && last->target <= last->pc);
 }
 
-void block_describe(struct block *block, const struct x86_insn *insns, size_t nr_insns)
+void block_describe(struct cached_block *block, const struct x86_insn *insns, size_t nr_insns)
 {
 	const struct x86_insn *last = &insns[nr_insns - 1];
 
@@ -56,7 +56,7 @@ void block_describe(struct block *block, const struct x86_insn *insns, size_t nr
  * A count can take 8 cycles to get back from memory, more than a tight loop does. Copies of the
  * loop count in different words, so they do not wait for each other.
  */
-u32 block_copies(const struct block *block)
+u32 block_copies(const struct cached_block *block)
 {
 	bool is_loop = block->kind == X86_JCC && block_target(block) == block->pc;
 
@@ -64,7 +64,7 @@ u32 block_copies(const struct block *block)
 }
 
 /* The same in every process, wherever the code is loaded. */
-u32 block_shard(const struct block *block, u32 copy)
+u32 block_shard(const struct cached_block *block, u32 copy)
 {
 	u32 place = (block->pc + block->point) % 4096;
 

@@ -10,6 +10,8 @@
 #define URING_EXTENDED_ARGUMENT 8
 #define URING_TIMEOUT_WORD 2
 #define AIO_EVENT_SIZE 32
+#define SPLICE_WITHOUT_WAIT_FOR_PIPE 2
+#define MESSAGE_ENTRY_SIZE 64 /* a struct mmsghdr */
 
 bool call_restarts_unnoticed(long number)
 {
@@ -122,6 +124,7 @@ static const struct transfer_call {
 	{ CALL_SENDMSG, COMPLETES_UNLESS_FILE, MESSAGE, 0, 1, NONE, 2 },
 	{ CALL_GETRANDOM, COMPLETES_ALWAYS, BUFFER, NONE, 0, NONE, NONE },
 	{ CALL_SENDFILE, COMPLETES_UNLESS_PIPE, NO_MEMORY, 0, 2, NONE, NONE },
+	{ CALL_SPLICE, COMPLETES_TO_STREAM_SOCKET, NO_MEMORY, 2, 3, NONE, NONE },
 	{ CALL_COPY_FILE_RANGE, COMPLETES_ALWAYS, NO_MEMORY, 2, 3, NONE, NONE },
 };
 
@@ -137,7 +140,8 @@ static const struct transfer_call *find_transfer(long number)
 bool call_is_transfer(long number)
 {
 	return find_transfer(number) || number == CALL_IO_URING_ENTER ||
-	       number == CALL_IO_GETEVENTS || number == CALL_IO_PGETEVENTS;
+	       number == CALL_IO_GETEVENTS || number == CALL_IO_PGETEVENTS ||
+ number == CALL_SENDMMSG || number == CALL_RECVMMSG;
 }
 
 static bool flags_let_it_block(const struct transfer_call *call, const struct registers *registers)
@@ -224,23 +228,47 @@ static bool rest_of_wait(struct registers *registers, s64 done)
 	return (s64)call_argument(registers, 1) > 0;
 }
 
+/* A call for several messages may give fewer, but on a stream the last must be whole. */
+static bool turn_to_last_message(struct transfer_rest *rest, struct memory_reader memory)
+{
+	struct registers *registers = &rest->registers;
+	u64 message = call_argument(registers, 1) + (rest->so_far.moved - 1) * MESSAGE_ENTRY_SIZE;
+	u32 length = 0;
+
+	registers->syscall = registers->syscall == CALL_SENDMMSG ? CALL_SENDMSG : CALL_RECVMSG;
+	call_set_argument(registers, 1, message);
+	call_set_argument(registers, 2, call_argument(registers, 3) & ~MSG_WAITFORONE);
+	rest->so_far.length_at = message + MESSAGE_WORDS * sizeof(u64);
+	read_memory(memory, rest->so_far.length_at, &length, sizeof(length));
+	rest->so_far.moved = length;
+	return length;
+}
+
 bool transfer_rest(struct transfer_rest *rest, const struct registers *registers,
 		   struct memory_reader memory, u64 scratch_address)
 {
-	const struct transfer_call *call = find_transfer(registers->syscall);
+	const struct transfer_call *call;
 	s64 done = call_result(registers);
 
 	if (!call_is_transfer(registers->syscall) || !registers->is_64_bit || done <= 0 ||
 	    done >= LONGEST_TRANSFER)
 		return false;
 	rest->registers = *registers;
+	rest->so_far = (struct transfer_so_far){ .moved = done };
 	rest->scratch_size = 0;
+	if ((registers->syscall == CALL_SENDMMSG || registers->syscall == CALL_RECVMMSG) &&
+	    !turn_to_last_message(rest, memory))
+		return false;
+	call = find_transfer(rest->registers.syscall);
 	rest->completion = call ? call->completion : COMPLETES_ALWAYS;
 	rest->fd = call && call->fd != NONE ? (int)call_argument(registers, call->fd) : -1;
 	if (!call)
 		return rest_of_wait(&rest->registers, done);
 	if (call->offset != NONE && (s64)call_argument(registers, call->offset) >= 0)
 		add_to_argument(&rest->registers, call->offset, done);
-	return flags_let_it_block(call, registers) &&
-	       skip_done(rest, call, memory, scratch_address, done);
+	if (call->number == CALL_SPLICE)
+		call_set_argument(&rest->registers, 5,
+				  call_argument(registers, 5) | SPLICE_WITHOUT_WAIT_FOR_PIPE);
+	return flags_let_it_block(call, &rest->registers) &&
+	       skip_done(rest, call, memory, scratch_address, rest->so_far.moved);
 }

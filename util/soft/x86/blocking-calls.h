@@ -3,6 +3,7 @@
 #ifndef BRPERF_SOFT_X86_BLOCKING_CALLS_H
 #define BRPERF_SOFT_X86_BLOCKING_CALLS_H
 
+#include "util/soft/x86/layout.h"
 #include "util/soft/x86/syscalls.h"
 
 #define TRANSFER_MOST_PIECES 1024
@@ -29,14 +30,16 @@ struct call_timeout call_timeout(const struct registers *registers, struct memor
 enum completion {
 	COMPLETES_ALWAYS,
 	COMPLETES_ON_MEMORY_DEVICE, /* such as /dev/urandom */
-	COMPLETES_ON_STREAM_SOCKET,
+	COMPLETES_ON_STREAM_SOCKET, /* with MSG_WAITALL */
+	COMPLETES_TO_STREAM_SOCKET,
 	COMPLETES_UNLESS_FILE,
 	COMPLETES_UNLESS_PIPE,
 };
 
 /* What is left of a transfer. */
 struct transfer_rest {
-	struct registers registers; /* with its arguments */
+	struct registers registers; /* with its call and arguments */
+	struct transfer_so_far so_far;
 	enum completion completion;
 	int fd;
 	size_t scratch_size;

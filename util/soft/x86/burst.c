@@ -27,11 +27,12 @@ void burst_enter(const struct code_cache *cache, const struct burst_plan *plan, 
 }
 
 void burst_finish_call(const struct code_cache *cache, const struct registers *cut_short,
-		       struct registers *rest)
+		       struct transfer_so_far transfer, struct registers *rest)
 {
+	cache->slot->transfer = transfer;
 	memcpy(cache->slot->saved, cut_short->gpr, sizeof(cache->slot->saved));
 	cache->slot->pc = cut_short->pc;
-	rest->gpr[RAX] = cut_short->syscall;
+	rest->gpr[RAX] = rest->syscall;
 	go_to_routine(cache, cache->routines.finish_call, rest);
 }
 
@@ -42,17 +43,17 @@ void burst_renew_log(struct slot *slot, const struct burst_plan *plan)
 }
 
 /* Gives its number. */
-static u32 emit_block_again(const struct code_cache *cache, struct emitter *dry)
+static u32 emit_block_again(const struct code_cache *cache, struct code_emitter *dry)
 {
 	enum stream stream = (dry->probe - ROUTINES_SIZE) / cache->shape.stream_size;
 	const struct {
-		const struct block *v;
+		const struct cached_block *v;
 		size_t nr;
 	} blocks = { cache_block(cache, 0), cache_nr_blocks(cache) };
 	size_t number = vec_bisect(&blocks, block, block->at[stream] <= dry->probe) - 1, nr = 0;
 	struct x86_insn insns[BLOCK_LONGEST + 1];
 	u8 bytes[BLOCK_SCAN_REACH] = { 0 };
-	struct block block;
+	struct cached_block block;
 
 	if (number >= blocks.nr)
 		return 0;
@@ -69,10 +70,10 @@ static u32 emit_block_again(const struct code_cache *cache, struct emitter *dry)
 }
 
 /* False if no instruction of ours starts at @pc. */
-static bool find_place(const struct code_cache *cache, u64 pc, struct place *place,
+static bool find_place(const struct code_cache *cache, u64 pc, struct state_map *place,
 		       struct range_so_far *range)
 {
-	struct emitter dry = { .base = cache->code_address, .probe = pc - cache->code_address };
+	struct code_emitter dry = { .base = cache->code_address, .probe = pc - cache->code_address };
 	u32 number = 0;
 
 	if (pc - cache->code_address >= stream_start(cache, NR_STREAMS)) {
@@ -88,7 +89,7 @@ static bool find_place(const struct code_cache *cache, u64 pc, struct place *pla
 	return dry.probe_hit;
 }
 
-static u64 original_pc(const struct code_cache *cache, const struct place *place,
+static u64 original_pc(const struct code_cache *cache, const struct state_map *place,
 		       const struct registers *registers)
 {
 	switch (place->pc_source) {
@@ -105,7 +106,7 @@ static u64 original_pc(const struct code_cache *cache, const struct place *place
 	}
 }
 
-static struct range_so_far original_range(const struct code_cache *cache, const struct place *place,
+static struct range_so_far original_range(const struct code_cache *cache, const struct state_map *place,
 					  struct range_so_far in_block, u64 pc)
 {
 	switch (place->pc_source) {
@@ -120,7 +121,7 @@ static struct range_so_far original_range(const struct code_cache *cache, const 
 	}
 }
 
-static u64 original_flags(const struct slot *slot, const struct place *place,
+static u64 original_flags(const struct slot *slot, const struct state_map *place,
 			  const struct registers *registers)
 {
 	const u64 arithmetic = FLAGS_IN_AH | FLAG_OVERFLOW, changed = arithmetic | FLAG_DIRECTION;
@@ -142,7 +143,7 @@ bool burst_rewind(const struct code_cache *cache, struct registers *registers)
 	struct slot *slot = cache->slot;
 	s64 rax = (s64)registers->gpr[RAX];
 	struct range_so_far range = { 0 };
-	struct place place;
+	struct state_map place;
 
 	if (!find_place(cache, registers->pc, &place, &range))
 		return false;
@@ -153,8 +154,12 @@ bool burst_rewind(const struct code_cache *cache, struct registers *registers)
 		if (place.saved & 1 << reg)
 			registers->gpr[reg] = slot->saved[reg];
 	}
-	if (place.finishing_call)
-		registers->gpr[RAX] += MAX(rax, 0);
+	if (place.finishing_call && rax > 0) {
+		slot->transfer.moved += rax;
+		registers->gpr[RAX] += slot->transfer.length_at ? 0 : rax;
+	} else {
+		slot->transfer.length_at = 0;
+	}
 	registers->gpr[RSP] += place.rsp_fix;
 	registers->gpr[RCX] += place.rcx_fix;
 

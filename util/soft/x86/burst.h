@@ -1,11 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Moves a thread into translated code and back. */
 #ifndef BRPERF_SOFT_X86_BURST_H
 #define BRPERF_SOFT_X86_BURST_H
 
 #include "util/soft/x86/code-cache.h"
 #include "util/soft/x86/registers.h"
-
-/* Moves a thread into translated code and back. */
 
 /*
  * Changes @registers so that the thread runs a burst from where it is. Only a
@@ -19,11 +18,11 @@ void burst_enter(const struct code_cache *cache, const struct burst_plan *plan, 
  * thread makes that call and then goes on as if the two had been one.
  */
 void burst_finish_call(const struct code_cache *cache, const struct registers *cut_short,
-		       struct registers *rest);
+		       struct transfer_so_far transfer, struct registers *rest);
 
 /*
  * Changes the @registers of a thread that has stopped in the cache or the agent to those that it
- * would have had natively, and ends the burst, with slot.range as it then is. Tells whether a fault
+ * would have had natively, and ends the burst, with slot.range and slot.transfer as they then are. Tells whether a fault
  * at that place would be ours.
  */
 bool burst_rewind(const struct code_cache *cache, struct registers *registers);

@@ -10,12 +10,12 @@ struct stub_data {
 	u64 resume_at;
 };
 
-static void emit_move(struct emitter *e, int to, int from)
+static void emit_move(struct code_emitter *e, int to, int from)
 {
 	EMIT(e, 0x48 | (from >> 3) << 2 | to >> 3, 0x89, 0xc0 | (from & 7) << 3 | (to & 7));
 }
 
-static void emit_set(struct emitter *e, int reg, u64 value)
+static void emit_set(struct code_emitter *e, int reg, u64 value)
 {
 	if (value > UINT32_MAX) {
 		emit_movabs(e, reg, value);
@@ -25,7 +25,7 @@ static void emit_set(struct emitter *e, int reg, u64 value)
 	emit_imm32(e, value);
 }
 
-static void emit_system_call(struct emitter *e, const struct injected_call *call)
+static void emit_system_call(struct code_emitter *e, const struct injected_call *call)
 {
 	for (int i = 0; i < (int)ARRAY_SIZE(call->arguments); i++) {
 		if (call->arguments[i] == CALL_LAST_MAPPING)
@@ -47,7 +47,7 @@ struct registers call_stub_assemble(struct call_stub *stub, const struct injecte
 		CALL_RT_SIGPROCMASK,
 		{ SIG_SETMASK, stub->address + offsetof(struct stub_data, signal_mask) }
 	};
-	struct emitter e = { .code = stub->bytes, .base = stub->address };
+	struct code_emitter e = { .code = stub->bytes, .base = stub->address };
 	struct registers resume = stub->registers, entry = stub->registers;
 
 	if (call_will_restart(&resume)) {

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-void cache_add_to_index(const struct code_cache *cache, const struct block *block)
+void cache_add_to_index(const struct code_cache *cache, const struct cached_block *block)
 {
 	u32 at = index_start(block->pc, block->flavour), last = at + cache_index_size(cache) - 1;
 
@@ -14,14 +14,14 @@ void cache_add_to_index(const struct code_cache *cache, const struct block *bloc
 			 __ATOMIC_RELEASE);
 }
 
-static ALWAYS_INLINE struct block *find(const struct code_cache *cache, u64 pc,
+static ALWAYS_INLINE struct cached_block *find(const struct code_cache *cache, u64 pc,
 					enum flavour flavour, const struct range_so_far *range)
 {
 	u32 start = index_start(pc, flavour), tag = index_tag(pc, flavour);
 
 	for (u32 tries = 0; tries < cache_index_size(cache); tries++) {
 		u32 entry = *cache_index_entry(cache, start + tries);
-		struct block *block = cache_block(cache, entry - 1);
+		struct cached_block *block = cache_block(cache, entry - 1);
 
 		if (!entry)
 			break;
@@ -35,28 +35,28 @@ static ALWAYS_INLINE struct block *find(const struct code_cache *cache, u64 pc,
 	return NULL;
 }
 
-struct block *cache_find(const struct code_cache *cache, u64 pc, enum flavour flavour)
+struct cached_block *cache_find(const struct code_cache *cache, u64 pc, enum flavour flavour)
 {
 	return find(cache, pc, flavour, NULL);
 }
 
-struct block *cache_find_entry(const struct code_cache *cache, u64 pc, enum flavour flavour,
+struct cached_block *cache_find_entry(const struct code_cache *cache, u64 pc, enum flavour flavour,
 			       struct range_so_far range)
 {
 	return flavour == COUNTING ? find(cache, pc, COUNTING, &range) :
 				     cache_find(cache, pc, flavour);
 }
 
-const struct block *cache_find_source(const struct code_cache *cache, u64 pc)
+const struct cached_block *cache_find_source(const struct code_cache *cache, u64 pc)
 {
-	const struct block *block = cache_find(cache, pc, LOGGING);
+	const struct cached_block *block = cache_find(cache, pc, LOGGING);
 
 	if (block)
 		return block->replacement ? cache_block(cache, block->replacement - 1) : block;
 	return cache->shape.second == COUNTING ? cache_find(cache, pc, COUNTING) : NULL;
 }
 
-size_t cache_source(const struct code_cache *cache, const struct block *block,
+size_t cache_source(const struct code_cache *cache, const struct cached_block *block,
 		    u8 bytes[BLOCK_MOST_BYTES])
 {
 	u32 at = block->at[STREAM_COLD], size = block->size;
@@ -74,7 +74,7 @@ static u32 block_at_full_log(const struct code_cache *cache)
 
 u64 cache_site_pc(const struct code_cache *cache, u32 site)
 {
-	const struct block *block = cache_block(cache, site >> EXIT_BITS);
+	const struct cached_block *block = cache_block(cache, site >> EXIT_BITS);
 
 	switch (site % BIT(EXIT_BITS)) {
 	case EXIT_TAKEN:
@@ -97,7 +97,7 @@ u64 cache_site_pc(const struct code_cache *cache, u32 site)
 struct range_so_far cache_range(const struct code_cache *cache, u32 number, enum progress progress,
 				u64 pc)
 {
-	const struct block *block =
+	const struct cached_block *block =
 		cache_block(cache, progress == COUNTED_BY_CALLER ? cache->slot->caller : number);
 
 	if (progress == BRANCHED || block->flavour != COUNTING)

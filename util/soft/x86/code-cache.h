@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Looks into translated code, for the agent and for the recorder. */
 #ifndef BRPERF_SOFT_X86_CODE_CACHE_H
 #define BRPERF_SOFT_X86_CODE_CACHE_H
 
@@ -6,7 +7,7 @@
 #include "util/soft/x86/block.h"
 
 /*
- * Looking into translated code, for the agent and for the recorder. The program can write to all of
+ * The program can write to all of
  * it, so nothing found there leads out of its workspace.
  */
 
@@ -37,13 +38,13 @@ static inline u32 cache_nr_blocks(const struct code_cache *cache)
 	return MIN(nr, cache->shape.max_blocks);
 }
 
-static inline struct block *cache_block(const struct code_cache *cache, u32 number)
+static inline struct cached_block *cache_block(const struct code_cache *cache, u32 number)
 {
-	return (struct block *)cache_part(cache, cache->shape.blocks) +
+	return (struct cached_block *)cache_part(cache, cache->shape.blocks) +
 	       (number & (cache->shape.max_blocks - 1));
 }
 
-static inline u32 cache_number_of(const struct code_cache *cache, const struct block *block)
+static inline u32 cache_number_of(const struct code_cache *cache, const struct cached_block *block)
 {
 	return block - cache_block(cache, 0);
 }
@@ -89,16 +90,16 @@ static inline u32 *cache_index_entry(const struct code_cache *cache, u32 at)
 	return (u32 *)cache_part(cache, cache->shape.index) + (at & (cache_index_size(cache) - 1));
 }
 
-void cache_add_to_index(const struct code_cache *cache, const struct block *block);
+void cache_add_to_index(const struct code_cache *cache, const struct cached_block *block);
 /* The first block that was made for @pc, or NULL. */
-struct block *cache_find(const struct code_cache *cache, u64 pc, enum flavour flavour);
+struct cached_block *cache_find(const struct code_cache *cache, u64 pc, enum flavour flavour);
 /* The block by which @pc is entered, or NULL. Counting code has one for each @range. */
-struct block *cache_find_entry(const struct code_cache *cache, u64 pc, enum flavour flavour,
+struct cached_block *cache_find_entry(const struct code_cache *cache, u64 pc, enum flavour flavour,
 			       struct range_so_far range);
 /* One that has the newest copy of the code at @pc, or NULL. */
-const struct block *cache_find_source(const struct code_cache *cache, u64 pc);
+const struct cached_block *cache_find_source(const struct code_cache *cache, u64 pc);
 /* Copies what a block was translated from, and gives its size. */
-size_t cache_source(const struct code_cache *cache, const struct block *block,
+size_t cache_source(const struct code_cache *cache, const struct cached_block *block,
 		    u8 bytes[BLOCK_MOST_BYTES]);
 /* Where the program is, when it has left translated code at @site. */
 u64 cache_site_pc(const struct code_cache *cache, u32 site);
@@ -111,7 +112,7 @@ enum progress {
 	BRANCHED, /* so a new range begins */
 };
 
-static inline enum progress progress_at_exit(const struct block *block, enum exit exit)
+static inline enum progress progress_at_exit(const struct cached_block *block, enum exit exit)
 {
 	bool branched = exit == EXIT_TAKEN || exit == EXIT_INDIRECT ||
 			(exit == EXIT_ONWARD && block_calls(block));

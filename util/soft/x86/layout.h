@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The memory that the recorder shares with its agent in the program. */
 #ifndef BRPERF_SOFT_X86_LAYOUT_H
 #define BRPERF_SOFT_X86_LAYOUT_H
 
@@ -13,8 +14,6 @@
  * The agent is our code in the program.
  */
 
-#define KIB (1u << 10)
-#define MIB (1u << 20)
 /* A signal handler runs on it if the recorder is killed at a bad moment. */
 #define AGENT_STACK_SIZE (64 * KIB)
 #define ROUTINES_SIZE 4096u
@@ -64,7 +63,7 @@ enum exit {
 #define BLOCK_MOST_BYTES (BLOCK_LONGEST + 16)
 
 /* Instructions of which only the last may branch. Offsets in u8 count from @pc. */
-struct block {
+struct cached_block {
 	u64 pc;
 	s32 jump; /* how far the target of a direct branch is from its end */
 	u32 at[NR_STREAMS]; /* in the cold one, a copy of its source comes first */
@@ -83,7 +82,7 @@ struct block {
 	u8 kind; /* enum x86_kind, of the last instruction */
 };
 
-static inline u64 block_target(const struct block *block)
+static inline u64 block_target(const struct cached_block *block)
 {
 	return block->pc + block->size + block->jump;
 }
@@ -180,6 +179,12 @@ struct burst_plan {
 	enum ringing ringing;
 };
 
+/* The bytes that a call has moved before it was cut short. */
+struct transfer_so_far {
+	u64 moved;
+	u64 length_at; /* where the call stores them, as a u32; 0 if they are its result */
+};
+
 /* A thread's scratch memory, which its gs points to. */
 struct slot {
 	u64 flags; /* pushed here, at the top of the agent's stack */
@@ -196,6 +201,7 @@ struct slot {
 	u64 entered, started; /* by the TSC: the burst, and what has run since the agent */
 	u64 ticks[NR_PHASES]; /* without the agent's time */
 	u64 chain_ticks; /* or 0 */
+	struct transfer_so_far transfer;
 	struct burst_plan plan;
 
 	/* The recorder polls these, and must not take the rest's cache lines. */

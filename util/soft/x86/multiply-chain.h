@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Work that takes a known number of cycles. */
 #ifndef BRPERF_SOFT_X86_MULTIPLY_CHAIN_H
 #define BRPERF_SOFT_X86_MULTIPLY_CHAIN_H
 

@@ -29,7 +29,7 @@ static void add_instructions(struct evidence *evidence, struct range_edge *edge,
 	evidence_add_instructions(evidence, location, starts);
 }
 
-static void add_point(struct range_edge *edge, const struct block *block)
+static void add_point(struct range_edge *edge, const struct cached_block *block)
 {
 	if (!(block->flags & BLOCK_HAS_POINT))
 		return;
@@ -49,7 +49,7 @@ bool range_describe(struct evidence *evidence, code_reader read_code, const void
 		struct x86_insn insns[BLOCK_LONGEST + 1];
 		size_t nr = block_scan(insns, bytes, read_code(context, pc, bytes), pc, false);
 		location_t location = edge->key.start + (pc - start);
-		struct block block = { 0 };
+		struct cached_block block = { 0 };
 
 		block_describe(&block, insns, nr);
 		add_instructions(evidence, edge, location, insns, nr);

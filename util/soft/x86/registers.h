@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* A thread's registers. */
 #ifndef BRPERF_SOFT_X86_REGISTERS_H
 #define BRPERF_SOFT_X86_REGISTERS_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Recognises restartable sequences. */
 #ifndef BRPERF_SOFT_X86_RSEQ_H
 #define BRPERF_SOFT_X86_RSEQ_H
 

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The system calls of the traced program, which is x86-64 whatever this build is. */
 #ifndef BRPERF_SOFT_X86_SYSCALLS_H
 #define BRPERF_SOFT_X86_SYSCALLS_H
 
@@ -6,7 +7,6 @@
 
 #include "util/soft/x86/registers.h"
 
-/* The system calls of the traced program, which is x86-64 whatever this build is. */
 enum {
 	CALL_READ = 0,
 	CALL_WRITE = 1,
@@ -54,6 +54,7 @@ enum {
 	CALL_PREADV = 295,
 	CALL_PWRITEV = 296,
 	CALL_RECVMMSG = 299,
+	CALL_SENDMMSG = 307,
 	CALL_SECCOMP = 317,
 	CALL_GETRANDOM = 318,
 	CALL_COPY_FILE_RANGE = 326,

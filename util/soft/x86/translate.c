@@ -14,8 +14,8 @@
 
 struct job {
 	const struct code_cache *cache;
-	struct emitter *e;
-	struct block *block;
+	struct code_emitter *e;
+	struct cached_block *block;
 	u32 number;
 	const struct x86_insn *insns, *last;
 	u32 exits[EXIT_UNMOVABLE + 1];
@@ -23,10 +23,10 @@ struct job {
 
 static ALWAYS_INLINE void stand_at(struct job *job, u64 pc)
 {
-	job->e->place = (struct place){ .pc = pc };
+	job->e->place = (struct state_map){ .pc = pc };
 }
 
-static void restore_after_check(struct emitter *e)
+static void restore_after_check(struct code_emitter *e)
 {
 	EMIT(e, 0x3c, 0x81); /* cmp $-127,%al overflows if al is 1, and leaves it */
 	EMIT(e, 0x9e); /* sahf */
@@ -37,7 +37,7 @@ static void restore_after_check(struct emitter *e)
 
 static ALWAYS_INLINE void emit_exit(struct job *job, enum exit exit, u64 pc)
 {
-	struct emitter *e = job->e;
+	struct code_emitter *e = job->e;
 
 	job->exits[exit] = e->here;
 	stand_at(job, pc);
@@ -60,7 +60,7 @@ static ALWAYS_INLINE void emit_link(struct job *job, enum condition condition, e
 /* Another thread may rewrite the source at any time, so only a look just before it runs will do. */
 static void emit_check(struct job *job)
 {
-	struct emitter *e = job->e;
+	struct code_emitter *e = job->e;
 	const u8 *source = job->insns->bytes;
 	u8 size = job->block->size;
 
@@ -85,7 +85,7 @@ static void emit_check(struct job *job)
 	restore_after_check(e);
 }
 
-static void emit_rip_relative(struct emitter *e, const struct x86_insn *insn)
+static void emit_rip_relative(struct code_emitter *e, const struct x86_insn *insn)
 {
 	struct x86_moved moved = x86_move(insn, e->base + e->here);
 
@@ -99,12 +99,12 @@ static void emit_rip_relative(struct emitter *e, const struct x86_insn *insn)
 		emit_restore(e, moved.base);
 }
 
-static bool has_point(const struct block *block)
+static bool has_point(const struct cached_block *block)
 {
 	return block->flavour != LOGGING && (block->flags & BLOCK_HAS_POINT);
 }
 
-static bool may_leave_at_point(const struct block *block)
+static bool may_leave_at_point(const struct cached_block *block)
 {
 	return block->flavour == COUNTING ? block_is_trigger(block) : has_point(block);
 }
@@ -129,7 +129,7 @@ static void emit_point(struct job *job, u32 copy)
 /* For a block of counting code that has no point. Leaves the flags alone. */
 static void emit_count(struct job *job)
 {
-	struct emitter *e = job->e;
+	struct code_emitter *e = job->e;
 	bool was_saved = e->place.saved & 1 << RCX;
 
 	if (!block_is_counted(job->block) || e->progress != NOT_COUNTED)
@@ -160,13 +160,13 @@ static void emit_body(struct job *job, u32 copy)
 	stand_at(job, job->last->pc);
 }
 
-static bool logs(const struct block *block)
+static bool logs(const struct cached_block *block)
 {
 	return block->flavour == LOGGING ||
 	       (block->flavour == COUNTING && block_is_indirect(block));
 }
 
-static void emit_prefetch(struct emitter *e, int scale, u32 offset)
+static void emit_prefetch(struct code_emitter *e, int scale, u32 offset)
 {
 	EMIT(e, GS_PREFIX, 0x0f, 0x0d, 0x0c, by_rcx(scale)); /* prefetchw */
 	emit_imm32(e, offset - PREFETCH_AHEAD);
@@ -177,7 +177,7 @@ static void emit_log_entry(struct job *job)
 {
 	bool indirect = block_is_indirect(job->block);
 	u32 targets = job->cache->shape.targets;
-	struct emitter *e = job->e;
+	struct code_emitter *e = job->e;
 
 	if (indirect)
 		emit_gs(e, OP_STORE, 8, RDX, by_rcx(8), targets);
@@ -199,7 +199,7 @@ static u32 emit_log(struct job *job)
 {
 	const struct shape *shape = &job->cache->shape;
 	bool indirect = block_is_indirect(job->block);
-	struct emitter *e = job->e;
+	struct code_emitter *e = job->e;
 	u32 full;
 
 	if (!logs(job->block))
@@ -229,7 +229,7 @@ static void emit_log_overflow(struct job *job, u32 full)
 
 	if (!logs(job->block))
 		return;
-	job->e->place = (struct place){ .pc = job->last->pc, .saved = 1 << RCX | indirect << RDX };
+	job->e->place = (struct state_map){ .pc = job->last->pc, .saved = 1 << RCX | indirect << RDX };
 	emit_land_short(job->e, full);
 	emit_jump(job->e, CC_ALWAYS, indirect ? routines->log_full_indirect : routines->log_full);
 }
@@ -257,14 +257,14 @@ static void emit_jcc(struct job *job)
 
 static void emit_loop(struct job *job)
 {
-	struct emitter *e = job->e;
+	struct code_emitter *e = job->e;
 	bool decrements = job->last->opcode != OPCODE_JRCXZ;
 	u32 full;
 
 	EMIT(e, job->last->opcode, 2);
 	stand_at(job, job->last->pc + job->last->size);
 	EMIT(e, 0xeb, 5); /* jmp over the next */
-	e->place = (struct place){ .pc = job->last->pc, .rcx_fix = decrements };
+	e->place = (struct state_map){ .pc = job->last->pc, .rcx_fix = decrements };
 	emit_jump(e, CC_ALWAYS, e->at[STREAM_SIDE]);
 
 	/* A full log resumes at the branch, so its decrement is undone meanwhile. */
@@ -282,7 +282,7 @@ static void emit_loop(struct job *job)
 /* Saves rcx and rdx, and puts the target in rdx. */
 static void emit_load_target(struct job *job)
 {
-	struct emitter *e = job->e;
+	struct code_emitter *e = job->e;
 
 	emit_save(e, RDX);
 	if (job->last->kind == X86_RET) {
@@ -306,7 +306,7 @@ static u32 sieve_start(const struct job *job)
 /* @op with @reg on the bucket for rdx. */
 static ALWAYS_INLINE void emit_sift(struct job *job, enum slot_op op, int size, int reg)
 {
-	struct emitter *e = job->e;
+	struct code_emitter *e = job->e;
 
 	if (job->cache->shape.sieve_size == WIDE_SIEVE_SIZE) {
 		EMIT(e, 0x0f, 0xb7, 0xca); /* movzwl %dx,%ecx */
@@ -329,12 +329,12 @@ static void emit_landing(struct job *job, u64 pc)
 	const struct code_cache *cache = job->cache;
 	u64 *bucket = cache_part(cache,
 				 sieve_start(job) + (pc * 8 & (cache->shape.sieve_size - 1)));
-	struct emitter *e = job->e;
+	struct code_emitter *e = job->e;
 	u32 next = *bucket - e->base;
 
 	if (!is_dry(e))
 		*bucket = e->base + e->here;
-	e->place = (struct place){ .pc_source = PC_IN_RDX, .saved = 1 << RCX | 1 << RDX };
+	e->place = (struct state_map){ .pc_source = PC_IN_RDX, .saved = 1 << RCX | 1 << RDX };
 	if (pc <= INT32_MAX) {
 		EMIT(e, 0x48, 0x8d, 0x8a); /* lea -pc(%rdx),%rcx */
 		emit_imm32(e, -pc);
@@ -361,7 +361,7 @@ static void emit_indirect_jump(struct job *job)
 /* A real ret, to a word that it frees anyway, so that the CPU's return stack predicts it. */
 static void emit_ret(struct job *job)
 {
-	struct emitter *e = job->e;
+	struct code_emitter *e = job->e;
 	u32 full;
 
 	emit_load_target(job);
@@ -382,7 +382,7 @@ static void emit_ret(struct job *job)
  */
 static void emit_call(struct job *job)
 {
-	struct emitter *e = job->e;
+	struct code_emitter *e = job->e;
 	u64 return_address = job->last->pc + job->last->size;
 	bool direct = job->last->kind == X86_CALL;
 	u32 full, literal = 0;
@@ -422,7 +422,7 @@ static void emit_call(struct job *job)
 /* A call has one landing for its return, so the ranges that end in it count on their way there. */
 static void emit_shared_call(struct job *job)
 {
-	struct emitter *e = job->e;
+	struct code_emitter *e = job->e;
 
 	emit_slot_set(e, SLOT(caller), job->number | LOG_INDIRECT);
 	if (job->block->flags & BLOCK_JOINS_CALL) {
@@ -437,7 +437,7 @@ static void emit_shared_call(struct job *job)
 static void emit_unrolled(struct job *job)
 {
 	enum condition condition = job->last->opcode & 15;
-	struct emitter *e = job->e;
+	struct code_emitter *e = job->e;
 	u32 top = e->here, exits[LOOP_COPIES];
 
 	for (u32 copy = 0; copy < LOOP_COPIES; copy++) {
@@ -481,7 +481,7 @@ static void emit_branch(struct job *job)
 
 static void emit_exits(struct job *job)
 {
-	const struct block *block = job->block;
+	const struct cached_block *block = job->block;
 
 	if (block->flags & BLOCK_JOINS_CALL)
 		return;
@@ -499,7 +499,7 @@ static void emit_exits(struct job *job)
 
 static void emit_instructions(struct job *job)
 {
-	const struct block *block = job->block;
+	const struct cached_block *block = job->block;
 
 	if (block->flags & BLOCK_CHECKED)
 		emit_check(job);
@@ -514,7 +514,7 @@ static void emit_instructions(struct job *job)
 	}
 }
 
-void translate_block(const struct code_cache *cache, struct emitter *e, struct block *block,
+void translate_block(const struct code_cache *cache, struct code_emitter *e, struct cached_block *block,
 		     u32 number, const struct x86_insn *insns, size_t nr_insns)
 {
 	struct job job = { cache, e, block, number, insns, nr_insns ? &insns[nr_insns - 1] : NULL,

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Emits the translation of one block. */
 #ifndef BRPERF_SOFT_X86_TRANSLATE_H
 #define BRPERF_SOFT_X86_TRANSLATE_H
 
@@ -12,7 +13,7 @@
  * Emits a described block at its @at, notes its links, and leaves the ends of the streams in @e. It
  * emits as much again for the same block, which is what a dry run relies on. A relay has no @insns.
  */
-void translate_block(const struct code_cache *cache, struct emitter *e, struct block *block,
+void translate_block(const struct code_cache *cache, struct code_emitter *e, struct cached_block *block,
 		     u32 number, const struct x86_insn *insns, size_t nr_insns);
 
 #endif

@@ -48,12 +48,12 @@ static bool has_room(const struct code_cache *cache)
 	       most + 2 * TRANSLATION_LONGEST < cache->shape.stream_size;
 }
 
-static struct block *open_block(const struct run *run, u64 pc, u8 flags)
+static struct cached_block *open_block(const struct run *run, u64 pc, u8 flags)
 {
 	const struct cache_state *state = &run->cache->slot->state;
-	struct block *block = cache_block(run->cache, state->nr_blocks);
+	struct cached_block *block = cache_block(run->cache, state->nr_blocks);
 
-	*block = (struct block){ .pc = pc, .flags = flags, .flavour = run->flavour };
+	*block = (struct cached_block){ .pc = pc, .flags = flags, .flavour = run->flavour };
 	if (run->flavour == COUNTING) {
 		block->before = pc - run->range.start;
 		block->previous = run->range.counted;
@@ -68,11 +68,11 @@ static struct block *open_block(const struct run *run, u64 pc, u8 flags)
 	return block;
 }
 
-static void close_block(const struct code_cache *cache, struct block *block,
+static void close_block(const struct code_cache *cache, struct cached_block *block,
 			const struct x86_insn *insns, size_t nr_insns)
 {
 	struct cache_state *state = &cache->slot->state;
-	struct emitter e;
+	struct code_emitter e;
 
 	e.code = cache_code(cache);
 	e.base = cache->code_address;
@@ -85,8 +85,8 @@ static void close_block(const struct code_cache *cache, struct block *block,
 	__atomic_store_n(&state->nr_blocks, state->nr_blocks + 1, __ATOMIC_RELEASE);
 }
 
-static void link_to(const struct code_cache *cache, const struct block *from, enum exit exit,
-		    const struct block *to)
+static void link_to(const struct code_cache *cache, const struct cached_block *from, enum exit exit,
+		    const struct cached_block *to)
 {
 	if (to && from->links[exit])
 		code_redirect(cache_code(cache), from->links[exit], to->at[STREAM_MAIN]);
@@ -122,7 +122,7 @@ static bool must_end_before(const struct run *run, const struct x86_insn *insn)
 }
 
 /* From a copy, as another thread may be changing it. */
-static size_t read_block(const struct run *run, struct block *block, struct x86_insn *insns)
+static size_t read_block(const struct run *run, struct cached_block *block, struct x86_insn *insns)
 {
 	u8 *copy = cache_code(run->cache) + block->at[STREAM_COLD];
 	const u8 *source = (const u8 *)(uintptr_t)block->pc;
@@ -145,13 +145,13 @@ static size_t read_block(const struct run *run, struct block *block, struct x86_
 	return nr;
 }
 
-static struct block *find_target(const struct run *run, u64 pc)
+static struct cached_block *find_target(const struct run *run, u64 pc)
 {
 	return cache_find_entry(run->cache, pc, run->flavour, (struct range_so_far){ .start = pc });
 }
 
-static void join_call(const struct code_cache *cache, struct block *block,
-		      const struct x86_insn *call, const struct block *older)
+static void join_call(const struct code_cache *cache, struct cached_block *block,
+		      const struct x86_insn *call, const struct cached_block *older)
 {
 	block->flags |= BLOCK_JOINS_CALL;
 	close_block(cache, block, call, 1);
@@ -163,13 +163,13 @@ static void join_call(const struct code_cache *cache, struct block *block,
 static bool add_block(struct run *run, u64 *pc, bool is_replacement)
 {
 	const struct code_cache *cache = run->cache;
-	struct block *block = open_block(run, *pc, is_checked(run) ? BLOCK_CHECKED : 0);
+	struct cached_block *block = open_block(run, *pc, is_checked(run) ? BLOCK_CHECKED : 0);
 	struct x86_insn insns[BLOCK_LONGEST + 1];
 	size_t nr = read_block(run, block, insns);
 	bool has_successor = block_falls_through(block) || block_calls(block), goes_on;
-	const struct block *twin = run->flavour == COUNTING ? cache_find(cache, *pc, COUNTING) :
+	const struct cached_block *twin = run->flavour == COUNTING ? cache_find(cache, *pc, COUNTING) :
 							      NULL;
-	const struct block *successor = NULL;
+	const struct cached_block *successor = NULL;
 	/* In counting code, only the block before leads to one that has a previous. */
 	bool is_indexed = !is_replacement && !(twin && block->previous);
 
@@ -204,9 +204,9 @@ static bool add_block(struct run *run, u64 *pc, bool is_replacement)
 	return goes_on;
 }
 
-static struct block *add_run(struct run *run, u64 pc, bool is_replacement)
+static struct cached_block *add_run(struct run *run, u64 pc, bool is_replacement)
 {
-	struct block *first = cache_block(run->cache, run->cache->slot->state.nr_blocks);
+	struct cached_block *first = cache_block(run->cache, run->cache->slot->state.nr_blocks);
 
 	while (add_block(run, &pc, is_replacement))
 		is_replacement = false;
@@ -214,19 +214,19 @@ static struct block *add_run(struct run *run, u64 pc, bool is_replacement)
 }
 
 /* Without a @block, that must be the next to be added. */
-static void add_relay(const struct run *run, u64 pc, const struct block *block)
+static void add_relay(const struct run *run, u64 pc, const struct cached_block *block)
 {
-	struct block *relay = open_block(run, pc, BLOCK_RELAY | (block ? BLOCK_JUMPS_ON : 0));
+	struct cached_block *relay = open_block(run, pc, BLOCK_RELAY | (block ? BLOCK_JUMPS_ON : 0));
 
 	close_block(run->cache, relay, NULL, 0);
 	link_to(run->cache, relay, EXIT_ONWARD, block);
 }
 
 /* Every way in leads to the first translation, which now jumps to the newest. */
-static void replace(struct run *run, struct block *block)
+static void replace(struct run *run, struct cached_block *block)
 {
-	const struct block *fresh = add_run(run, block->pc, true);
-	struct emitter e = { .code = cache_code(run->cache), .here = block->at[STREAM_MAIN] };
+	const struct cached_block *fresh = add_run(run, block->pc, true);
+	struct code_emitter e = { .code = cache_code(run->cache), .here = block->at[STREAM_MAIN] };
 
 	emit_jump(&e, CC_ALWAYS, fresh->at[STREAM_MAIN]);
 	block->replacement = cache_number_of(run->cache, fresh) + 1;
@@ -251,7 +251,7 @@ enum leave_reason extend_cache(const struct code_cache *cache, u32 site, enum fl
 		.flavour = flavour,
 		.branches_left = run_length(cache, flavour),
 	};
-	struct block *block;
+	struct cached_block *block;
 
 	__builtin_prefetch((const void *)(uintptr_t)pc);
 	__builtin_prefetch((const u8 *)(uintptr_t)pc + CACHE_LINE);

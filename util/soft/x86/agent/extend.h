@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Translates more code, inside the program. */
 #ifndef BRPERF_SOFT_X86_AGENT_EXTEND_H
 #define BRPERF_SOFT_X86_AGENT_EXTEND_H
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Expectation-maximisation, with the timer's samples as a mixture of the bursts' profiles. */
-#include "util/soft/sample/reweighting.h"
+#include "util/soft/output/reweighting.h"
 
 #include "util/base/spool.h"
 

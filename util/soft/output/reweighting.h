@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-#ifndef BRPERF_SOFT_SAMPLE_REWEIGHTING_H
-#define BRPERF_SOFT_SAMPLE_REWEIGHTING_H
+/* Divides the timer's samples among the bursts. */
+#ifndef BRPERF_SOFT_OUTPUT_REWEIGHTING_H
+#define BRPERF_SOFT_OUTPUT_REWEIGHTING_H
 
 #include "util/base/out.h"
 #include "util/soft/decode/path.h"
