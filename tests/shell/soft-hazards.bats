@@ -168,14 +168,11 @@ jit() {
 	assert_contains "$(brperf annotate --stdio)" bswap
 }
 
-@test "a program that traces its own child can, or the user is told why not" {
+@test "a program can trace its own child" {
 	build_workload debugger hazards/debugger.c
 	HAZARD_MS=20 ./debugger attach || skip "ptrace is restricted here"
-	for way in '' attach; do
-		HAZARD_MS=50 run --separate-stderr "${RECORD[@]}" -- ./debugger $way
-		[[ $output == ok ]] || assert_matches "$stderr" 'brperf: [^'$'\n'']*(ptrace|debugger)[^'$'\n'']*--no-inherit'
-		HAZARD_MS=50 passes --no-inherit -- ./debugger $way
-	done
+	HAZARD_MS=50 passes -- ./debugger
+	HAZARD_MS=50 passes -- ./debugger attach
 }
 
 @test "a child that outlives the command runs on" {
@@ -201,27 +198,23 @@ server_ends_well() {
 	assert_equal "$(<outcome)" ok
 }
 
-is_traced() {
-	! grep -qx $'TracerPid:\t0' "/proc/$1/status"
-}
-
 cpu_ticks() {
 	awk '{ print $14 }' "/proc/$1/task/$1/stat"
 }
 
 has_worked() {
-	(($(cpu_ticks "$1") >= $2))
+	[[ ! -e /proc/$1 ]] || (($(cpu_ticks "$1") >= $2))
 }
 
-# works_for THREAD TICKS: waits until it is traced, and has then run that long.
+# works_for THREAD TICKS
 works_for() {
-	wait_until is_traced "$1"
 	wait_until has_worked "$1" $(($(cpu_ticks "$1") + $2))
 }
 
 start_recorder() {
-	in_background "$BRPERF" record --engine soft -N "${STRESS[@]}" "$@"
+	in_background "$BRPERF" record --engine soft -N "${STRESS[@]}" "$@" 2>messages
 	RECORDER=$!
+	wait_until grep -q 'software engine' messages
 }
 
 state_of() {
@@ -279,19 +272,30 @@ state_of() {
 }
 
 @test "a process that is already traced is refused, and says by whom" {
+	build_workload debugger hazards/debugger.c
+	in_background ./debugger hold >held
+	wait_until test -s held
+	refused "traced.*$!" -p "$(<held)"
+}
+
+@test "two recorders can share a process" {
 	start_server
 	start_recorder -o first.data -p "$SERVER"
-	wait_until is_traced "$SERVER"
-	refused "traced.*$RECORDER" -p "$SERVER"
+	local first=$RECORDER
+	# It is refused if it comes during a burst.
+	until "${RECORD[@]}" "${STRESS[@]}" -p "$SERVER" -- sleep 0.3 2>refusal; do
+		assert_contains "$(<refusal)" "already traced"
+	done
 	server_ends_well
-	wait "$RECORDER"
+	wait "$first"
+	assert_stacks_in churn -i first.data
 }
 
 @test "the program outlives a killed recorder, and the file opens" {
 	build_workload server hazards/server.c
 	for burst in 100 1000 10000 100000; do
 		rm -f ready stop
-		start_recorder --burst "$burst" -- ./server >outcome 2>messages
+		start_recorder --burst "$burst" -- ./server >outcome
 		wait_until test -s ready
 		read -r SERVER SECOND <ready
 		works_for "$SERVER" $((burst == 10000 ? 120 : 5))
@@ -306,6 +310,7 @@ state_of() {
 
 @test "an attached process outlives a killed recorder, and can be recorded again" {
 	start_server
+	state_of "$SERVER" >before
 	for burst in 100 100000 1000; do
 		start_recorder --burst "$burst" -p "$SERVER"
 		works_for "$SERVER" 5
@@ -314,8 +319,10 @@ state_of() {
 	done
 	start_recorder -p "$SERVER"
 	works_for "$SERVER" 15
-	server_ends_well
+	kill -INT "$RECORDER"
 	wait "$RECORDER"
+	state_of "$SERVER" | diff before -
+	server_ends_well
 	assert_stacks_in churn
 }
 
@@ -365,7 +372,7 @@ forbid() {
 	assert_stacks_in churn -f
 }
 
-@test "a setuid child keeps its privileges, or the user is told" {
+@test "a setuid child keeps its privileges" {
 	((EUID == 0)) || skip "only root can make a program that is setuid to someone else"
 	become_ordinary_user
 	install -o 65533 -m 4755 "$(command -v id)" who
@@ -373,6 +380,6 @@ forbid() {
 	for shell in '' 'sh -c'; do
 		# shellcheck disable=SC2086
 		run --separate-stderr "${RECORD[@]}" -- $shell ./who
-		[[ $output == *euid=65533* ]] || assert_matches "$stderr" 'who.*set-?uid|set-?uid.*who'
+		assert_contains "$output" euid=65533
 	done
 }

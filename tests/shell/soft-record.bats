@@ -48,7 +48,7 @@ gives_a_table() {
 	run --separate-stderr "${RECORD[@]}" -- "$BATS_FILE_TMPDIR/plain"
 	assert_equal "${#stderr_lines[@]}" 2
 	assert_contains "${stderr_lines[0]}" "software engine"
-	assert_matches "${stderr_lines[1]}" "wrote $(brperf script -F event | grep -c branch-instructions) samples.*overhead"
+	assert_matches "${stderr_lines[1]}" "wrote $(brperf script -F event | grep -c branch-instructions) samples.*bursts"
 	run --separate-stderr "${RECORD[@]}" -q -- "$BATS_FILE_TMPDIR/plain"
 	assert_equal "$output/$stderr" ok/
 }

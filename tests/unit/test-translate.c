@@ -233,11 +233,13 @@ static void execute(bool translated)
 static void map_workspace(struct shape shape, u64 address)
 {
 	struct workspace *workspace = &run.workspace;
-	void *place = mmap((void *)address, shape.size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	void *place = mmap((void *)address, shape.size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+			   0);
 
 	*workspace = (struct workspace){ 0 };
 	assert_true(segment_create(&workspace->segment, getpid(), shape.size));
-	assert_ptr_equal(shmat(workspace->segment.id, place, SHM_RDONLY | SHM_EXEC | SHM_REMAP), place);
+	assert_ptr_equal(shmat(workspace->segment.id, place, SHM_RDONLY | SHM_EXEC | SHM_REMAP),
+			 place);
 	workspace->executable = (uintptr_t)place;
 	workspace->writable = (uintptr_t)workspace->segment.memory;
 	workspace_set_up(workspace, shape);

@@ -26,8 +26,8 @@ struct passes {
  * An entry has the cycles since the branch before it, so a pass is a back edge and the entries
  * that lead to it from the back edge before. In a straight loop that is every entry by itself.
  */
-static void add_passes(const struct trial *trial, enum code_slot slot, const struct branch_entry *stack,
-		       size_t nr, struct passes *passes)
+static void add_passes(const struct trial *trial, enum code_slot slot,
+		       const struct branch_entry *stack, size_t nr, struct passes *passes)
 {
 	u64 head = slot_address(slot) + PROGRAM_BODY, back_edge = trial->sandbox.back_edges[slot];
 	bool whole = passes->straight;

@@ -125,7 +125,8 @@ void sandbox_stop(struct sandbox *sandbox)
 		munmap(sandbox->code, CODE_SIZE);
 }
 
-void sandbox_load(struct sandbox *sandbox, enum code_slot slot, const struct program *program, u32 loops)
+void sandbox_load(struct sandbox *sandbox, enum code_slot slot, const struct program *program,
+		  u32 loops)
 {
 	sandbox->programs[slot] = *program;
 	sandbox->back_edges[slot] = program_write(program, sandbox->code, slot);

@@ -5,7 +5,6 @@
 
 #include "util/base/types.h"
 
-
 #define MAX_EVENTS 16384
 #define MAX_EVENT_IDS (4 * MIB)
 #define MAX_ATTR_SIZE 4096

@@ -98,7 +98,8 @@ bool signals_await(const struct signals *signals, u64 ns)
 {
 	struct timespec timeout = timespec_of(ns);
 
-	return ppoll(&(struct pollfd){ .fd = signals->fd, .events = POLLIN }, 1, &timeout, NULL) > 0;
+	return ppoll(&(struct pollfd){ .fd = signals->fd, .events = POLLIN }, 1, &timeout, NULL) >
+	       0;
 }
 
 bool signals_read(struct signals *signals, pid_t command)

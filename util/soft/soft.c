@@ -70,10 +70,12 @@ static int follow(struct soft_run *run, enum run_kind kind, int *exec_status, st
 
 	soft_run_begin(run);
 	if (kind == COUNTED_RUN)
-		ret = count_command(run, err) ?: workload_check_exec(run->command, exec_status, err);
+		ret = count_command(run, err) ?:
+						workload_check_exec(run->command, exec_status, err);
 	else
-		ret = sample_program(run, kind == TIMED_RUN ? SAMPLE_TIME_ONLY : SAMPLE_TIME_AND_BRANCHES,
-				     exec_status, err);
+		ret = sample_program(
+			run, kind == TIMED_RUN ? SAMPLE_TIME_ONLY : SAMPLE_TIME_AND_BRANCHES,
+			exec_status, err);
 	soft_run_end(run);
 	return ret;
 }
@@ -119,8 +121,9 @@ static int record_once(struct recording *recording, struct error *err)
 	struct soft_run run = run_for(recording, SAMPLED_RUN);
 	struct run_outcome outcome = { 0 };
 
-	if (recording->request->argv ? run_command(recording, &run, SAMPLED_RUN, stdio, &outcome, err) :
-				       follow(&run, SAMPLED_RUN, NULL, err))
+	if (recording->request->argv ?
+		    run_command(recording, &run, SAMPLED_RUN, stdio, &outcome, err) :
+		    follow(&run, SAMPLED_RUN, NULL, err))
 		return -1;
 	recording->result->wait_status = outcome.wait_status;
 	estimate_cycles(&recording->evidence);
@@ -194,9 +197,7 @@ static int finish(struct recording *recording, struct error *err)
 int soft_record(const struct record_request *request, struct record_result *result,
 		struct notes *notes, struct error *err)
 {
-	struct recording recording = { .request = request,
-				       .result = result,
-				       .notes = notes };
+	struct recording recording = { .request = request, .result = result, .notes = notes };
 	int ret = -1;
 
 	if (soft_events_plan(&recording.events, request, err) < 0 ||

@@ -32,8 +32,7 @@ static u64 list_skips(const struct soft_run *run, struct out *out)
 	for (int skip = SKIP_NONE + 1; skip < NR_SKIPS; skip++) {
 		if (!run->skips[skip])
 			continue;
-		out_printf(out, "%s%" PRIu64 " %s", separator, run->skips[skip],
-			   skip_causes[skip]);
+		out_printf(out, "%s%" PRIu64 " %s", separator, run->skips[skip], skip_causes[skip]);
 		separator = ", ";
 	}
 	out_str(out, total ? ")" : "");
@@ -55,7 +54,9 @@ static void explain_refusals(const struct soft_run *run)
 			run->notes,
 			"a process has no stacks, as no code cache could be mapped into it; it must be dumpable, with neither mlockall nor a tight ulimit -v, and allowed System V shared memory");
 	if (run->skips[SKIP_UNTRACEABLE] && !run->evidence->facts.bursts)
-		notes_add(run->notes, "there are no stacks, as the program could not be traced; it may have a debugger, or have made itself undumpable");
+		notes_add(
+			run->notes,
+			"there are no stacks, as the program could not be traced; it may have a debugger, or have made itself undumpable");
 }
 
 void summarise_sampling(const struct soft_run *run, struct record_result *result)
@@ -64,9 +65,8 @@ void summarise_sampling(const struct soft_run *run, struct record_result *result
 	struct out skipped = { 0 };
 
 	list_skips(run, &skipped);
-	snprintf(result->text, sizeof(result->text),
-		 "%" PRIu64 " bursts, skipped %s", facts->bursts,
-		 out_string(&skipped));
+	snprintf(result->text, sizeof(result->text), "%" PRIu64 " bursts, skipped %s",
+		 facts->bursts, out_string(&skipped));
 	out_free(&skipped);
 	explain_refusals(run);
 	if (!facts->bursts && run->evidence->user_ns < 20.0 * NSEC_PER_MSEC)
@@ -78,8 +78,10 @@ void summarise_sampling(const struct soft_run *run, struct record_result *result
 void summarise_exact(const struct soft_run *counted, struct two_runs *runs,
 		     struct record_result *result)
 {
-	static const enum skip lasting[] = { SKIP_USES_GS,	SKIP_32_BIT,   SKIP_SECCOMP,
-					     SKIP_SHADOW_STACK, SKIP_NO_CACHE, SKIP_SYSCALL_DISPATCH };
+	static const enum skip lasting[] = {
+		SKIP_USES_GS,	   SKIP_32_BIT,	  SKIP_SECCOMP,
+		SKIP_SHADOW_STACK, SKIP_NO_CACHE, SKIP_SYSCALL_DISPATCH
+	};
 	const struct facts *facts = &counted->evidence->facts;
 	struct out skipped = { 0 };
 	u64 branches = 0;

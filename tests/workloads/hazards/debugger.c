@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The program traces a child of its own, as debuggers and LeakSanitizer do. */
+/*
+ * Usage: debugger [attach|hold]. It traces a child of its own, as debuggers and LeakSanitizer do.
+ * With "hold" it prints the id of the child, and keeps it.
+ */
 #include <sys/ptrace.h>
 
 #include "hazard.h"
 
 int main(int argc, char **argv)
 {
-	bool attaches = argc > 1;
+	bool attaches = argc > 1 && !strcmp(argv[1], "attach"), holds = argc > 1 && !attaches;
 	int ends[2];
 	pid_t child;
 	char byte;
@@ -21,6 +24,8 @@ int main(int argc, char **argv)
 	}
 	CHECK(!attaches || !ptrace(PTRACE_ATTACH, child, 0, 0));
 	CHECK(status_of(child, 0) == W_STOPCODE(SIGSTOP));
+	if (holds)
+		CHECK(dprintf(STDOUT_FILENO, "%d\n", child) && !pause());
 	CHECK(!ptrace(PTRACE_DETACH, child, 0, 0));
 	close(ends[1]);
 	CHECK(!status_of(child, 0));

@@ -163,8 +163,8 @@ void path_keep_code(const struct path_source *source, u32 *seen)
 	for (u32 nr = cache_nr_blocks(source->cache); *seen < nr; ++*seen) {
 		const struct cached_block *block = cache_block(source->cache, *seen);
 		const struct code_region *region = block->flags & BLOCK_CHECKED ?
-						      code_map_region(source->map, block->pc) :
-						      NULL;
+							   code_map_region(source->map, block->pc) :
+							   NULL;
 		u8 bytes[BLOCK_MOST_BYTES];
 
 		if (region && !region->has_file)

@@ -190,7 +190,8 @@ static bool handle_next_stop(struct counting *counting)
 		(stop.kind == STOP_GONE ? on_gone : on_exec)(counting, &stop);
 		return true;
 	}
-	thread = counted_thread_find(counting, stop.tid) ?: counted_thread_adopt(counting, stop.tid);
+	thread = counted_thread_find(counting, stop.tid) ?:
+							   counted_thread_adopt(counting, stop.tid);
 	if (thread) {
 		handle_in_thread(counting, thread, &stop);
 		handle_further_stops(counting, thread);

@@ -22,14 +22,15 @@ static void read_window(struct counting *counting, const struct path_source *sou
 	model_mispredicts(counting->run->predictor, counting->run->evidence, &counting->run->path);
 }
 
-static void add_window(struct counting *counting, const struct counted_thread *thread, double branches)
+static void add_window(struct counting *counting, const struct counted_thread *thread,
+		       double branches)
 {
 	soft_run_announce_code(counting->run, &thread->tracee.process->map, monotonic_ns());
 	stacks_add(counting->run->stacks, &(struct stretch){ .pid = thread->pid,
-						      .tid = thread->tracee.tid,
-.time = monotonic_ns(),
-						      .path = &counting->run->path,
-						      .branches = branches });
+							     .tid = thread->tracee.tid,
+							     .time = monotonic_ns(),
+							     .path = &counting->run->path,
+							     .branches = branches });
 }
 
 static void sample_windows(struct counting *counting, struct counted_thread *thread,
@@ -42,15 +43,16 @@ static void sample_windows(struct counting *counting, struct counted_thread *thr
 	}
 	counting->unsampled += log.nr;
 	while (counting->unsampled >= counting->window_every && log.nr > 1) {
-		u32 size = MIN(CLAMP(counting->window_every, SHORTEST_WINDOW, LOG_WINDOW) + 1, log.nr);
+		u32 size = MIN(CLAMP(counting->window_every, SHORTEST_WINDOW, LOG_WINDOW) + 1,
+			       log.nr);
 		u32 first = random_below(&counting->run->random, log.nr - size + 1);
 
 		read_window(counting, source, branch_log_part(log, first, size));
 		add_window(counting, thread, (double)counting->window_every);
 		counting->unsampled -= counting->window_every;
 		/* Dense at first, so that a short run has stacks too. */
-		counting->window_every = MIN(counting->window_every + counting->window_every / 32 + 1,
-					   WINDOW_EVERY);
+		counting->window_every =
+			MIN(counting->window_every + counting->window_every / 32 + 1, WINDOW_EVERY);
 	}
 }
 
@@ -60,9 +62,11 @@ static struct branch_log unread_log(const struct counted_thread *thread)
 			       thread->log_read, UINT32_MAX);
 }
 
-static void read_log(struct counting *counting, struct counted_thread *thread, struct branch_log log)
+static void read_log(struct counting *counting, struct counted_thread *thread,
+		     struct branch_log log)
 {
-	struct path_source source = soft_run_path_source(counting->run, thread->tracee.process, thread->tracee.workspace);
+	struct path_source source = soft_run_path_source(counting->run, thread->tracee.process,
+							 thread->tracee.workspace);
 	struct workspace_counts *counts = counted_thread_counts(thread);
 
 	thread->log_read += log.nr;
@@ -86,7 +90,8 @@ static void leave_counting(struct counted_thread *thread)
 	if (burst_outcome(slot) == LEAVE_NOT_YET)
 		return;
 	thread->range_start = range.start;
-	thread->owes_window = block_counters_leave(&counts->blocks, &thread->tracee.workspace->cache, range);
+	thread->owes_window = block_counters_leave(&counts->blocks,
+						   &thread->tracee.workspace->cache, range);
 	if (burst_outcome(slot) == LEAVE_CHANGING_CODE)
 		thread->must_log = LOG_AFTER_CHANGING_CODE;
 }
@@ -97,11 +102,14 @@ void logs_harvest(struct counting *counting, struct counted_thread *thread)
 		return;
 	thread->is_bursting = false;
 	counting->nr_bursting--;
-	counted_thread_counts(thread)->full_logs += !tracee_slot(&thread->tracee)->left && thread->plan.budgets[PHASE_LOG] > LOG_WINDOW + 1;
+	counted_thread_counts(thread)->full_logs += !tracee_slot(&thread->tracee)->left &&
+						    thread->plan.budgets[PHASE_LOG] >
+							    LOG_WINDOW + 1;
 	read_log(counting, thread, unread_log(thread));
 	if (thread->plan.flavour == COUNTING)
 		leave_counting(thread);
-	if (tracee_slot(&thread->tracee)->asks && burst_outcome(tracee_slot(&thread->tracee)) == LEAVE_BUDGET)
+	if (tracee_slot(&thread->tracee)->asks &&
+	    burst_outcome(tracee_slot(&thread->tracee)) == LEAVE_BUDGET)
 		counting->absent_until = monotonic_ns() + ABSENCE_NS;
 }
 
@@ -113,7 +121,8 @@ bool logs_throughout(const struct counting *counting, const struct counted_threa
 bool logs_want_more_room(const struct counted_thread *thread)
 {
 	return counted_thread_counts(thread)->full_logs >= FULL_LOGS_TO_GROW &&
-	       thread->tracee.workspace->cache.shape.log_capacity < thread->tracee.process->kind->longest_log;
+	       thread->tracee.workspace->cache.shape.log_capacity <
+		       thread->tracee.process->kind->longest_log;
 }
 
 static void attend_thread(struct counting *counting, struct counted_thread *thread, u64 now)

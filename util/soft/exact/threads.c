@@ -119,8 +119,8 @@ struct counted_thread *counted_thread_adopt(struct counting *counting, pid_t tid
 	if (!task_family(tid, &family) || family.tracer != gettid())
 		return NULL;
 	parent = process_member(counting, family.process == tid ? family.parent : family.process);
-	shares_memory = parent &&
-			(family.process != tid || process_is_mapped_in(parent->tracee.process, tid));
+	shares_memory = parent && (family.process != tid ||
+				   process_is_mapped_in(parent->tracee.process, tid));
 	thread = add(counting, family.process, tid,
 		     shares_memory ? counted_process_of(parent) : NULL);
 	thread->is_newborn = true;

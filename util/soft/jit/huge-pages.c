@@ -58,8 +58,8 @@ bool huge_pages_advance(struct workspace *workspace)
 		return false;
 	for (int stream = 0; stream < NR_STREAMS; stream++)
 		parts[2 + stream] = (struct used_part){ shape->code + stream_start(cache, stream),
-						   cache->slot->state.used[stream],
-						   shape->stream_size };
+							cache->slot->state.used[stream],
+							shape->stream_size };
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
 		if (advance_in(workspace, parts[i]))
 			return true;

@@ -77,8 +77,8 @@ static enum skip unmap_unused(struct tracee *tracee, const struct workspace *onl
 	code_map_refresh(map);
 	vec_for_each(mapping, &map->maps) {
 		if (segment_is_named(mapping->path) && is_unused(tracee, mapping->inode, only))
-			vec_push(&calls,
-				 { CALL_MUNMAP, { mapping->start, mapping->end - mapping->start } });
+			vec_push(&calls, { CALL_MUNMAP,
+					   { mapping->start, mapping->end - mapping->start } });
 	}
 	for (size_t i = 0; i < calls.nr && !skip; i += CALL_STUB_MOST_CALLS)
 		skip = inject_calls(tracee, calls.v + i, MIN(calls.nr - i, CALL_STUB_MOST_CALLS),
@@ -93,7 +93,8 @@ enum skip mappings_remove(struct tracee *tracee)
 	return unmap_unused(tracee, NULL);
 }
 
-static enum skip attach(struct tracee *tracee, struct workspace *workspace, const struct shape *shape)
+static enum skip attach(struct tracee *tracee, struct workspace *workspace,
+			const struct shape *shape)
 {
 	u64 size = shape->size, room = ALIGN_UP(size, HUGE_PAGE_SIZE), id = workspace->segment.id;
 	u64 end = find_place(&tracee->process->map.maps, 2 * room);

@@ -32,6 +32,8 @@ struct tracee {
 	u64 spin_ns; /* for a stop of it that is about to come */
 	u64 rseq_area;
 	bool was_vetted;
+	bool defers_signals; /* for a burst; this is then its own mask */
+	u64 signal_mask;
 	bool has_next_stop; /* an injection has run into one, which is yet to be handled */
 	struct stop next_stop;
 	bool is_finishing; /* a transfer that was cut short; see repair.h */

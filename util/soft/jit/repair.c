@@ -34,9 +34,9 @@ static s64 result_for_eintr(struct tracee *tracee, const struct registers *regis
 	u64 sleeps = task_sleeps(tracee->tid), now = monotonic_ns();
 
 	if (timeout.socket >= 0)
-		timeout.ns = task_socket_timeout_ns(tracee->process->map.pid, timeout.socket,
-						    timeout.option) ?:
-				     UINT64_MAX;
+		timeout.ns =
+			task_socket_timeout_ns(tracee->process->map.pid, timeout.socket, timeout.option) ?:
+				UINT64_MAX;
 	/* After any more, the call has returned and this is another. */
 	if (tracee->restarted.pc != registers->pc ||
 	    sleeps - tracee->restarted.sleeps > sleeps_per_restart)

@@ -6,10 +6,10 @@
 #include "util/soft/jit/tracee.h"
 
 /*
- * The kernel wakes a traced thread for signals that it ignores, and for PTRACE_INTERRUPT. Most calls
- * then restart by themselves. Others give EINTR, and are restarted here. A transfer that was cut
- * short is finished from the thread's workspace: tracee.is_finishing is then set, and the thread
- * must be resumed up to the end of that call.
+ * The kernel wakes a traced thread for signals that it ignores, and for PTRACE_INTERRUPT. Most
+ * calls then restart by themselves. Others give EINTR, and are restarted here. A transfer that was
+ * cut short is finished from the thread's workspace: tracee.is_finishing is then set, and the
+ * thread must be resumed up to the end of that call.
  *
  * Each of these gives false if the thread has left its stop meanwhile.
  */

@@ -9,6 +9,9 @@
 #define SMALLEST_STREAM (128 * KIB)
 #define CODE_PER_FIRST_STREAM 16
 #define GROWTH 8
+#define FAULTS                                                                    \
+	(BIT(SIGSEGV - 1) | BIT(SIGBUS - 1) | BIT(SIGILL - 1) | BIT(SIGFPE - 1) | \
+	 BIT(SIGTRAP - 1) | BIT(SIGSYS - 1))
 
 bool tracee_is_in_restartable_sequence(struct tracee *tracee, u64 pc)
 {
@@ -134,14 +137,21 @@ void tracee_start_burst(struct tracee *tracee, const struct burst_plan *plan, u6
 {
 	workspace_show(tracee->workspace, &tracee->process->map);
 	burst_enter(&tracee->workspace->cache, plan, range_start, registers);
+	tracee->defers_signals = plan->defers_signals &&
+				 tracer_get_signal_mask(tracee->tid, &tracee->signal_mask);
+	tracee_slot(tracee)->plan.signal_mask = tracee->signal_mask;
 	tracer_set(tracee->tid, registers);
+	if (tracee->defers_signals)
+		tracer_set_signal_mask(tracee->tid, tracee->signal_mask | ~FAULTS);
 }
 
 bool tracee_rewind(struct tracee *tracee, struct registers *registers)
 {
 	bool was_finishing = tracee->is_finishing, our_fault;
 
-	tracee->is_finishing = false;
+	if (tracee->defers_signals)
+		tracer_set_signal_mask(tracee->tid, tracee->signal_mask);
+	tracee->is_finishing = tracee->defers_signals = false;
 	if (!tracee_is_in_workspace(tracee, registers->pc))
 		return false;
 	our_fault = burst_rewind(&tracee->workspace->cache, registers);
@@ -165,8 +175,8 @@ bool tracee_rewind_for_signal(struct tracee *tracee, struct registers *registers
 	if (registers->pc == stopped_pc || !tracer_signal_is_fault(tracee->tid, signal))
 		return true;
 	/*
-	 * Left to itself, the program may fault at its own instruction instead, or not at all. A trap
-	 * is never ours: it was on its way before the burst began, and does not recur.
+	 * Left to itself, the program may fault at its own instruction instead, or not at all. A
+	 * trap is never ours: it was on its way before the burst began, and does not recur.
 	 */
 	if (our_fault && (signal == SIGSEGV || signal == SIGBUS || signal == SIGSYS)) {
 		tracee->process->map.maps_outdated = true;

@@ -88,11 +88,19 @@ static void let_go(struct visitor *visitor, struct tracee *tracee, pid_t tid, in
 	tracer_resume(tid, how, signal);
 }
 
+static void seize_escorts(const struct visit *visit)
+{
+	vec_for_each(escort, &visit->escorts)
+		tracer_seize((*escort)->tid, false);
+}
+
 static void do_work(struct visitor *visitor, struct registers *registers)
 {
 	struct visit *visit = visitor->visit;
 	struct tracee *host = visit->host;
 
+	if (!visit->expects_signals)
+		seize_escorts(visit);
 	visit->has_worked = true;
 	visit->skip = visit->work(visit, registers);
 	if (visit->skip == SKIP_THREAD_LEFT) {
@@ -108,8 +116,8 @@ static void do_work(struct visitor *visitor, struct registers *registers)
 	}
 }
 
-static void on_signal(struct visitor *visitor, struct tracee *tracee,
-		      struct registers *registers, int signal)
+static void on_signal(struct visitor *visitor, struct tracee *tracee, struct registers *registers,
+		      int signal)
 {
 	if (!tracee_rewind_for_signal(tracee, registers, signal)) {
 		signal = 0;
@@ -119,11 +127,15 @@ static void on_signal(struct visitor *visitor, struct tracee *tracee,
 		if (!repair_call(tracee, registers, false))
 			return;
 	}
-	let_go(visitor, tracee, tracee->tid, signal);
+	/* A program with a quick timer of its own would otherwise seldom get a burst. */
+	if (tracee == visitor->visit->host && visitor->state == HOST_AWAITED &&
+	    visitor->trigger.is_armed && registers->syscall < 0 && !tracee->is_finishing)
+		tracer_resume(tracee->tid, RESUME_FREELY, signal);
+	else
+		let_go(visitor, tracee, tracee->tid, signal);
 }
 
-static void on_syscall(struct visitor *visitor, struct tracee *tracee,
-		       struct registers *registers)
+static void on_syscall(struct visitor *visitor, struct tracee *tracee, struct registers *registers)
 {
 	if (!tracee->is_finishing)
 		tracee_rewind(tracee, registers);
@@ -226,7 +238,8 @@ static void on_timeout(struct visitor *visitor)
 		if (visit->should_end && is_late)
 			enter_state(visitor, HOST_LIKE_ESCORT);
 	} else if (visitor->state == HOST_AWAITED && !is_worth_waiting_for(visitor, state)) {
-		enter_state(visitor, trigger_disarm(&visitor->trigger) ? HOST_LIKE_ESCORT : HOST_OWES_STOP);
+		enter_state(visitor,
+			    trigger_disarm(&visitor->trigger) ? HOST_LIKE_ESCORT : HOST_OWES_STOP);
 	} else if (visitor->state == HOST_OWES_STOP && trigger_disarm(&visitor->trigger)) {
 		enter_state(visitor, HOST_LIKE_ESCORT);
 	}
@@ -282,10 +295,11 @@ static enum skip take_hold(struct visitor *visitor)
 	struct visit *visit = visitor->visit;
 	pid_t tid = visit->host->tid;
 
-	if (visit->trigger_period_ns && !trigger_open(&visitor->trigger, tid, visit->trigger_period_ns))
+	if (visit->trigger_period_ns &&
+	    !trigger_open(&visitor->trigger, tid, visit->trigger_period_ns))
 		return errno == ESRCH ? SKIP_THREAD_LEFT : SKIP_UNTRACEABLE;
-	vec_for_each(escort, &visit->escorts)
-		tracer_seize((*escort)->tid, false);
+	if (visit->expects_signals)
+		seize_escorts(visit);
 	if (task_state(tid) != 'R' && !visit->works_while_job_stopped)
 		return SKIP_IN_KERNEL;
 	if (tracer_seize(tid, false) < 0)

@@ -19,6 +19,11 @@ struct visit {
 	 * These sleep in calls that would notice, and are traced too, so that they can be repaired.
 	 */
 	VEC(struct tracee *) escorts;
+	/*
+	 * Then they are traced before the host stops, and not just after. That has its own risk: if
+	 * we are killed, the trigger's SIGCONT wakes them.
+	 */
+	bool expects_signals;
 	pthread_mutex_t *lock;
 	u64 trigger_period_ns; /* 0 to interrupt it wherever it is */
 	bool works_while_job_stopped;

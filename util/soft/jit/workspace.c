@@ -33,7 +33,8 @@ struct shape shape_for(u32 log_capacity, u32 stream_size, enum flavour second)
 	shape.sieves = place_part(&shape.size, NR_SIEVES * shape.sieve_size, CACHE_LINE);
 	shape.spans = place_part(&shape.size, MAX_SPANS * sizeof(struct readable_span), CACHE_LINE);
 	shape.index = place_part(&shape.size, 2 * shape.max_blocks * sizeof(u32), CACHE_LINE);
-	shape.blocks = place_part(&shape.size, shape.max_blocks * sizeof(struct cached_block), CACHE_LINE);
+	shape.blocks = place_part(&shape.size, shape.max_blocks * sizeof(struct cached_block),
+				  CACHE_LINE);
 	if (second == COUNTING)
 		shape.counters = place_part(&shape.size, shape.max_blocks * sizeof(s64),
 					    CACHE_LINE);

@@ -6,8 +6,8 @@
 #include "util/base/clock.h"
 #include "util/base/spool.h"
 #include "util/data/writer.h"
-#include "util/soft/output/sample-writer.h"
 #include "util/soft/output/reweighting.h"
+#include "util/soft/output/sample-writer.h"
 
 #define MOST_STACKS_PER_STRETCH 4096
 #define FEWEST_STACKS 100.0 /* however short the run */

@@ -23,8 +23,9 @@
 
 static double share_at(const struct budget *budget, double ns)
 {
-	return budget->flat_share ?: budget->starts_dense * FIRST_SHARE * exp(-ns / FIRST_NS) +
-					     EARLY_SHARE * exp(-ns / EARLY_NS) + LASTING_SHARE;
+	return budget->flat_share ?:
+				    budget->starts_dense * FIRST_SHARE * exp(-ns / FIRST_NS) +
+			       EARLY_SHARE * exp(-ns / EARLY_NS) + LASTING_SHARE;
 }
 
 static double period_for(const struct budget *budget, double share)
@@ -50,8 +51,8 @@ void budget_plan_timers(const struct budget *budget, struct task_events *events)
 
 	events->nr_timers = steps + 1;
 	for (int i = 0; i <= steps; i++)
-		events->periods_ns[i] = timer_period(
-			llround(first * pow(ratio, (double)i / MAX(steps, 1))));
+		events->periods_ns[i] =
+			timer_period(llround(first * pow(ratio, (double)i / MAX(steps, 1))));
 }
 
 int budget_timer(const struct budget *budget, const struct task_events *events)

@@ -174,7 +174,8 @@ bool following_is_current(struct sampler *sampler, struct sampled_thread *thread
 		return true;
 	}
 	task_events_pull(&sampler->events);
-	task_events_for_each_queued(event, &sampler->events) {
+	task_events_for_each_queued(event, &sampler->events)
+	{
 		const struct proc_map *mapping = &event->mapping;
 
 		if (event->kind == TASK_EVENTS_LOST ||
@@ -223,6 +224,7 @@ static int follow(struct sampler *sampler, pid_t tid, bool from_exec, struct err
 /* Gives 1 if it is new to us. A thread that a followed one has started is known by its event. */
 static int attach(struct sampler *sampler, pid_t tid, bool must_exist, struct error *err)
 {
+	size_t nr_strangers = sampler->strangers.nr;
 	struct sampled_thread *thread;
 	struct task_family family;
 
@@ -239,11 +241,11 @@ static int attach(struct sampler *sampler, pid_t tid, bool must_exist, struct er
 		return must_exist || task_lives(tid) ? -1 : 0;
 	if (follow(sampler, tid, false, err) < 0)
 		return -1;
-	thread = tasks_add(&sampler->tasks,
-			   (struct sink_origin){ family.process, tid, sampler->run->clock.first_ns });
+	thread = tasks_add(&sampler->tasks, (struct sink_origin){ family.process, tid,
+								  sampler->run->clock.first_ns });
 	thread->cpu_ns = thread->cpu_ns_at_stop = task_cpu_ns(tid);
-	thread->has_forked = true;
 	task_list_children(tid, &sampler->strangers);
+	thread->has_forked = sampler->strangers.nr > nr_strangers;
 	return 1;
 }
 

@@ -66,15 +66,16 @@ static double read_burst(struct sampler *sampler, const struct sampling_visit *v
 			      1),
 			  &thread->unclaimed_ns);
 	soft_run_announce_code(run, source.map, visit->time);
-	stacks_add(run->stacks, &(struct stretch){
-					.pid = thread->pid,
-					.tid = host->tid,
-					.time = visit->time,
-					.path = &run->path,
-					.branches = ns / rate.native_ns * (double)run->path.branches.nr,
-					.user_ns = ns,
-					.cpu_ns = ns,
-				});
+	stacks_add(run->stacks,
+		   &(struct stretch){
+			   .pid = thread->pid,
+			   .tid = host->tid,
+			   .time = visit->time,
+			   .path = &run->path,
+			   .branches = ns / rate.native_ns * (double)run->path.branches.nr,
+			   .user_ns = ns,
+			   .cpu_ns = ns,
+		   });
 	return rate.useful_ns;
 }
 
@@ -106,7 +107,7 @@ void harvest_visit(struct sampler *sampler, const struct sampling_visit *visit)
 {
 	const struct core_clock *clock = &sampler->run->clock;
 	double cost_ns = UNSEEN_SAMPLES_PER_VISIT * sampler->budget.sample_ns ?:
-									      UNSEEN_NS_WITHOUT_TIMER;
+				 UNSEEN_NS_WITHOUT_TIMER;
 	double burst_ns = 0;
 
 	if (visit->visit.has_burst) {

@@ -24,7 +24,7 @@ void sampler_add_time(struct sampler *sampler, struct sampled_thread *thread, u6
 							.ns = (u64)ns });
 	sampled_process_of(thread)->user_ns += ns;
 	sampler->sampled_ns += ns;
-	thread->has_run = true;
+	thread->has_run = thread->was_seen_in_own_code = true;
 	thread->waited_ns += ns;
 	thread->unclaimed_ns += shares_add_time(&sampler->shares, location, ns);
 }

@@ -13,6 +13,7 @@
 #define TIME_ONLY_SHARE 0.4 /* of which the timer gets half */
 #define SHORTEST_TICK_NS 200e3
 #define LONGEST_TICK_NS 10e6
+#define LONGEST_USUAL_VISIT_NS (100 * NSEC_PER_MSEC)
 #define ACCOUNT_EVERY_NS (20 * NSEC_PER_MSEC)
 /* A program sets its limits and sandbox in its first moments, and we must see them first. */
 #define START_UP_NS 3e6
@@ -51,6 +52,15 @@ static bool borrows_memory(const struct sampler *sampler, const struct sampled_t
 	return parent && process_is_mapped_in(parent->tracee.process, thread->tracee.tid);
 }
 
+/* One visit at a time needs one workspace, and cannot disturb the escorts of another. */
+static bool is_busy(const struct sampled_thread *thread)
+{
+	const struct sampled_process *process = sampled_process_of(thread);
+
+	return thread->nr_visits || (process->nr_visits &&
+				     monotonic_ns() - process->visited_at < LONGEST_USUAL_VISIT_NS);
+}
+
 /* Of those that have run of late, the one that has waited the longest. */
 static struct sampled_thread *next_to_visit(const struct sampler *sampler)
 {
@@ -63,7 +73,7 @@ static struct sampled_thread *next_to_visit(const struct sampler *sampler)
 					   thread->waited_ns :
 					   (double)thread->cpu_ns - (double)thread->cpu_ns_at_stop;
 
-		if (thread->has_run && !thread->nr_visits && (!next || waited_ns > longest) &&
+		if (thread->has_run && !is_busy(thread) && (!next || waited_ns > longest) &&
 		    is_ripe(sampler, thread)) {
 			next = thread;
 			longest = waited_ns;
@@ -115,9 +125,10 @@ static void calibrate(struct sampler *sampler)
 	struct soft_run *run = sampler->run;
 
 	if (tasks->threads.nr)
-		calibrate_beside(&sampler->calibration, &run->clock,
-				 tasks->threads.v[random_below(&run->random, tasks->threads.nr)].key,
-				 sampler->has_timers ? sampler->events.periods_ns[0] : 0);
+		calibrate_beside(
+			&sampler->calibration, &run->clock,
+			tasks->threads.v[random_below(&run->random, tasks->threads.nr)].key,
+			sampler->has_timers ? sampler->events.periods_ns[0] : 0);
 }
 
 static void earn(struct sampler *sampler, double program_ns)
@@ -226,7 +237,8 @@ static bool goes_on(struct sampler *sampler)
 	}
 	if (run->sink && sink_failed(run->sink))
 		return false;
-	return !request_attaches(run->request) || (!run->signals->stop && sampler->tasks.threads.nr);
+	return !request_attaches(run->request) ||
+	       (!run->signals->stop && sampler->tasks.threads.nr);
 }
 
 static void follow(struct sampler *sampler)
@@ -272,10 +284,10 @@ static void state_timing(struct sampler *sampler)
 
 	/* Samples have been taken to cost what they did at the start. */
 	if (sampler->goal == SAMPLE_TIME_ONLY && period_ns)
-		evidence_scale_times(evidence,
-				     calibration_useful_share(&sampler->calibration, period_ns) /
-					     (1 - MIN(sampler->budget.sample_ns / (double)period_ns,
-						      0.5)));
+		evidence_scale_times(
+			evidence,
+			calibration_useful_share(&sampler->calibration, period_ns) /
+				(1 - MIN(sampler->budget.sample_ns / (double)period_ns, 0.5)));
 	evidence->facts.cycles_per_ns = sampler->run->clock.cycles_per_ns;
 	evidence->facts.timer_period_ns =
 		period_ns && evidence->timer_samples ?
@@ -314,10 +326,11 @@ int sample_program(struct soft_run *run, enum sampling_goal goal, int *exec_stat
 	pthread_mutex_lock(&sampler.lock);
 	ret = following_start(&sampler, err);
 	if (!ret && run->announces)
-		request_announce(run->request,
-				 sampler.has_timers ?
-					 NULL :
-					 "without perf_event_open, so cycles rest on fewer samples");
+		request_announce(
+			run->request,
+			sampler.has_timers ?
+				NULL :
+				"without perf_event_open, so cycles rest on fewer samples");
 	if (!ret && run->command)
 		ret = start_command(&sampler, exec_status, err);
 	if (!ret && !run->command_is_32_bit) {

@@ -138,8 +138,8 @@ void tasks_end(struct tasks *tasks, struct sampled_thread *thread, u64 time)
 {
 	if (tasks->run->sink)
 		sink_exit(tasks->run->sink,
-			  (struct sink_origin){ thread->pid, thread->tracee.tid, time }, thread->pid,
-			  thread->pid);
+			  (struct sink_origin){ thread->pid, thread->tracee.tid, time },
+			  thread->pid, thread->pid);
 	forget(tasks, thread);
 }
 

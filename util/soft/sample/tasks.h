@@ -11,6 +11,7 @@ struct sampled_process {
 	struct process process;
 	u32 nr_threads; /* with those that have ended but are still being visited */
 	u32 nr_visits;
+	u64 visited_at; /* when the last began */
 	u64 program_id; /* only where procfs must tell of an exec */
 	double user_ns;
 	bool is_threaded; /* or has been */
@@ -22,6 +23,7 @@ struct sampled_thread {
 	char comm[PROC_COMM_SIZE];
 	bool has_ended, has_forked;
 	bool has_run; /* since the last look */
+	bool was_seen_in_own_code;
 	u32 nr_visits; /* as host or escort */
 	double waited_ns; /* its time since it was last due */
 	double unclaimed_ns; /* its time that no burst stands for yet */

@@ -44,6 +44,8 @@ static struct burst_plan plan_burst(struct sampler *sampler, const struct sample
 		.reads_clock = core_clock_wants_reading(&run->clock, &run->random),
 		.is_racy = sampled_process_of(thread)->is_threaded,
 		.ringing = RING_ALWAYS,
+		/* With other threads, the kernel would give them to one of those. */
+		.defers_signals = !sampled_process_of(thread)->is_threaded,
 	};
 }
 
@@ -58,7 +60,34 @@ static void check_code(struct sampling_visit *visit, struct sampled_thread *thre
 	}
 	if (process->is_threaded || task_writes(thread->tracee.tid) != visit->writes)
 		code_map_look_for_writes(&process->process.map);
-	process->process.may_reclaim = !process->is_threaded;
+}
+
+/* A thread may still be in a workspace that a killed recorder has left. */
+static bool all_are_in_own_code(const struct sampler *sampler, const struct tracee *host)
+{
+	u32_vec tids = { 0 };
+	bool all = !proc_list_threads(host->process->map.pid, &tids, NULL);
+
+	for (size_t i = 0; i < tids.nr && all; i++) {
+		const struct sampled_thread *known = tasks_find(&sampler->tasks, (pid_t)tids.v[i]);
+		const struct code_region *region;
+
+		if ((pid_t)tids.v[i] == host->tid || (known && known->was_seen_in_own_code))
+			continue;
+		region = code_map_region(&host->process->map, task_sleep((pid_t)tids.v[i]).pc);
+		all = region && !region->is_ours;
+	}
+	vec_free(&tids);
+	return all;
+}
+
+static void allow_reclaiming(const struct sampler *sampler, const struct tracee *host,
+			     const struct registers *registers)
+{
+	const struct code_region *region = code_map_region(&host->process->map, registers->pc);
+
+	host->process->may_reclaim = request_attaches(sampler->run->request) && region &&
+				     !region->is_ours && all_are_in_own_code(sampler, host);
 }
 
 static enum skip prepare_workspace(struct sampling_visit *visit, struct sampled_thread *thread,
@@ -67,8 +96,11 @@ static enum skip prepare_workspace(struct sampling_visit *visit, struct sampled_
 	struct tracee *tracee = &thread->tracee;
 	u32 mappings = tracee->process->nr_mappings;
 	u64 start = read_tsc();
-	enum skip skip = tracee_take_workspace(tracee, registers);
+	enum skip skip;
 
+	if (!mappings)
+		allow_reclaiming(visit->sampler, tracee, registers);
+	skip = tracee_take_workspace(tracee, registers);
 	if (!skip && !process_can_translate(tracee->process, registers->pc))
 		skip = SKIP_UNTRANSLATABLE;
 	if (!skip && workspace_is_spent(tracee->workspace, &tracee->process->map))
@@ -106,6 +138,8 @@ static enum skip sample_thread(struct visit *base, struct registers *registers)
 	if (skip)
 		return skip;
 	visit->plan = plan_burst(sampler, thread, registers->pc);
+	/* In a call such as ppoll, the mask is not yet the one that it will have. */
+	visit->plan.defers_signals &= registers->syscall < 0;
 	tracee_start_burst(base->host, &visit->plan, 0, registers);
 	base->has_burst = true;
 	return SKIP_NONE;
@@ -119,6 +153,7 @@ static void choose_escorts(const struct sampler *sampler, struct visit *visit)
 	if (sampled_process_of(host)->nr_threads == 1 ||
 	    (host->pid != host->tracee.tid && !host->has_forked))
 		return;
+	visit->expects_signals = host->has_forked || host->tracee.process->ignored_signal_at;
 	vec_for_each(entry, &sampler->tasks.threads) {
 		struct sampled_thread *other = entry->thread;
 		long call;
@@ -159,7 +194,8 @@ static struct sampling_visit *new_visit(struct sampler *sampler, struct sampled_
 	/* With less than two samples' cost, the thread might never get back to its own code. */
 	if (sampler->has_timers)
 		visit->visit.trigger_period_ns =
-			MAX(SHORTEST_TRIGGER_PERIOD_NS, 2 * (u64)sampler->budget.sample_ns);
+			(u64)(MAX(SHORTEST_TRIGGER_PERIOD_NS, 2 * sampler->budget.sample_ns) *
+			      (1 + random_unit(&sampler->run->random)));
 	thread->tracee.spin_ns = cpu_load_is_high(&sampler->load) ? 0 : SPIN_NS;
 	return visit;
 }
@@ -170,6 +206,7 @@ static void launch(struct sampler *sampler, struct sampling_visit *visit)
 
 	choose_escorts(sampler, &visit->visit);
 	sampled_process_of(host)->nr_visits++;
+	sampled_process_of(host)->visited_at = monotonic_ns();
 	tasks_pin(host);
 	vec_for_each(escort, &visit->visit.escorts)
 		tasks_pin(sampled_thread_of(*escort));
@@ -236,6 +273,8 @@ static enum skip remove_workspaces(struct visit *visit, struct registers *regist
 	process->map.reader = visit->host->tid;
 	if (tracee_is_in_restartable_sequence(visit->host, registers->pc))
 		return SKIP_RESTARTABLE;
+	allow_reclaiming(container_of(visit, struct sampling_visit, visit)->sampler, visit->host,
+			 registers);
 	skip = mappings_remove(visit->host);
 	if (skip != SKIP_THREAD_LEFT)
 		process->nr_mappings = 0;

@@ -73,8 +73,9 @@ struct code_region *code_map_region(const struct code_map *map, u64 address)
 {
 	size_t i = vec_bisect(&map->regions, region, region->mapping.end <= address);
 
-	return i < map->regions.nr && map->regions.v[i].mapping.start <= address ? &map->regions.v[i] :
-									   NULL;
+	return i < map->regions.nr && map->regions.v[i].mapping.start <= address ?
+		       &map->regions.v[i] :
+		       NULL;
 }
 
 bool code_map_overlaps(const struct code_map *map, u64 start, u64 end)
@@ -88,7 +89,8 @@ location_t code_map_locate(const struct code_map *map, u64 address)
 {
 	const struct code_region *region = code_map_region(map, address);
 
-	return region ? location_of(region->object, address - region->mapping.start + region->mapping.offset) :
+	return region ? location_of(region->object,
+				    address - region->mapping.start + region->mapping.offset) :
 			NO_LOCATION;
 }
 
@@ -97,8 +99,8 @@ static void distrust(struct code_map *map, struct code_region *region, struct co
 {
 	if (!region->relied_on)
 		return;
-	vec_push(&map->reused,
-		 { MAX(region->mapping.start, changed.start), MIN(region->mapping.end, changed.end) });
+	vec_push(&map->reused, { MAX(region->mapping.start, changed.start),
+				 MIN(region->mapping.end, changed.end) });
 	region->relied_on = false;
 	region->may_change = true;
 	map->generation++;
@@ -284,16 +286,16 @@ static enum span_kind kind_of_code(struct code_map *map, struct code_region *reg
 	if (!region->relied_on && !region->may_change) {
 		int pagemap = open_proc(map->reader, "pagemap", O_RDONLY);
 
-		region->may_change =
-			spans_overlap(&map->reused, region->mapping.start, region->mapping.end) ||
-			was_written(pagemap, region);
+		region->may_change = spans_overlap(&map->reused, region->mapping.start,
+						   region->mapping.end) ||
+				     was_written(pagemap, region);
 		close(pagemap);
 		region->relied_on = !region->may_change;
 	}
 	if (region->relied_on)
 		return SPAN_FIXED_CODE;
 	return (region->mapping.prot & PROT_WRITE) || region->mapping.inode ? SPAN_WRITABLE_CODE :
-							      SPAN_CHANGING_CODE;
+									      SPAN_CHANGING_CODE;
 }
 
 /* All of @region but its restartable sequences. */

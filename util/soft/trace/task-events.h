@@ -67,7 +67,7 @@ void task_events_close(struct task_events *events);
 void task_events_pull(struct task_events *events);
 /* The oldest of those, valid until the next call; or NULL. */
 const struct task_event *task_events_next(struct task_events *events);
-#define task_events_for_each_queued(event, events)                            \
+#define task_events_for_each_queued(event, events)                                 \
 	for (const struct task_event *event = (events)->queue.v + (events)->taken; \
 	     event < (events)->queue.v + (events)->queue.nr; event++)
 

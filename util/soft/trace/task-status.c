@@ -12,8 +12,8 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -209,7 +209,7 @@ void task_list_children(pid_t tid, u32_vec *pids)
 	for (const char *at = children.text;; at = end) {
 		u32 pid = strtoul(at, &end, 10);
 
-		if (*end != ' ')
+		if (!pid || *end != ' ')
 			return;
 		vec_push(pids, pid);
 	}
@@ -336,7 +336,8 @@ bool task_descriptor_is_memory(pid_t tid, int fd)
 
 	snprintf(name, sizeof(name), "fd/%d", fd);
 	task_path(path, tid, name);
-	return readlink(path, target, sizeof(target) - 1) > 0 && !fnmatch("*/[0-9]*/mem", target, 0);
+	return readlink(path, target, sizeof(target) - 1) > 0 &&
+	       !fnmatch("*/[0-9]*/mem", target, 0);
 }
 
 bool task_descriptor(pid_t tid, int fd, struct descriptor *descriptor)

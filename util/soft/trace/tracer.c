@@ -96,9 +96,12 @@ bool tracer_interrupt(pid_t tid)
 bool tracer_resume(pid_t tid, enum resume how, int signal)
 {
 	static const long requests[] = {
-		[RESUME_FREELY] = PTRACE_CONT,		 [RESUME_TO_SYSCALL] = PTRACE_SYSCALL,
-		[RESUME_TO_HANDLER] = PTRACE_SINGLESTEP, [RESUME_STOPPED] = PTRACE_LISTEN,
-		[RESUME_TO_DUMMY_SYSCALL] = EMULATE_SYSCALL, [RESUME_DETACHED] = PTRACE_DETACH,
+		[RESUME_FREELY] = PTRACE_CONT,
+		[RESUME_TO_SYSCALL] = PTRACE_SYSCALL,
+		[RESUME_TO_HANDLER] = PTRACE_SINGLESTEP,
+		[RESUME_STOPPED] = PTRACE_LISTEN,
+		[RESUME_TO_DUMMY_SYSCALL] = EMULATE_SYSCALL,
+		[RESUME_DETACHED] = PTRACE_DETACH,
 	};
 
 	return trace(requests[how], tid, 0, signal);

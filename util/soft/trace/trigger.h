@@ -20,7 +20,10 @@ struct trigger {
 	bool is_armed;
 };
 
-#define NO_TRIGGER { .pipe = { -1, -1 }, .timer = -1 }
+#define NO_TRIGGER                              \
+	{                                       \
+		.pipe = { -1, -1 }, .timer = -1 \
+	}
 
 /* It will look at the thread after each @period_ns that it runs. Close it after a failure too. */
 bool trigger_open(struct trigger *trigger, pid_t tid, u64 period_ns);

@@ -16,9 +16,9 @@
 bool call_restarts_unnoticed(long number)
 {
 	static const u16 numbers[] = {
-		CALL_FUTEX,  CALL_POLL,	     CALL_PPOLL,	   CALL_SELECT,
+		CALL_FUTEX,   CALL_POLL,      CALL_PPOLL,	    CALL_SELECT,
 		CALL_PSELECT, CALL_NANOSLEEP, CALL_CLOCK_NANOSLEEP, CALL_WAIT4,
-		CALL_WAITID, CALL_PAUSE,     CALL_RT_SIGSUSPEND,   CALL_RESTART_SYSCALL,
+		CALL_WAITID,  CALL_PAUSE,     CALL_RT_SIGSUSPEND,   CALL_RESTART_SYSCALL,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
@@ -141,7 +141,7 @@ bool call_is_transfer(long number)
 {
 	return find_transfer(number) || number == CALL_IO_URING_ENTER ||
 	       number == CALL_IO_GETEVENTS || number == CALL_IO_PGETEVENTS ||
- number == CALL_SENDMMSG || number == CALL_RECVMMSG;
+	       number == CALL_SENDMMSG || number == CALL_RECVMMSG;
 }
 
 static bool flags_let_it_block(const struct transfer_call *call, const struct registers *registers)
@@ -161,7 +161,13 @@ static void add_to_argument(struct registers *registers, int index, s64 amount)
 }
 
 /* The words of a struct msghdr. */
-enum { MESSAGE_PIECES = 2, MESSAGE_NR_PIECES, MESSAGE_CONTROL, MESSAGE_CONTROL_SIZE, MESSAGE_WORDS = 7 };
+enum {
+	MESSAGE_PIECES = 2,
+	MESSAGE_NR_PIECES,
+	MESSAGE_CONTROL,
+	MESSAGE_CONTROL_SIZE,
+	MESSAGE_WORDS = 7
+};
 
 /* Copies @nr struct iovecs to the scratch words, without @done bytes. False if none are left. */
 static bool keep_pieces(struct transfer_rest *rest, struct memory_reader memory, u64 address,

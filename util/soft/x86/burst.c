@@ -73,7 +73,8 @@ static u32 emit_block_again(const struct code_cache *cache, struct code_emitter 
 static bool find_place(const struct code_cache *cache, u64 pc, struct state_map *place,
 		       struct range_so_far *range)
 {
-	struct code_emitter dry = { .base = cache->code_address, .probe = pc - cache->code_address };
+	struct code_emitter dry = { .base = cache->code_address,
+				    .probe = pc - cache->code_address };
 	u32 number = 0;
 
 	if (pc - cache->code_address >= stream_start(cache, NR_STREAMS)) {
@@ -106,7 +107,8 @@ static u64 original_pc(const struct code_cache *cache, const struct state_map *p
 	}
 }
 
-static struct range_so_far original_range(const struct code_cache *cache, const struct state_map *place,
+static struct range_so_far original_range(const struct code_cache *cache,
+					  const struct state_map *place,
 					  struct range_so_far in_block, u64 pc)
 {
 	switch (place->pc_source) {

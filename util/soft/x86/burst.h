@@ -22,8 +22,8 @@ void burst_finish_call(const struct code_cache *cache, const struct registers *c
 
 /*
  * Changes the @registers of a thread that has stopped in the cache or the agent to those that it
- * would have had natively, and ends the burst, with slot.range and slot.transfer as they then are. Tells whether a fault
- * at that place would be ours.
+ * would have had natively, and ends the burst, with slot.range and slot.transfer as they then are.
+ * Tells whether a fault at that place would be ours.
  */
 bool burst_rewind(const struct code_cache *cache, struct registers *registers);
 

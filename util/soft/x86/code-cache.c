@@ -15,7 +15,8 @@ void cache_add_to_index(const struct code_cache *cache, const struct cached_bloc
 }
 
 static ALWAYS_INLINE struct cached_block *find(const struct code_cache *cache, u64 pc,
-					enum flavour flavour, const struct range_so_far *range)
+					       enum flavour flavour,
+					       const struct range_so_far *range)
 {
 	u32 start = index_start(pc, flavour), tag = index_tag(pc, flavour);
 
@@ -41,7 +42,7 @@ struct cached_block *cache_find(const struct code_cache *cache, u64 pc, enum fla
 }
 
 struct cached_block *cache_find_entry(const struct code_cache *cache, u64 pc, enum flavour flavour,
-			       struct range_so_far range)
+				      struct range_so_far range)
 {
 	return flavour == COUNTING ? find(cache, pc, COUNTING, &range) :
 				     cache_find(cache, pc, flavour);

@@ -95,7 +95,7 @@ void cache_add_to_index(const struct code_cache *cache, const struct cached_bloc
 struct cached_block *cache_find(const struct code_cache *cache, u64 pc, enum flavour flavour);
 /* The block by which @pc is entered, or NULL. Counting code has one for each @range. */
 struct cached_block *cache_find_entry(const struct code_cache *cache, u64 pc, enum flavour flavour,
-			       struct range_so_far range);
+				      struct range_so_far range);
 /* One that has the newest copy of the code at @pc, or NULL. */
 const struct cached_block *cache_find_source(const struct code_cache *cache, u64 pc);
 /* Copies what a block was translated from, and gives its size. */

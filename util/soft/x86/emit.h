@@ -23,7 +23,7 @@ struct state_map {
 	s8 rcx_fix;
 	bool logged_early; /* the log has the branch at @pc, which has not happened */
 	bool our_fault; /* the program would not have faulted here in the same way */
-	bool finishing_call; /* a positive rax is to be added to the saved one */
+	bool finishing_call; /* a positive rax is to be added to slot.transfer */
 };
 
 struct code_emitter {
@@ -97,8 +97,8 @@ static ALWAYS_INLINE void emit_imm32(struct code_emitter *e, u32 value)
 	emit_more(e, &value, sizeof(value));
 }
 
-static ALWAYS_INLINE void emit_gs(struct code_emitter *e, enum slot_op op, int size, int reg, u8 sib,
-				  u32 offset)
+static ALWAYS_INLINE void emit_gs(struct code_emitter *e, enum slot_op op, int size, int reg,
+				  u8 sib, u32 offset)
 {
 	u8 rex = 0x40 | (size == 8) << 3 | (reg >> 3) << 2;
 	u8 modrm = (reg & 7) << 3 | 4;

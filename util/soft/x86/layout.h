@@ -56,8 +56,9 @@ enum exit {
 #define BLOCK_JUMPS_ON 0x02 /* the block after it in the streams is not its successor */
 #define BLOCK_HAS_POINT 0x04
 #define BLOCK_RELAY 0x08 /* it has no instructions, only a landing */
-#define BLOCK_JOINS_CALL 0x10 /* in counting code, it leaves its call to an older block at its pc \
-			       */
+#define BLOCK_JOINS_CALL                                                         \
+	0x10 /* in counting code, it leaves its call to an older block at its pc \
+	      */
 
 #define BLOCK_LONGEST 64 /* no instruction starts this far into a block */
 #define BLOCK_MOST_BYTES (BLOCK_LONGEST + 16)
@@ -177,6 +178,9 @@ struct burst_plan {
 	bool reads_clock; /* as it leaves; see core-clock.h */
 	bool is_racy; /* another thread may change any code meanwhile */
 	enum ringing ringing;
+	/* The dummy call would put this mask back, so it does if the recorder has been killed. */
+	bool defers_signals;
+	u64 signal_mask;
 };
 
 /* The bytes that a call has moved before it was cut short. */

@@ -40,7 +40,7 @@ static void add_point(struct range_edge *edge, const struct cached_block *block)
 }
 
 bool range_describe(struct evidence *evidence, code_reader read_code, const void *context,
- u64 start, u64 end, struct range_edge *edge)
+		    u64 start, u64 end, struct range_edge *edge)
 {
 	u8 bytes[BLOCK_SCAN_REACH] = { 0 };
 

@@ -229,7 +229,8 @@ static void emit_log_overflow(struct job *job, u32 full)
 
 	if (!logs(job->block))
 		return;
-	job->e->place = (struct state_map){ .pc = job->last->pc, .saved = 1 << RCX | indirect << RDX };
+	job->e->place = (struct state_map){ .pc = job->last->pc,
+					    .saved = 1 << RCX | indirect << RDX };
 	emit_land_short(job->e, full);
 	emit_jump(job->e, CC_ALWAYS, indirect ? routines->log_full_indirect : routines->log_full);
 }
@@ -514,8 +515,9 @@ static void emit_instructions(struct job *job)
 	}
 }
 
-void translate_block(const struct code_cache *cache, struct code_emitter *e, struct cached_block *block,
-		     u32 number, const struct x86_insn *insns, size_t nr_insns)
+void translate_block(const struct code_cache *cache, struct code_emitter *e,
+		     struct cached_block *block, u32 number, const struct x86_insn *insns,
+		     size_t nr_insns)
 {
 	struct job job = { cache, e, block, number, insns, nr_insns ? &insns[nr_insns - 1] : NULL,
 			   { 0 } };

@@ -13,7 +13,8 @@
  * Emits a described block at its @at, notes its links, and leaves the ends of the streams in @e. It
  * emits as much again for the same block, which is what a dry run relies on. A relay has no @insns.
  */
-void translate_block(const struct code_cache *cache, struct code_emitter *e, struct cached_block *block,
-		     u32 number, const struct x86_insn *insns, size_t nr_insns);
+void translate_block(const struct code_cache *cache, struct code_emitter *e,
+		     struct cached_block *block, u32 number, const struct x86_insn *insns,
+		     size_t nr_insns);
 
 #endif

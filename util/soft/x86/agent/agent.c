@@ -9,6 +9,7 @@
 
 #ifdef __x86_64__
 
+#define SET_SIGNAL_MASK 2
 #define BARRIER() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 void agent_main(struct slot *slot) __attribute__((section(".entry")));
@@ -19,11 +20,15 @@ __asm__(".pushsection .text\n"
 	"memset: mov %rdi, %r8; mov %esi, %eax; mov %rdx, %rcx; rep stosb; mov %r8, %rax; ret\n"
 	".popsection");
 
-static void ring(void)
+static void ring(const struct burst_plan *plan)
 {
-	long result = CALL_GETPID;
+	long result = plan->defers_signals ? CALL_RT_SIGPROCMASK : CALL_GETPID;
+	register long size __asm__("r10") = sizeof(plan->signal_mask);
 
-	__asm__ volatile("syscall" : "+a"(result) : : "rcx", "r11", "memory");
+	__asm__ volatile("syscall"
+			 : "+a"(result)
+			 : "D"(SET_SIGNAL_MASK), "S"(&plan->signal_mask), "d"(0), "r"(size)
+			 : "rcx", "r11", "memory");
 }
 
 /* The wait has no pause instruction, as a hypervisor may take the CPU away at one. */
@@ -117,7 +122,7 @@ void agent_main(struct slot *slot)
 	slot->jump = slot->pc;
 	__atomic_store_n(&slot->reason, reason, __ATOMIC_RELEASE);
 	if (slot->plan.ringing > (reason == LEAVE_SYSCALL ? RING_UNLESS_AT_SYSCALL : RING_NEVER))
-		ring();
+		ring(&slot->plan);
 }
 
 #endif

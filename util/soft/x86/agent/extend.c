@@ -167,8 +167,9 @@ static bool add_block(struct run *run, u64 *pc, bool is_replacement)
 	struct x86_insn insns[BLOCK_LONGEST + 1];
 	size_t nr = read_block(run, block, insns);
 	bool has_successor = block_falls_through(block) || block_calls(block), goes_on;
-	const struct cached_block *twin = run->flavour == COUNTING ? cache_find(cache, *pc, COUNTING) :
-							      NULL;
+	const struct cached_block *twin = run->flavour == COUNTING ?
+						  cache_find(cache, *pc, COUNTING) :
+						  NULL;
 	const struct cached_block *successor = NULL;
 	/* In counting code, only the block before leads to one that has a previous. */
 	bool is_indexed = !is_replacement && !(twin && block->previous);
@@ -216,7 +217,8 @@ static struct cached_block *add_run(struct run *run, u64 pc, bool is_replacement
 /* Without a @block, that must be the next to be added. */
 static void add_relay(const struct run *run, u64 pc, const struct cached_block *block)
 {
-	struct cached_block *relay = open_block(run, pc, BLOCK_RELAY | (block ? BLOCK_JUMPS_ON : 0));
+	struct cached_block *relay = open_block(run, pc,
+						BLOCK_RELAY | (block ? BLOCK_JUMPS_ON : 0));
 
 	close_block(run->cache, relay, NULL, 0);
 	link_to(run->cache, relay, EXIT_ONWARD, block);
