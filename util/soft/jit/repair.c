@@ -50,8 +50,21 @@ static s64 result_for_eintr(struct tracee *tracee, const struct registers *regis
 	return timeout.result;
 }
 
-static bool would_have_finished(pid_t tid, const struct transfer_rest *rest)
+/* A read of a terminal would have ended with its minimum. */
+static bool limit_to_minimum(const struct tracee *tracee, struct transfer_rest *rest)
 {
+	u64 minimum = task_terminal_minimum(tracee->process->map.pid, rest->fd);
+	u64 left = call_argument(&rest->registers, 2);
+
+	if (rest->registers.syscall != CALL_READ || minimum <= rest->so_far.moved)
+		return false;
+	call_set_argument(&rest->registers, 2, MIN(left, minimum - rest->so_far.moved));
+	return true;
+}
+
+static bool would_have_finished(const struct tracee *tracee, struct transfer_rest *rest)
+{
+	pid_t tid = tracee->tid;
 	struct descriptor file;
 
 	if (rest->completion == COMPLETES_ALWAYS)
@@ -59,8 +72,9 @@ static bool would_have_finished(pid_t tid, const struct transfer_rest *rest)
 	if (!task_descriptor(tid, rest->fd, &file))
 		return false;
 	switch (rest->completion) {
-	case COMPLETES_ON_MEMORY_DEVICE:
-		return S_ISCHR(file.mode) && major(file.device) == MEMORY_DEVICES;
+	case COMPLETES_ON_DEVICE:
+		return S_ISCHR(file.mode) && (major(file.device) == MEMORY_DEVICES ||
+					      (file.blocks && limit_to_minimum(tracee, rest)));
 	case COMPLETES_ON_STREAM_SOCKET:
 	case COMPLETES_TO_STREAM_SOCKET:
 		return file.blocks && task_socket_is_stream(tid, rest->fd);
@@ -76,7 +90,7 @@ static bool is_cut_short(struct tracee *tracee, const struct registers *register
 	struct transfer_rest rest;
 
 	return transfer_rest(&rest, registers, memory_of(tracee), 0) &&
-	       would_have_finished(tracee->tid, &rest);
+	       would_have_finished(tracee, &rest);
 }
 
 /* What describes the rest goes where the workspace's blocks would log their targets. */
@@ -90,7 +104,8 @@ static bool finish_transfer(struct tracee *tracee, struct registers *registers)
 		return skip != SKIP_THREAD_LEFT;
 	cache = &tracee->workspace->cache;
 	if (!transfer_rest(&rest, registers, memory_of(tracee),
-			   cache->slot_address + cache->shape.targets))
+			   cache->slot_address + cache->shape.targets) ||
+	    !would_have_finished(tracee, &rest))
 		return true;
 	memcpy(cache_part(cache, cache->shape.targets), rest.scratch, rest.scratch_size);
 	tracee->is_finishing = true;

@@ -15,6 +15,7 @@
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "util/base/clock.h"
@@ -318,16 +319,33 @@ bool task_socket_is_stream(pid_t tid, int fd)
 	return !strncmp(protocol, "TCP", 3) || !strcmp(protocol, "UNIX-STREAM");
 }
 
-u64 task_socket_timeout_ns(pid_t pid, int fd, int option)
+static int copy_descriptor(pid_t pid, int fd)
 {
 	int process = (int)syscall(SYS_pidfd_open, pid, 0);
 	int copy = (int)syscall(SYS_pidfd_getfd, process, fd, 0);
+
+	close(process);
+	return copy;
+}
+
+u64 task_socket_timeout_ns(pid_t pid, int fd, int option)
+{
+	int copy = copy_descriptor(pid, fd);
 	struct timeval timeout = { 0 };
 
 	getsockopt(copy, SOL_SOCKET, option, &timeout, &(socklen_t){ sizeof(timeout) });
 	close(copy);
-	close(process);
 	return timeout.tv_sec * NSEC_PER_SEC + timeout.tv_usec * NSEC_PER_USEC;
+}
+
+u32 task_terminal_minimum(pid_t pid, int fd)
+{
+	int copy = copy_descriptor(pid, fd);
+	struct termios mode;
+	bool counts = !tcgetattr(copy, &mode) && !(mode.c_lflag & ICANON) && !mode.c_cc[VTIME];
+
+	close(copy);
+	return counts ? mode.c_cc[VMIN] : 0;
 }
 
 bool task_descriptor_is_memory(pid_t tid, int fd)

@@ -64,6 +64,8 @@ struct descriptor {
 bool task_socket_is_stream(pid_t tid, int fd);
 /* @option is SO_RCVTIMEO or SO_SNDTIMEO. Gives 0 if there is none, or if it cannot be read. */
 u64 task_socket_timeout_ns(pid_t pid, int fd, int option);
+/* How many bytes a read of it waits for, if it is a terminal in raw mode; else 0. */
+u32 task_terminal_minimum(pid_t pid, int fd);
 /* Whether it is some /proc/PID/mem. */
 bool task_descriptor_is_memory(pid_t tid, int fd);
 bool task_descriptor(pid_t tid, int fd, struct descriptor *descriptor);

@@ -29,7 +29,7 @@ struct call_timeout call_timeout(const struct registers *registers, struct memor
 /* On what descriptors a transfer goes on until it is complete. */
 enum completion {
 	COMPLETES_ALWAYS,
-	COMPLETES_ON_MEMORY_DEVICE, /* such as /dev/urandom */
+	COMPLETES_ON_DEVICE, /* such as /dev/urandom, or a terminal with VMIN */
 	COMPLETES_ON_STREAM_SOCKET, /* with MSG_WAITALL */
 	COMPLETES_TO_STREAM_SOCKET,
 	COMPLETES_UNLESS_FILE,
