@@ -10,7 +10,7 @@
 struct report_command {
 	struct report_options report;
 	struct stdio_report_options stdio;
-	bool total_cycles, loops, use_stdio, use_tui;
+	bool total_cycles, loops, mix, use_stdio, use_tui;
 	int branch_stack, group, blocks, absolute; /* UNSET, or as given */
 };
 
@@ -61,6 +61,8 @@ static void parse_options(struct report_command *command, int argc, char **argv)
 		OPT_CHOICE(0, "blocks", &command->blocks, block_kind_names,
 			   "a row for each ending branch, exact range or basic block"),
 		OPT_BOOL(0, "loops", &command->loops, "rank loops by their cycles"),
+		OPT_BOOL(0, "mix", &command->mix,
+			 "count the executed instructions by kind, as text"),
 		OPT_CALLBACK_FLAG('b', "branch-stack", &command->branch_stack,
 				  "rank branches by how often they were taken", parse_switch),
 		OPT_STRING(
@@ -107,6 +109,17 @@ static void parse_options(struct report_command *command, int argc, char **argv)
 			argv[0]);
 }
 
+static void choose_mix(struct report_command *command)
+{
+	if (command->report.kind != REPORT_AUTO || call_options_ask(&command->report.calls))
+		cli_usage_error(
+			"--mix is a table of its own; drop the options that choose another");
+	if (command->use_tui)
+		cli_usage_error("--mix prints text; drop --tui");
+	command->report.kind = REPORT_MIX;
+	command->use_stdio = true;
+}
+
 static void choose_table(struct report_command *command)
 {
 	struct report_options *report = &command->report;
@@ -134,6 +147,8 @@ static void choose_table(struct report_command *command)
 		report->kind = blocks ? REPORT_BLOCKS : REPORT_LOOPS;
 		report->blocks = command->blocks == UNSET ? BLOCKS_BRANCH : command->blocks;
 	}
+	if (command->mix)
+		choose_mix(command);
 	if (command->group != UNSET)
 		report->grouping = command->group ? GROUP_ALL : GROUP_NONE;
 	report->relative = !command->absolute;

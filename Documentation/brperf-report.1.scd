@@ -25,6 +25,12 @@ tables for each event or group. The two PMUs of a hybrid CPU get one each.
 	Hot loops with their nesting, cost per iteration and trip counts; see
 	_loops.md_.
 
+*Mix*, with *--mix*
+	The executed instructions by category, ISA extension, vector width and use
+	of memory, and then the cache lines and pages that they are fetched from.
+	A string instruction counts once, however often it repeats; push, call and
+	the like count as stores or loads. Counts are true after *record --exact*.
+
 *Branches*, with *-b* or a branch key; the default for other branch stacks
 	Each entry of each stack counts once. That tells how often, not how long.
 
@@ -72,6 +78,10 @@ columns and the marks, and _differences-from-perf.md_ where they are not perf's.
 
 *--loops*
 	Show the loop table.
+
+*--mix*
+	Print the mix: of the program, or with *--sort sym* or *--sort dso* of each
+	function or binary. It needs x86 code.
 
 *-b*, *--branch-stack*
 	Show the branch table. *--no-branch-stack* shows the overhead table.

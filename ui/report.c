@@ -6,6 +6,7 @@
 #include "ui/block-table.h"
 #include "ui/call-table.h"
 #include "ui/loop-table.h"
+#include "ui/mix-table.h"
 #include "ui/tally-table.h"
 #include "ui/time-table.h"
 #include "util/base/text.h"
@@ -243,6 +244,8 @@ int report_load(struct report *report, const struct report_options *options,
 		ret = load_blocks(report, options, &config, err);
 	else if (report->kind == REPORT_CALLS)
 		ret = load_call_tables(report, options, &config, err);
+	else if (report->kind == REPORT_MIX)
+		ret = load_mix_tables(report, options, &config, err);
 	else if (report->kind == REPORT_LOOPS)
 		ret = load_loop_tables(report, options, &config, err);
 	else

@@ -16,6 +16,7 @@ enum report_kind {
 	REPORT_BLOCKS,
 	REPORT_LOOPS,
 	REPORT_CALLS,
+	REPORT_MIX,
 };
 
 enum grouping { GROUP_AS_RECORDED, GROUP_ALL, GROUP_NONE };

@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+/* hot() is global, so that no compiler builds its arguments into it. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
 #ifdef __clang__
 #define APART __attribute__((noinline))
 #else

@@ -41,7 +41,7 @@ const char *basis_name(enum basis basis)
 
 void explain_prepare(struct profile_config *config)
 {
-	config->ranges = config->hits = config->stack_tallies = true;
+	config->ranges = config->hits = config->details = config->stack_tallies = true;
 	config->without_edges = false;
 	config->tally_fields |= TALLY_THREAD;
 }
@@ -145,6 +145,27 @@ static void list_unexplained(struct inquiry *inquiry, double wanted)
 	explanation->unexplained_share = fmax(left, 0);
 }
 
+static void note_unknown_symbols(struct inquiry *inquiry)
+{
+	const struct hot_code *code = &inquiry->code;
+
+	vec_for_each(name, &inquiry->config->symbols) {
+		bool ran = false;
+
+		vec_for_each(function, &code->functions) {
+			const struct block *block = flow_block(&code->loops.flow, function->first);
+
+			ran |= block->symbol &&
+			       symbol_has_name(block->key.binary, block->symbol, *name);
+		}
+		if (!ran)
+			notes_add(
+				&inquiry->explanation->notes,
+				"no function '%s' is in the stacks; 'brperf report' lists those that ran",
+				*name);
+	}
+}
+
 static void note_what_is_lacking(struct inquiry *inquiry)
 {
 	struct notes *notes = &inquiry->explanation->notes;
@@ -191,6 +212,7 @@ struct explanation *explain_profile(const struct profile *profile,
 		add_library_callers(&inquiry, finding);
 	}
 	list_unexplained(&inquiry, wanted);
+	note_unknown_symbols(&inquiry);
 	note_what_is_lacking(&inquiry);
 	hot_code_free(&inquiry.code);
 	insn_printer_free(inquiry.printer);

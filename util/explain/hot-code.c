@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "util/base/sort.h"
+#include "util/explain/whole-event.h"
 
 #define USUAL_IPC 2.0 /* where nothing tells the cycles */
 
@@ -19,37 +20,10 @@ static const struct profile_event *busiest_with_ranges(const struct profile *pro
 	return best;
 }
 
-static bool is_whole_run(const struct profile_event *event)
-{
-	return event->has_executions && event_has_run_cycles(event);
-}
-
-/* Stacks sample branches, so a slow loop may be in none, although a burst has counted it. */
-static void include_unsampled(struct hot_code *code)
-{
-	struct profile_event *event = &code->widened;
-	const struct profile_event *stacks = code->stacks;
-	size_t next = 0;
-
-	*event = *stacks;
-	memset(&event->ranges, 0, sizeof(event->ranges));
-	vec_for_each(range, &stacks->unsampled) {
-		if (!is_whole_run(stacks) || range->stats.executions <= 0)
-			continue;
-		for (; next < stacks->ranges.nr &&
-		       range_order(&stacks->ranges.v[next].key, &range->key) < 0;
-		     next++)
-			vec_push(&event->ranges, stacks->ranges.v[next]);
-		vec_push(&event->ranges, *range);
-	}
-	for (; next < stacks->ranges.nr; next++)
-		vec_push(&event->ranges, stacks->ranges.v[next]);
-}
-
 static void count_block(const struct hot_code *code, struct hot_block *block,
 			const struct pass_stats *stats)
 {
-	if (is_whole_run(code->stacks)) {
+	if (event_counts_whole_run(code->stacks)) {
 		block->passes = stats->executions;
 		block->cycles = stats->run_cycles;
 		return;
@@ -288,7 +262,7 @@ void hot_code_build(struct hot_code *code, const struct profile *profile, double
 	if (!code->stacks)
 		return;
 	state_bases(code);
-	include_unsampled(code);
+	event_widen(&code->widened, profile, code->stacks);
 	loops_find(&code->loops, profile, &code->widened);
 	add_blocks(code);
 	add_transfers(code);

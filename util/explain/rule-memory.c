@@ -26,6 +26,12 @@ static bool is_string(const struct insn_effects *effects)
 	return effects->category == CATEGORY_STRING;
 }
 
+static bool is_slow(const struct insn_effects *effects)
+{
+	return effects->category == CATEGORY_DIVIDE || effects->category == CATEGORY_ATOMIC ||
+	       effects->category == CATEGORY_SYSCALL || effects->category == CATEGORY_OTHER;
+}
+
 /* The stack and global variables stay in the cache. */
 static bool may_miss(const struct insn_effects *effects)
 {
@@ -42,10 +48,10 @@ static void find_access(const struct hot_insns *insns, struct stall *stall)
 		u64 results = access->effects.loads ? access->effects.writes : 0;
 		double time = access->time;
 
-		if (!may_miss(&access->effects))
+		if (!may_miss(&access->effects) || access->effects.category == CATEGORY_ATOMIC)
 			continue;
 		for (const struct hot_insn *use = access + 1; use < insns->v + insns->nr; use++) {
-			if (may_miss(&use->effects))
+			if (may_miss(&use->effects) || is_slow(&use->effects))
 				break;
 			if (use == access + 1 || use->effects.reads & results) {
 				time += use->time;
@@ -79,10 +85,7 @@ static bool exceeds(const struct hot_code *code, struct stall *stall)
 static bool has_other_suspect(const struct hot_insns *insns)
 {
 	vec_for_each(insn, insns) {
-		enum insn_category category = insn->effects.category;
-
-		if (category == CATEGORY_DIVIDE || category == CATEGORY_ATOMIC ||
-		    category == CATEGORY_SYSCALL || category == CATEGORY_OTHER)
+		if (is_slow(&insn->effects))
 			return true;
 	}
 	return false;

@@ -28,6 +28,8 @@ static int time_block(const struct hot_code *code, u32 node, double *cycles, str
 				      err);
 
 	if (ret == 0)
+		ret = snippet_set_mode(&snippet, MODE_AS_WRITTEN, err);
+	if (ret == 0)
 		ret = bench_measure(&snippet, &config, &result, err);
 	*cycles = result.cycles;
 	bench_result_free(&result);

@@ -67,14 +67,13 @@ def attr(kind, config, with_stack, id_at):
     return head + struct.pack("<Q16xQQ", with_stack * (BRANCH_ANY | BRANCH_COUNTERS), id_at, 8)
 
 
-def main(binary, build_id):
+def write(binary, build_id, data):
     caps = ["branch_counter_nr", "4", "branch_counter_width", "2"]
     features = {
         2: record(0, struct.pack("<i24s", -1, bytes.fromhex(build_id)) + padded(binary)),
         28: struct.pack("<I", 2) + b"".join(struct.pack("<I64s", 64, cap.encode()) for cap in caps),
     }
     attrs = attr(0, 4, True, 104) + attr(1, 0, False, 112)
-    data = b"".join(records(binary))
     out = struct.pack("<8s8Q", b"PERFILE2", 104, 112, 120, len(attrs), 120 + len(attrs), len(data), 0, 0)
     out += sum(1 << bit for bit in features).to_bytes(32, "little")
     out += struct.pack("<QQ", BRANCHES, CLOCK) + attrs + data
@@ -85,4 +84,5 @@ def main(binary, build_id):
     sys.stdout.buffer.write(out + b"".join(features.values()))
 
 
-main(*sys.argv[1:])
+if __name__ == "__main__":
+    write(*sys.argv[1:], b"".join(records(sys.argv[1])))
