@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "ui/cli.h"
+#include "ui/download.h"
 
 /* A dot stands for the separator inside a cell. */
 int view_parse_separator(const struct option *option, const char *arg, bool negated,
@@ -22,12 +23,15 @@ void view_options_free(struct view_options *options)
 
 struct session_config view_session_config(const struct view_options *options)
 {
-	return (struct session_config){
+	struct session_config config = {
 		.path = options->inputs.nr ? *vec_last(&options->inputs) : NULL,
 		.force = options->force,
 		.filter = options->filter,
 		.search = options->search,
 	};
+
+	config.search.on_download = download_show;
+	return config;
 }
 
 int view_open(struct view *view, const struct view_options *options, bool all_inputs,

@@ -6,7 +6,7 @@
 
 #include "util/base/file.h"
 #include "util/sym/binary.h"
-#include "util/sym/jit-map.h"
+#include "util/sym/jit.h"
 #include "util/sym/kallsyms.h"
 
 #define MAX_PROBES 64
@@ -33,34 +33,58 @@ static void probe(struct binary *binary, const struct symbol *symbol)
 	symbol_signature(binary, symbol);
 }
 
+static void probe_symbols(struct binary *binary)
+{
+	size_t nr;
+	const struct symbol *symbols = binary_symbols(binary, &nr);
+
+	for (size_t i = 0; i < MIN(nr, MAX_PROBES); i++)
+		probe(binary, &symbols[i]);
+}
+
 static void try_as_elf(const u8 *data, size_t size)
 {
 	struct binaries *binaries = binaries_new(NULL, NULL);
 	int fd = memfd_create("input", 0);
-	const struct symbol *symbols;
 	struct binary *binary;
 	char path[32];
-	size_t nr;
 
 	if (fd < 0 || file_write_all(fd, data, size) < 0)
 		abort();
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	binary = binaries_get(binaries, &(struct binary_ref){ .kind = BINARY_FILE, .path = path });
-	symbols = binary_symbols(binary, &nr);
-	for (size_t i = 0; i < MIN(nr, MAX_PROBES); i++)
-		probe(binary, &symbols[i]);
+	probe_symbols(binary);
 	binaries_free(binaries);
 	close(fd);
 }
 
+/* As a process's perf map and as its jitdump. */
+static void try_as_jit(const u8 *data, size_t size)
+{
+	struct binaries *binaries = binaries_new(NULL, NULL);
+	struct binary_ref ref = { .kind = BINARY_JIT, .pid = 1 };
+	const struct jit_change *changes;
+	bool is_timed;
+	size_t nr;
+
+	binaries_keep_jit(binaries, 1, &(struct kept_jit){ 0, { data, size }, { data, size } });
+	probe_symbols(binaries_get(binaries, &ref));
+	changes = binary_jit_changes(binaries_get(binaries, &ref), &nr, &is_timed);
+	for (size_t i = 0; i < MIN(nr, MAX_PROBES); i++) {
+		ref.version = changes[i].version;
+		probe_symbols(binaries_get(binaries, &ref));
+	}
+	binaries_free(binaries);
+}
+
 static void try_as_text(const char *data, size_t size)
 {
-	struct symtab symtabs[3] = { 0 };
+	struct symtab symtabs[2] = { 0 };
 	char *text = xstrndup(data, size);
 
-	jit_map_load(&symtabs[0], data, size);
-	kallsyms_load_kernel(&symtabs[1], text, "_text", 0xffffffff9a000000);
-	kallsyms_load_module(&symtabs[2], text, "a");
+	try_as_jit((const u8 *)data, size);
+	kallsyms_load_kernel(&symtabs[0], text, "_text", 0xffffffff9a000000);
+	kallsyms_load_module(&symtabs[1], text, "a");
 	for (size_t i = 0; i < ARRAY_SIZE(symtabs); i++) {
 		vec_for_each(symbol, &symtabs[i].symbols)
 			if (symtab_find(&symtabs[i], symbol->start) != symbol)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "ui/tui/tui.h"
+#include "ui/download.h"
 
 #include <errno.h>
 
@@ -48,6 +49,21 @@ static bool on_progress(void *context, double done, u64 samples)
 		return false;
 	draw_progress(tui, done, samples);
 	return true;
+}
+
+/* It may come in the middle of drawing a page, so it leaves the tui's own line alone. */
+static bool show_download(void *context, const char *text)
+{
+	struct screen *screen = context;
+	struct styled line = { 0 };
+
+	styled_add(&line, STYLE_NORMAL, text);
+	styled_add(&line, STYLE_NORMAL, *text ? "  (q skips downloads)" : "");
+	screen_draw(screen, (struct strip){ screen->rows - 1, 0, screen->columns }, &line, 0,
+		    STYLE_NORMAL);
+	screen_show(screen, -1);
+	styled_free(&line);
+	return !*text || !screen_wants_cancel(screen);
 }
 
 struct profile_config tui_profile_config(struct tui *tui)
@@ -137,6 +153,7 @@ static int start(struct tui *tui, struct view *view, const struct view_options *
 	tui->listing.verbose = options->verbose > 0;
 	if (screen_open(&tui->screen, err) < 0)
 		return -1;
+	download_set_display(show_download, &tui->screen);
 	draw_progress(tui, -1, 0);
 	return 0;
 }
@@ -146,6 +163,7 @@ static int finish(struct tui *tui, int status, const struct error *err)
 {
 	while (tui->pages.nr)
 		tui_pop(tui);
+	download_set_display(NULL, NULL);
 	screen_close(&tui->screen);
 	view_take_notes(tui->view, &tui->notes);
 	if (!tui->view->quiet)

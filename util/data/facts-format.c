@@ -8,13 +8,15 @@
 #define NR_VERSION_1_SECTIONS 5
 
 static const struct facts_section *const sections[] = {
-	&facts_run_section, /* the only one that a file must have */
+	&facts_run_section, /* a file must have it, unless it has only names */
 	&facts_objects_section,
 	&facts_blocks_section,
 	&facts_edges_section,
 	&facts_code_section,
 	/* New since version 1: */
 	&facts_time_section,
+	&facts_files_section,
+	&facts_jits_section,
 };
 
 static void write_section(const struct facts_section *section, struct facts *facts, struct out *out)
@@ -40,6 +42,19 @@ void facts_encode(const struct facts *facts, struct out *out)
 		if (!sections[i]->is_empty || !sections[i]->is_empty(facts))
 			write_section(sections[i], &shallow_copy, out);
 	}
+}
+
+void facts_append_names(const struct fact_names *names, struct out *out)
+{
+	struct facts facts = { .names = *names };
+	u32 version = FACTS_VERSION;
+
+	if (!out->len)
+		code_u32(&(struct facts_codec){ .out = out }, &version);
+	if (names->files.nr)
+		write_section(&facts_files_section, &facts, out);
+	if (names->jits.nr)
+		write_section(&facts_jits_section, &facts, out);
 }
 
 static bool read_version_1(struct facts *facts, struct cursor in)
@@ -74,7 +89,8 @@ static bool read_sections(struct facts *facts, struct cursor in)
 		if (codec.in.overrun)
 			return false;
 	}
-	return seen[0];
+	facts->has_only_names = !seen[0];
+	return seen[0] || facts->names.files.nr || facts->names.jits.nr;
 }
 
 static bool consistent(const struct facts *facts)

@@ -72,6 +72,27 @@ enum mismatch {
 /* Completes "the counting run ...". */
 const char *mismatch_text(enum mismatch mismatch);
 
+/* A file without a build-id, and what stands for one. */
+struct fact_file {
+	const char *path;
+	const u8 *id;
+	u32 id_size;
+};
+
+/* Of a process's perf map and jitdump, the entries near its samples. Either may be empty. */
+struct fact_jit {
+	u32 pid;
+	u64 started; /* no later than the process, in nanoseconds since 1970 */
+	const u8 *map, *dump;
+	u32 map_size, dump_size;
+};
+
+/* These come from both engines. */
+struct fact_names {
+	VEC(struct fact_file) files;
+	VEC(struct fact_jit) jits;
+};
+
 struct facts {
 	bool exact; /* @edges holds the taken branches that --exact counted */
 	enum mismatch mismatch; /* with none, those are all of a whole run */
@@ -85,11 +106,15 @@ struct facts {
 	VEC(struct fact_block) blocks; /* by object, then start */
 	VEC(struct fact_edge) edges;
 	VEC(struct fact_code) code; /* by pid, then address, then time */
+	struct fact_names names;
+	bool has_only_names; /* as read: they are the hardware engine's */
 	struct arena arena;
 };
 
 /* @out is a memory buffer. */
 void facts_encode(const struct facts *facts, struct out *out);
+/* @out holds encoded facts without names, or nothing. */
+void facts_append_names(const struct fact_names *names, struct out *out);
 /* The facts keep no pointer into @data. Free them after a failure too. */
 int facts_decode(struct facts *facts, const void *data, size_t size, struct error *err);
 void facts_free(struct facts *facts);

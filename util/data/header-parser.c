@@ -57,14 +57,15 @@ static void load_facts(struct header_parser *parser, const void *data, size_t si
 {
 	struct error err;
 
-	if (parser->header.facts)
+	if (parser->header.names)
 		return;
 	if (facts_decode(&parser->facts, data, size, &err) < 0) {
 		notes_add(parser->notes, "%s: %s", parser->name, err.text);
 		facts_free(&parser->facts);
 		return;
 	}
-	parser->header.facts = &parser->facts;
+	parser->header.names = &parser->facts.names;
+	parser->header.facts = parser->facts.has_only_names ? NULL : &parser->facts;
 	if (parser->without_estimates) {
 		vec_free(&parser->facts.blocks);
 		vec_free(&parser->facts.edges);

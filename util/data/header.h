@@ -157,6 +157,7 @@ struct header {
 
 	/* From the reader alone. */
 	const struct facts *facts; /* NULL unless the software recorder left them */
+	const struct fact_names *names; /* NULL without facts of either engine */
 	bool swapped; /* the file is in the other byte order */
 	bool is_pipe;
 	bool features_lost; /* the recorder was killed, or the file is cut */

@@ -2,6 +2,7 @@
 /* The layout of the side-band records, and which event a record belongs to. */
 #include <sys/mman.h>
 
+#include "util/base/text.h"
 #include "util/data/codec.h"
 
 #define BEFORE_ID (BEFORE_TIME | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
@@ -403,4 +404,23 @@ int record_encode(const struct record *record, struct out *out)
 	header.size = out->len - start;
 	memcpy(out->buf + start, &header, sizeof(header));
 	return 0;
+}
+
+bool mmap_is_anonymous(const struct record_mmap *mmap)
+{
+	static const char *const prefixes[] = {
+		"//anon", "/dev/zero", "/anon_hugepage", "[heap]",
+		"[stack", "/SYSV",     "[anon:",	 "[anon_shmem:",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (starts_with(mmap->path, prefixes[i]))
+			return true;
+	}
+	return (mmap->flags & MAP_HUGETLB) || !*mmap->path;
+}
+
+bool mmap_may_be_anonymous(const struct record_mmap *mmap)
+{
+	return (mmap->flags & MAP_SHARED) || starts_with(mmap->path, "/memfd:");
 }

@@ -164,4 +164,9 @@ const char *branch_type_name(const struct branch_entry *entry);
 /* "SPEC_WRONG_PATH", ...; NULL if the entry does not say. */
 const char *branch_spec_name(const struct branch_entry *entry);
 
+/* Memory without a file, by the names that kernels give it. */
+bool mmap_is_anonymous(const struct record_mmap *mmap);
+/* A memfd or a shared file, which is as good as anonymous unless it is an ELF file. */
+bool mmap_may_be_anonymous(const struct record_mmap *mmap);
+
 #endif

@@ -2,15 +2,30 @@
 #include "util/machine/machine.h"
 
 #include <stdio.h>
+#include <time.h>
 
 #include "util/machine/maps.h"
-#include "util/sym/binary.h"
+#include "util/machine/runtimes.h"
 
 /* How many earlier pieces a new anonymous map is compared with. */
 #define MAX_PIECES_KEPT 16
 
+/* The share of all samples from which JIT code without names is worth a word. */
+#define HOT_JIT_PERCENT 5
+
+/* Of a process that has made code. */
+struct process_jit {
+	struct process *process;
+	struct binary *binary;
+	u64 samples; /* in that code */
+	bool changes_sought, lacks_clock;
+	const struct jit_change *changes; /* those yet to come */
+	size_t nr_changes;
+};
+
 struct process {
 	struct space *space;
+	struct process_jit *jit; /* or NULL */
 };
 
 struct thread_slot {
@@ -25,6 +40,7 @@ struct machine {
 	bool has_kernel_image;
 	HASH(struct thread_slot) threads;
 	struct thread *last_thread;
+	VEC(struct process_jit *) jits;
 };
 
 struct machine *machine_new(const struct header *header, struct binaries *binaries)
@@ -48,6 +64,7 @@ void machine_free(struct machine *machine)
 	map_maker_free(&machine->maker);
 	arena_free(&machine->pool.arena);
 	hash_free(&machine->threads);
+	vec_free(&machine->jits);
 	free(machine);
 }
 
@@ -232,6 +249,103 @@ static void add_user_map(struct machine *machine, struct process *process, const
 	space_insert(&machine->pool, space, map->start, map->end, map);
 }
 
+static void note_jit(struct machine *machine, struct process *process, const struct map *map)
+{
+	if (process->jit || binary_kind(map->binary) != BINARY_JIT || !map->executable)
+		return;
+	process->jit = arena_alloc(&machine->pool.arena, sizeof(*process->jit));
+	*process->jit = (struct process_jit){ .process = process, .binary = map->binary };
+	vec_push(&machine->jits, process->jit);
+}
+
+/* The kernel reports a JIT's memory anew at each change of protection, and the code stays. */
+static void add_jit_memory(struct machine *machine, struct process *process, const struct map *map)
+{
+	VEC(struct space_piece) staying = { 0 };
+
+	for (const struct space_piece *old = space_next_piece(process->space, map->start);
+	     old && old->start < map->end; old = space_next_piece(process->space, old->end))
+		if (old->map->is_overwritten)
+			vec_push(&staying, *old);
+	add_user_map(machine, process, map);
+	vec_for_each(piece, &staying)
+		space_insert(&machine->pool, space_to_change(machine, process), piece->start,
+			     piece->end, piece->map);
+	vec_free(&staying);
+}
+
+static void process_user_map(struct machine *machine, struct process *process,
+			     const struct map *map)
+{
+	note_jit(machine, process, map);
+	if (map->kind == MAP_KIND_ANONYMOUS && process->jit && process->jit->changes)
+		add_jit_memory(machine, process, map);
+	else
+		add_user_map(machine, process, map);
+}
+
+/* A stream may be live, and then its jitdump is still being written. */
+static void seek_jit_changes(struct machine *machine, struct process_jit *jit, u32 pid,
+			     const struct perf_event_attr *attr)
+{
+	const struct header *header = machine->maker.header;
+	bool is_timed;
+
+	if ((header->is_pipe && !header->names) ||
+	    !binaries_have_jit_dump(machine->maker.binaries, pid))
+		return;
+	jit->changes_sought = true;
+	jit->changes = binary_jit_changes(jit->binary, &jit->nr_changes, &is_timed);
+	if (is_timed && attr->use_clockid && attr->clockid == CLOCK_MONOTONIC)
+		return;
+	jit->lacks_clock = jit->nr_changes;
+	jit->changes = NULL;
+	jit->nr_changes = 0;
+}
+
+void machine_follow_jit(struct machine *machine, struct thread *thread, const struct sample *sample)
+{
+	struct process *process = thread->process;
+	struct process_jit *jit = process->jit;
+	const struct map *map;
+
+	if (likely(!jit))
+		return;
+	map = space_find(process->space, sample->ip);
+	jit->samples += map && map->kind == MAP_KIND_ANONYMOUS;
+	if (!jit->changes_sought)
+		seek_jit_changes(machine, jit, thread->pid, &sample->event->attr);
+	for (; jit->nr_changes && jit->changes->time <= sample->time;
+	     jit->changes++, jit->nr_changes--) {
+		map = space_find(process->space, jit->changes->start);
+		if (!map || map->kind == MAP_KIND_ANONYMOUS)
+			add_user_map(machine, process,
+				     make_jit_map(&machine->maker, thread->pid, jit->changes));
+	}
+}
+
+void machine_add_notes(struct machine *machine, u64 nr_samples, struct notes *notes)
+{
+	u64 unnamed = 0;
+
+	vec_for_each(each, &machine->jits) {
+		struct process_jit *jit = *each;
+
+		if (jit->lacks_clock)
+			notes_add(
+				notes,
+				"a JIT used addresses more than once, and the recording's clock is "
+				"not its jitdump's, so the last function at each gets all "
+				"samples; record with -k mono");
+		if (!jit->samples || binary_state(jit->binary) == BINARY_FOUND)
+			continue;
+		unnamed += jit->samples;
+		if (unnamed * 100 >= nr_samples * HOT_JIT_PERCENT)
+			notes_add(notes, "hot code that was made at run time has no names: %s",
+				  runtime_naming_advice(jit->process->space));
+	}
+}
+
 static void add_kernel_map(struct machine *machine, const struct map *map)
 {
 	if (map && map->kind == MAP_KIND_KERNEL)
@@ -250,7 +364,8 @@ static void process_mmap(struct machine *machine, const struct record *record)
 		add_kernel_map(machine, make_kernel_map(&machine->maker, record));
 	else if (cpumode != PERF_RECORD_MISC_GUEST_KERNEL &&
 		 (map = make_user_map(&machine->maker, record)))
-		add_user_map(machine, machine_thread(machine, mmap->pid, mmap->tid)->process, map);
+		process_user_map(machine, machine_thread(machine, mmap->pid, mmap->tid)->process,
+				 map);
 }
 
 /* A thread's EXIT changes nothing: samples may still follow it. */
@@ -299,20 +414,27 @@ static size_t read_kept_code(const struct facts *facts, const struct space *spac
 	return got || !map ? got : facts_read_code(facts, map->pid, address, time, buf, size);
 }
 
+static size_t read_binary(const struct map *map, u64 address, u8 *buf, size_t size)
+{
+	size_t got;
+	const u8 *code = binary_code(map->binary,
+				     binary_address(map->binary, map_offset(map, address)), &got);
+
+	if (got)
+		memcpy(buf, code, MIN(got, size));
+	return MIN(got, size);
+}
+
 size_t machine_read_code(const struct machine *machine, const struct space *space, u64 address,
 			 u64 time, u8 *buf, size_t size)
 {
 	const struct facts *facts = machine->maker.header->facts;
 	const struct map *map = space_find(space, address);
-	size_t got = 0;
+	bool is_generated = !map || map->kind == MAP_KIND_ANONYMOUS;
+	size_t got = is_generated ? 0 : read_binary(map, address, buf, size);
 
-	if (map && map->kind != MAP_KIND_ANONYMOUS) {
-		u64 elf_address = binary_address(map->binary, map_offset(map, address));
-		const u8 *code = binary_code(map->binary, elf_address, &got);
-
-		got = MIN(got, size);
-		if (got)
-			memcpy(buf, code, got);
-	}
-	return got || !facts ? got : read_kept_code(facts, space, map, address, time, buf, size);
+	/* A JIT patches its code, so what ran is better than what it logged. */
+	if (!got && facts)
+		got = read_kept_code(facts, space, map, address, time, buf, size);
+	return got || !map ? got : read_binary(map, address, buf, size);
 }

@@ -29,6 +29,11 @@ void machine_process(struct machine *machine, const struct record *record);
 
 /* Makes it if it is new. */
 struct thread *machine_thread(struct machine *machine, u32 pid, u32 tid);
+/* Before machine_enter(): maps the functions that the process has compiled by @sample's time. */
+void machine_follow_jit(struct machine *machine, struct thread *thread,
+			const struct sample *sample);
+/* At the end: says what JIT code lacks names, and why. */
+void machine_add_notes(struct machine *machine, u64 nr_samples, struct notes *notes);
 /* The space in which the thread runs now, for a sample in @cpumode. */
 const struct space *machine_enter(struct machine *machine, struct thread *thread, u8 cpumode);
 
@@ -52,8 +57,8 @@ struct location {
 void map_resolve(const struct map *map, u64 address, struct location *location);
 
 /*
- * Copies up to @size bytes of the code at @address, from the file, the vDSO or the facts, and gives
- * how many there were. @time picks the version of JIT code; UINT64_MAX is the last.
+ * Copies up to @size bytes of the code at @address, from the file, the facts or a jitdump, and
+ * gives how many there were. @time picks the version of JIT code; UINT64_MAX is the last.
  */
 size_t machine_read_code(const struct machine *machine, const struct space *space, u64 address,
 			 u64 time, u8 *buf, size_t size);

@@ -4,7 +4,8 @@
 #include <sys/mman.h>
 
 #include "util/base/text.h"
-#include "util/sym/binary.h"
+#include "util/sym/jit-dump.h"
+#include "util/sym/jit.h"
 
 #define KERNEL_NAME "[kernel.kallsyms]"
 
@@ -21,10 +22,29 @@ static struct build_id listed_build_id(struct map_maker *maker, const char *path
 				->build_id = maker->nr_build_ids_seen;
 	}
 	info = hash_find(&maker->paths, strings_intern(&maker->strings, path));
-	if (!info)
+	if (!info || !info->build_id)
 		return (struct build_id){ 0 };
 	id = &header->build_ids.v[info->build_id - 1];
 	return build_id_of(id->bytes, id->size);
+}
+
+static struct build_id listed_content_id(struct map_maker *maker, const char *path)
+{
+	const struct path_info *info = hash_find(&maker->paths, path);
+
+	return info ? info->content_id : (struct build_id){ 0 };
+}
+
+static void take_names(struct map_maker *maker, const struct fact_names *names)
+{
+	vec_for_each(file, &names->files)
+		hash_get(&maker->paths, strings_intern(&maker->strings, file->path))->content_id =
+			build_id_of(file->id, file->id_size);
+	vec_for_each(jit, &names->jits)
+		binaries_keep_jit(maker->binaries, jit->pid,
+				  &(struct kept_jit){ jit->started,
+						      { jit->map, jit->map_size },
+						      { jit->dump, jit->dump_size } });
 }
 
 static int find_fact_object(const struct map_maker *maker, const struct map *map)
@@ -33,17 +53,18 @@ static int find_fact_object(const struct map_maker *maker, const struct map *map
 
 	if (!object)
 		object = hash_find(&maker->objects, { map->path, 0 });
-	return object ? object->index : -1;
+	return object && !map->is_overwritten ? object->index : -1;
 }
 
 void map_maker_take_facts(struct map_maker *maker)
 {
 	const struct facts *facts = maker->header->facts;
 
-	if (!facts || maker->has_facts)
+	if (!maker->header->names || maker->has_facts)
 		return;
 	maker->has_facts = true;
-	for (size_t i = facts->objects.nr; i--;) {
+	take_names(maker, maker->header->names);
+	for (size_t i = facts ? facts->objects.nr : 0; i--;) {
 		const struct fact_object *object = &facts->objects.v[i];
 		const char *path = strings_intern(&maker->strings, object->path);
 
@@ -101,23 +122,27 @@ static struct map *add_map(struct map_maker *maker, const struct record_mmap *mm
 		ref->build_id = build_id_of(mmap->build_id, mmap->build_id_size);
 	else if (ref->kind != BINARY_JIT)
 		ref->build_id = listed_build_id(maker, ref->path);
+	if (ref->kind == BINARY_FILE && !ref->build_id.size)
+		ref->content_id = listed_content_id(maker, ref->path);
+	ref->recorded_at = maker->header->is_pipe ? 0 : MAX(maker->header->modified, 0);
 	map->binary = binaries_get(maker->binaries, ref);
 	vec_push(&maker->maps, map);
 	return map;
 }
 
-static bool is_anonymous(const struct record_mmap *mmap)
+/* A JIT may map its code twice, to write and to run it. A program may be run from a memfd too. */
+static bool is_generated(struct map_maker *maker, const struct record_mmap *mmap)
 {
-	static const char *const prefixes[] = {
-		"//anon", "/dev/zero", "/anon_hugepage", "[heap]",
-		"[stack", "/SYSV",     "[anon:",	 "[anon_shmem:",
-	};
+	const char *path = strings_intern(&maker->strings, mmap->path);
+	struct build_id id;
 
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (starts_with(mmap->path, prefixes[i]))
-			return true;
-	}
-	return (mmap->flags & MAP_HUGETLB) || !*mmap->path;
+	if (!mmap_may_be_anonymous(mmap) || !(mmap->prot & PROT_EXEC) || mmap->build_id_size ||
+	    jit_dump_is_path(path))
+		return false;
+	if (hash_find(&maker->objects, { path, mmap->pid }))
+		return true;
+	return !hash_find(&maker->objects, { path, 0 }) && !listed_build_id(maker, path).size &&
+	       !listed_content_id(maker, path).size && !content_id_of_file(path, &id);
 }
 
 struct map *make_user_map(struct map_maker *maker, const struct record *record)
@@ -131,7 +156,9 @@ struct map *make_user_map(struct map_maker *maker, const struct record *record)
 		return NULL;
 	if (is_data && !mmap.prot)
 		mmap.prot = PROT_READ;
-	if (is_anonymous(&mmap)) {
+	if (jit_dump_is_path(mmap.path))
+		binaries_name_jit_dump(maker->binaries, mmap.pid, mmap.path);
+	if (mmap_is_anonymous(&mmap) || is_generated(maker, &mmap)) {
 		kind = MAP_KIND_ANONYMOUS;
 		ref.kind = is_data ? BINARY_FILE : BINARY_JIT;
 	} else if (!strcmp(mmap.path, "[vdso]")) {
@@ -139,6 +166,23 @@ struct map *make_user_map(struct map_maker *maker, const struct record *record)
 		ref.kind = BINARY_VDSO;
 	}
 	return add_map(maker, &mmap, kind, &ref);
+}
+
+struct map *make_jit_map(struct map_maker *maker, u32 pid, const struct jit_change *change)
+{
+	const struct record_mmap mmap = {
+		.pid = pid,
+		.start = change->start,
+		.len = change->end - change->start,
+		.path = "//anon",
+	};
+	struct binary_ref ref = { .kind = BINARY_JIT, .pid = pid, .version = change->version };
+	struct map *map = add_map(maker, &mmap, MAP_KIND_ANONYMOUS, &ref);
+
+	/* The facts do not tell versions apart, and count for the last. */
+	map->is_overwritten = change->version;
+	map->fact_object = find_fact_object(maker, map);
+	return map;
 }
 
 struct map *make_kernel_map(struct map_maker *maker, const struct record *record)

@@ -5,10 +5,12 @@
 
 #include "util/base/intern.h"
 #include "util/machine/machine.h"
+#include "util/sym/jit.h"
 
 struct path_info {
 	const char *key;
 	u32 build_id; /* its index in the header's, plus 1 */
+	struct build_id content_id;
 };
 
 struct object_index {
@@ -36,6 +38,7 @@ struct map_maker {
 struct map *make_user_map(struct map_maker *maker, const struct record *record);
 struct map *make_kernel_map(struct map_maker *maker, const struct record *record);
 struct map *make_ksymbol_map(struct map_maker *maker, const struct record_ksymbol *ksymbol);
+struct map *make_jit_map(struct map_maker *maker, u32 pid, const struct jit_change *change);
 
 /* A stream may bring its facts last. */
 void map_maker_take_facts(struct map_maker *maker);

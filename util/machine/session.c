@@ -78,6 +78,7 @@ static void add_notes(struct session *session)
 {
 	const struct record_counts *counts = reader_counts(session->reader);
 
+	machine_add_notes(session->machine, session->nr_samples, &session->notes);
 	/* perf record repeats the kernel's LOST counts as LOST_SAMPLES when it ends. */
 	note_count(session, MAX(session->lost_samples, session->lost_records), "sample was",
 		   "samples were",
@@ -113,6 +114,7 @@ static bool take_sample(struct session *session, struct session_item *item)
 	}
 	item->sample = sample;
 	item->thread = thread;
+	machine_follow_jit(session->machine, thread, sample);
 	item->space = machine_enter(session->machine, thread, sample->cpumode);
 	return true;
 }

@@ -21,6 +21,7 @@ struct map {
 	u64 pgoff; /* the file offset of @start; @start itself for anonymous and kernel code */
 	enum map_kind kind;
 	bool executable;
+	bool is_overwritten; /* one function of a JIT, whose addresses another took later */
 	u32 pid; /* of the process that mapped it */
 	const char *path; /* as recorded; equal paths are equal pointers */
 	const char *name; /* perf's short one: "libc.so.6", "[ext4]", "[JIT] tid 7"; likewise */

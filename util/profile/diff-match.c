@@ -53,7 +53,7 @@ static u64 mix(u64 state, u64 word)
 /* Old writers pad short build-ids with zeros. */
 static u64 build_hash(struct binary *binary)
 {
-	const struct build_id *id = binary ? binary_build_id(binary) : NULL;
+	const struct build_id *id = binary ? binary_identity(binary) : NULL;
 	size_t size = id ? id->size : 0;
 
 	while (size && !id->bytes[size - 1])

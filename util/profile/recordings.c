@@ -7,8 +7,8 @@ static bool is_same_binary(struct binary *a, struct binary *b)
 
 	if (binary_kind(a) != binary_kind(b))
 		return false;
-	a_id = binary_build_id(a);
-	b_id = binary_build_id(b);
+	a_id = binary_identity(a);
+	b_id = binary_identity(b);
 	if (a_id->size || b_id->size)
 		return build_id_equal(a_id, b_id);
 	return !strcmp(binary_path(a), binary_path(b));
@@ -18,7 +18,7 @@ static bool is_same_binary(struct binary *a, struct binary *b)
 static struct earlier_binary *find_same(struct profile_recordings *recordings,
 					struct binary *binary)
 {
-	const struct build_id *id = binary_build_id(binary);
+	const struct build_id *id = binary_identity(binary);
 	const char *path = binary_path(binary);
 
 	for (u64 key = id->size ? hash_bytes(id->bytes, sizeof(id->bytes)) :

@@ -9,10 +9,14 @@
 #include <unistd.h>
 
 #include "util/base/file.h"
+#include "util/base/sort.h"
 #include "util/base/text.h"
+#include "util/record/jit-files.h"
 #include "util/sym/cache.h"
+#include "util/sym/jit-dump.h"
+#include "util/sym/jit-map.h"
 
-#define PAGE_BITS 12 /* no map is aligned to less */
+#define PAGE_BITS JIT_PAGE_BITS /* no map is aligned to less */
 #define MAX_ANCESTORS 64
 #define VDSO "[vdso]"
 
@@ -47,6 +51,7 @@ struct hit_binaries {
 	HASH(struct process) processes;
 	HASH(struct page) pages;
 	struct page last_page;
+	struct jit_files *jit_files;
 	time_t began;
 	struct arena arena;
 };
@@ -55,6 +60,7 @@ struct hit_binaries *hit_binaries_new(void)
 {
 	struct hit_binaries *binaries = xcalloc(1, sizeof(*binaries));
 
+	binaries->jit_files = jit_files_new();
 	binaries->began = time(NULL);
 	return binaries;
 }
@@ -69,6 +75,7 @@ void hit_binaries_free(struct hit_binaries *binaries)
 	hash_free(&binaries->files);
 	hash_free(&binaries->processes);
 	hash_free(&binaries->pages);
+	jit_files_free(binaries->jit_files);
 	arena_free(&binaries->arena);
 	free(binaries);
 }
@@ -107,6 +114,16 @@ static int open_mapped_file(const struct hit_binaries *binaries, const struct re
 	return fd < 0 && map->ino ? open_if_same(path, map->ino, 0) : fd;
 }
 
+static void look_for_jit(struct hit_binaries *binaries, const struct record_mmap *map)
+{
+	int fd = jit_dump_is_path(map->path) ? open_mapped_file(binaries, map) : -1;
+
+	if (fd >= 0)
+		jit_files_add_dump(binaries->jit_files, map->pid, fd);
+	else if (mmap_is_anonymous(map) || mmap_may_be_anonymous(map))
+		jit_files_add_process(binaries->jit_files, map->pid);
+}
+
 void hit_binaries_add_map(struct hit_binaries *binaries, const struct record_mmap *map)
 {
 	/* A 32-bit program's vDSO is not the one that we have. */
@@ -116,6 +133,8 @@ void hit_binaries_add_map(struct hit_binaries *binaries, const struct record_mma
 	struct file *file;
 	struct file_mapping mapping;
 
+	if (map->prot & PROT_EXEC)
+		look_for_jit(binaries, map);
 	if (!(map->prot & PROT_EXEC) || (!is_vdso && !is_file))
 		return;
 	file = hash_get(&binaries->files, { (u64)map->maj << 32 | map->min, map->ino,
@@ -188,6 +207,7 @@ struct harvest {
 	struct header *header;
 	bool cache;
 	struct notes *notes;
+	struct fact_names names;
 };
 
 static void add_build_id(struct harvest *harvest, const char *path, u8 cpumode,
@@ -229,9 +249,15 @@ static void harvest_file(struct harvest *harvest, const struct file *file)
 	snprintf(by_fd, sizeof(by_fd), "/proc/self/fd/%d", file->fd);
 	if (!still_at_path(file))
 		source = by_fd;
-	if (!build_id_of_file(source, &id))
+	/* Among the build-ids, perf would take a content id for a sign of another build. */
+	if (build_id_of_file(source, &id))
+		add_build_id(harvest, file->path, PERF_RECORD_MISC_USER, &id);
+	else if (content_id_of_file(source, &id))
+		vec_push(&harvest->names.files,
+			 { file->path, arena_memdup(&harvest->header->arena, id.bytes, id.size),
+			   id.size });
+	else
 		return;
-	add_build_id(harvest, file->path, PERF_RECORD_MISC_USER, &id);
 	if (harvest->cache && build_id_cache_add(file->path, source, &id, &err) < 0)
 		give_up_cache(harvest, &err);
 }
@@ -264,10 +290,44 @@ static void harvest_kernel(struct harvest *harvest, const struct hit_binaries *b
 				     PERF_RECORD_MISC_KERNEL, &id);
 }
 
+static u64 page_itself(const void *page, void *context)
+{
+	return *(const u64 *)page;
+}
+
+/* The pages of all processes, as a child runs its parent's code. */
+static void harvest_jit_files(struct harvest *harvest, const struct hit_binaries *binaries)
+{
+	u64_vec pages = { 0 };
+
+	vec_for_each(page, &binaries->pages)
+		vec_push(&pages, page->key.number);
+	vec_sort_by_key(&pages, .key = page_itself);
+	jit_files_finish(binaries->jit_files, &pages, &harvest->names, &harvest->header->arena,
+			 harvest->notes);
+	vec_free(&pages);
+}
+
+static void store_names(struct header *header, struct fact_names *names)
+{
+	const struct raw_feature *feature = &header->features[FACTS_FEATURE_BIT];
+	struct out facts = { 0 };
+
+	if (!names->files.nr && !names->jits.nr)
+		return;
+	if (feature->size)
+		out_bytes(&facts, feature->data, feature->size);
+	facts_append_names(names, &facts);
+	header_set_feature(header, FACTS_FEATURE_BIT, facts.buf, facts.len);
+	out_free(&facts);
+	vec_free(&names->files);
+	vec_free(&names->jits);
+}
+
 void hit_binaries_finish(struct hit_binaries *binaries, const kernel_module_vec *modules,
 			 struct header *header, bool cache, struct notes *notes)
 {
-	struct harvest harvest = { header, cache, notes };
+	struct harvest harvest = { .header = header, .cache = cache, .notes = notes };
 
 	vec_for_each(page, &binaries->pages)
 		mark_files_at(binaries, page->key.pid, page->key.number << PAGE_BITS);
@@ -275,4 +335,6 @@ void hit_binaries_finish(struct hit_binaries *binaries, const kernel_module_vec 
 		if (file->has_samples)
 			harvest_file(&harvest, file);
 	harvest_kernel(&harvest, binaries, modules);
+	harvest_jit_files(&harvest, binaries);
+	store_names(header, &harvest.names);
 }

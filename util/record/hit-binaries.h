@@ -20,7 +20,8 @@ void hit_binaries_add_fork(struct hit_binaries *binaries, u32 pid, u32 parent);
 void hit_binaries_add_address(struct hit_binaries *binaries, u32 pid, u64 address);
 void hit_binaries_add_sample(struct hit_binaries *binaries, const struct sample *sample);
 
-/* Puts their build-ids into @header, and if @cache, the binaries into the build-id cache. */
+/* Puts their build-ids and names into @header, and if @cache, the binaries into the build-id cache.
+ */
 void hit_binaries_finish(struct hit_binaries *binaries, const kernel_module_vec *modules,
 			 struct header *header, bool cache, struct notes *notes);
 

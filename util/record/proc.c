@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
 #include "util/record/proc.h"
@@ -168,6 +169,22 @@ bool proc_is_alive(pid_t tid)
 
 	free(text);
 	return alive;
+}
+
+u64 proc_start_time(pid_t pid)
+{
+	char *text = read_thread_file(pid, "stat", NULL);
+	const char *field = text ? strrchr(text, ')') : NULL;
+	u64 time = 0;
+
+	/* It is the 20th after the name, in ticks since the boot. */
+	for (int i = 0; i < 20 && field; i++)
+		field = strchr(field + 1, ' ');
+	if (field)
+		time = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) +
+		       strtoull(field, NULL, 10) * (NSEC_PER_SEC / sysconf(_SC_CLK_TCK));
+	free(text);
+	return time;
 }
 
 static bool thread_is_stopped(pid_t tid)

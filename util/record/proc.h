@@ -38,6 +38,8 @@ int proc_list_processes(u32_vec *pids, struct error *err);
 bool proc_read_comm(pid_t tid, char comm[PROC_COMM_SIZE]);
 /* A decimal field of /proc/TID/status, such as "Tgid", "PPid" or "TracerPid"; -1 if none. */
 long proc_status_number(pid_t tid, const char *field);
+/* In nanoseconds since 1970, to a hundredth of a second; 0 if it is gone. */
+u64 proc_start_time(pid_t pid);
 /* Whether job control has stopped the process, and it has not been sent SIGCONT since. */
 bool proc_is_stopped(pid_t pid);
 /* Whether the thread exists and is no zombie, or leads threads that still run. */

@@ -50,6 +50,7 @@ struct binaries *binaries_new(const struct binary_search *search, struct error *
 	if (!binaries->search.symfs || !strcmp(binaries->search.symfs, "/"))
 		binaries->search.symfs = "";
 	pthread_mutex_init(&binaries->lock, NULL);
+	pthread_mutex_init(&binaries->debuginfod.lock, NULL);
 	if (take_options(binaries, err) < 0) {
 		binaries_free(binaries);
 		return NULL;
@@ -67,7 +68,9 @@ static void binary_free(struct binary *binary)
 	go_table_free(binary->go_table);
 	elf_file_close(binary->mini_debug);
 	elf_file_close(binary->shared_debug);
+	elf_file_close(binary->downloaded);
 	elf_file_close(binary->debug);
+	jit_code_free(binary->jit);
 	elf_file_close(binary->file);
 	free(binary->problem);
 	free(binary);
@@ -80,6 +83,8 @@ void binaries_free(struct binaries *binaries)
 	vec_for_each(entry, &binaries->table)
 		binary_free(entry->binary);
 	hash_free(&binaries->table);
+	hash_free(&binaries->jit_sources);
+	debuginfod_close(&binaries->debuginfod);
 	vec_free(&binaries->supplied);
 	strings_free(&binaries->strings);
 	notes_free(&binaries->notes);
@@ -117,7 +122,7 @@ static struct binary *binary_new(struct binaries *binaries, const struct binary_
 
 struct binary *binaries_get(struct binaries *binaries, const struct binary_ref *ref)
 {
-	struct binary_key key = { .kind = ref->kind };
+	struct binary_key key = { .kind = ref->kind, .version = ref->version };
 	struct binary_entry *entry;
 	struct binary *binary;
 	char jit_map[32];

@@ -24,7 +24,7 @@ static void locate(struct binary *binary)
 	static void (*const by_kind[])(struct binary *) = {
 		[BINARY_FILE] = locate_file,	 [BINARY_VDSO] = locate_vdso,
 		[BINARY_KERNEL] = locate_kernel, [BINARY_MODULE] = locate_module,
-		[BINARY_JIT] = locate_jit_map,
+		[BINARY_JIT] = locate_jit,
 	};
 
 	by_kind[binary->ref.kind](binary);
@@ -38,15 +38,28 @@ static const struct elf_file *file_of(struct binary *binary)
 	return binary->file;
 }
 
+static bool has_symbols(const struct elf_file *file)
+{
+	return file && elf_section_of_type(file, SHT_SYMTAB);
+}
+
 static void seek_debug_file(struct binary *binary)
 {
 	if (!binary->debug_sought &&
-	    !(elf_file_has_lines(binary->file) && elf_section_of_type(binary->file, SHT_SYMTAB)))
+	    !(elf_file_has_lines(binary->file) && has_symbols(binary->file)))
 		binary->debug = find_debug_file(binary);
 	binary->debug_sought = true;
 }
 
-/* With the lock held. */
+/* These are called with the lock held. */
+static struct elf_file *downloaded_of(struct binary *binary)
+{
+	if (!binary->download_tried)
+		binary->downloaded = download_debug_file(binary, &binary->file->build_id);
+	binary->download_tried = true;
+	return binary->downloaded;
+}
+
 static const struct go_table *go_table_of(struct binary *binary)
 {
 	if (!binary->go_table)
@@ -74,14 +87,17 @@ static void end_labels_at_functions(struct binary *binary)
 
 static void load_symbols(struct binary *binary)
 {
+	const struct elf_file *debug;
 	bool stripped;
 
 	seek_debug_file(binary);
-	stripped = !elf_section_of_type(binary->file, SHT_SYMTAB) &&
-		   !(binary->debug && elf_section_of_type(binary->debug, SHT_SYMTAB));
+	debug = binary->debug;
+	if (!has_symbols(binary->file) && !has_symbols(debug))
+		debug = downloaded_of(binary);
+	stripped = !has_symbols(binary->file) && !has_symbols(debug);
 	if (stripped)
 		binary->mini_debug = open_mini_debug_file(binary->file);
-	elf_load_symbols(&binary->symtab, binary->file, binary->debug, binary->mini_debug);
+	elf_load_symbols(&binary->symtab, binary->file, debug, binary->mini_debug);
 	if (stripped && go_table_of(binary))
 		go_table_add_symbols(binary->go_table, &binary->symtab);
 	if (stripped)
@@ -102,6 +118,8 @@ static void load_lines(struct binary *binary)
 
 	seek_debug_file(binary);
 	file = binary->debug ?: binary->file;
+	if (!elf_file_has_lines(file) && file->header.e_type != ET_REL)
+		file = downloaded_of(binary) ?: file;
 	if (!elf_file_has_lines(file))
 		binary->has_go_lines = go_table_of(binary);
 	/* A module's DWARF is of no use until it is relocated. */
@@ -173,6 +191,11 @@ const struct build_id *binary_build_id(struct binary *binary)
 	return &binary->ref.build_id;
 }
 
+const struct build_id *binary_identity(struct binary *binary)
+{
+	return binary->ref.content_id.size ? &binary->ref.content_id : binary_build_id(binary);
+}
+
 const char *binary_file(struct binary *binary)
 {
 	return file_of(binary) ? binary->file->path : NULL;
@@ -225,6 +248,8 @@ const u8 *binary_code(struct binary *binary, u64 address, size_t *size)
 
 	if (file_of(binary))
 		code = elf_bytes_at_address(binary->file, address);
+	else if (binary->jit)
+		code = jit_code_bytes(binary->jit, address);
 	*size = code.left;
 	return code.at;
 }
@@ -319,6 +344,8 @@ bool binary_source_line(struct binary *binary, u64 address, struct source_line *
 	*line = (struct source_line){ 0 };
 	if (lines_of(binary))
 		return lines_find(binary->lines, address, line);
+	if (binary->jit)
+		return jit_code_line(binary->jit, address, line);
 	return binary->has_go_lines && go_table_line(binary->go_table, address, line);
 }
 

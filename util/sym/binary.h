@@ -21,6 +21,13 @@
  * An ADDRESS is what objdump shows: the ELF address. Without an ELF file it is the offset.
  */
 
+struct download {
+	const char *kind; /* "debuginfo", "executable" or "source" */
+	const char *name;
+	u64 done, total; /* bytes; 0 if not known */
+	u64 ns; /* since it began */
+};
+
 /* The user's options. Zeroed is the default; the strings must outlive the binaries. */
 struct binary_search {
 	const char *symfs;
@@ -28,6 +35,11 @@ struct binary_search {
 	const char *vmlinux;
 	string_vec supplied; /* --binary */
 	bool no_demangle;
+	/*
+	 * Called during each download, on any one thread, and with NULL at its end. False ends it.
+	 * Without this, no server is asked.
+	 */
+	bool (*on_download)(const struct download *download);
 };
 
 enum binary_kind {
@@ -35,7 +47,7 @@ enum binary_kind {
 	BINARY_VDSO,
 	BINARY_KERNEL,
 	BINARY_MODULE,
-	BINARY_JIT, /* memory without a file, which perf-PID.map may describe */
+	BINARY_JIT, /* memory without a file, which a perf map or a jitdump may describe */
 };
 
 /* What the recording says of a binary. The strings are copied. */
@@ -45,6 +57,9 @@ struct binary_ref {
 	const char
 		*name; /* perf's short one: "[ext4]", "[JIT] tid 7"; NULL: the path's last part */
 	struct build_id build_id;
+	struct build_id content_id; /* in its place: see content_id_of_file() */
+	u64 recorded_at; /* without either: a file that is newer gets a warning. Seconds, or 0 */
+	u32 version; /* BINARY_JIT: see binary_jit_changes() */
 	u64 program_size; /* BINARY_MODULE: it is a BPF program, one symbol that the path names */
 	u32 pid; /* BINARY_JIT: whose. Else a process that mapped it, for its container; or 0 */
 
@@ -61,7 +76,8 @@ struct binary;
 /* @search may be NULL. NULL if an option names a file that cannot be used. */
 struct binaries *binaries_new(const struct binary_search *search, struct error *err);
 void binaries_free(struct binaries *binaries);
-/* The same binary for the same kind, path and build-id (for BINARY_JIT, pid). Reads nothing. */
+/* The same binary for the same kind, path and build-id (for BINARY_JIT, pid and version). Reads
+ * nothing. */
 struct binary *binaries_get(struct binaries *binaries, const struct binary_ref *ref);
 /*
  * After the work is done: adds a line for each binary that was asked for and turned out to be
@@ -76,7 +92,8 @@ enum binary_state {
 };
 
 enum binary_state binary_state(struct binary *binary);
-/* Why binary_code() has nothing, with the way out; NULL if it has. Kallsyms holds no code. */
+/* Why binary_code() has nothing, with the way out; NULL if there is a file. Kallsyms holds no code.
+ */
 const char *binary_problem(struct binary *binary);
 
 /* These read nothing. The path is as recorded; for BINARY_JIT it is /tmp/perf-PID.map. */
@@ -87,6 +104,8 @@ const struct build_id *binary_recorded_build_id(const struct binary *binary);
 
 /* The recorded build-id, or else that of the file found. Never NULL. */
 const struct build_id *binary_build_id(struct binary *binary);
+/* The same, or else what the recorder knew it by. It tells builds apart, and is not shown. */
+const struct build_id *binary_identity(struct binary *binary);
 /* The file that the code comes from, or NULL. */
 const char *binary_file(struct binary *binary);
 

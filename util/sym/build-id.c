@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/sym/build-id.h"
 
+#include <endian.h>
+#include <lzma.h>
 #include <stdio.h>
 
 #include "util/base/file.h"
@@ -43,6 +45,37 @@ static bool take_build_id(struct elf_file *file, struct build_id *id)
 bool build_id_of_file(const char *path, struct build_id *id)
 {
 	return take_build_id(elf_file_open(path, NULL), id);
+}
+
+static u64 checksum(const u8 *bytes, size_t size)
+{
+	return htole64(size ? lzma_crc64(bytes, size, 0) : 0);
+}
+
+struct build_id elf_content_id(const struct elf_file *file)
+{
+	const struct elf_section *section = elf_section_named(file, ".note.go.buildid");
+	const u8 *note = elf_section_bytes(file, section);
+	struct cursor code = elf_bytes_at_address(file, file->code_start);
+	u64 sums[2];
+
+	/* The id is hashes between slashes, unless it was set by hand, as Bazel does. */
+	if (note && memchr(note, '/', section->header.sh_size)) {
+		sums[0] = sums[1] = checksum(note, section->header.sh_size);
+	} else {
+		sums[0] = checksum(code.at, MIN(code.left, file->code_end - file->code_start));
+		sums[1] = checksum(file->image, file->size);
+	}
+	return build_id_of((const u8 *)sums, sizeof(sums));
+}
+
+bool content_id_of_file(const char *path, struct build_id *id)
+{
+	struct elf_file *file = elf_file_open(path, NULL);
+
+	*id = file ? elf_content_id(file) : (struct build_id){ 0 };
+	elf_file_close(file);
+	return id->size;
 }
 
 bool build_id_of_running_vdso(struct build_id *id)

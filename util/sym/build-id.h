@@ -26,4 +26,11 @@ bool build_id_of_running_kernel(struct build_id *id);
 bool build_id_of_running_module(const char *name, struct build_id *id);
 bool build_id_of_running_vdso(struct build_id *id);
 
+/*
+ * For an ELF file without a build-id: a checksum of its code and then one of the whole file, or
+ * twice that of the id that Go gives it. Recordings hold these, so they must not change.
+ */
+#define CONTENT_ID_HALF 8
+bool content_id_of_file(const char *path, struct build_id *id);
+
 #endif

@@ -123,6 +123,7 @@ int build_id_cache_add(const char *name, const char *path, const struct build_id
 		       struct error *err)
 {
 	struct elf_file *file;
+	struct build_id found;
 	int ret;
 
 	if (id->size < 2 || cache_has(id, "elf"))
@@ -130,7 +131,8 @@ int build_id_cache_add(const char *name, const char *path, const struct build_id
 	file = elf_file_open(path, err);
 	if (!file)
 		return -1;
-	if (build_id_equal(&file->build_id, id))
+	found = file->build_id.size ? file->build_id : elf_content_id(file);
+	if (build_id_equal(&found, id))
 		ret = store(name, id, "elf",
 			    (struct contents){ file->image, file->size, file->modified }, err);
 	else

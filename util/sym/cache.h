@@ -10,7 +10,8 @@
  * of a recording, so that the recording can still be read after they are rebuilt.
  */
 
-/* Keeps the file at @path under the @name that the recording knows it by. */
+/* Keeps the file at @path under the @name that the recording knows it by. @id may be a content id.
+ */
 int build_id_cache_add(const char *name, const char *path, const struct build_id *id,
 		       struct error *err);
 /* These keep the running kernel's vDSO, and its symbols if we may see their addresses. */

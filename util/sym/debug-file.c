@@ -122,6 +122,19 @@ struct elf_file *find_debug_file(const struct binary *binary)
 	return best;
 }
 
+struct elf_file *download_debug_file(const struct binary *binary, const struct build_id *id)
+{
+	const struct debuginfod_query query = { DEBUGINFOD_DEBUGINFO, *id, binary->ref.name };
+	char *path = debuginfod_fetch(binary->owner, &query);
+	struct elf_file *file = path ? elf_file_open(path, NULL) : NULL;
+
+	free(path);
+	if (file && build_id_equal(&file->build_id, id))
+		return file;
+	elf_file_close(file);
+	return NULL;
+}
+
 struct elf_file *find_shared_debug_file(const struct binary *binary, const struct elf_file *user)
 {
 	const struct elf_section *section = elf_section_named(user, ".gnu_debugaltlink");
@@ -147,5 +160,5 @@ struct elf_file *find_shared_debug_file(const struct binary *binary, const struc
 		shared = NULL;
 	}
 	candidates_free(&candidates);
-	return shared;
+	return shared ?: download_debug_file(binary, &id);
 }

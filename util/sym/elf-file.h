@@ -70,6 +70,8 @@ struct cursor elf_bytes_at_address(const struct elf_file *file, u64 address);
 const struct elf_segment *elf_segment_at_address(const struct elf_file *file, u64 address);
 const struct elf_segment *elf_segment_at_offset(const struct elf_file *file, u64 offset);
 
+/* See content_id_of_file(). */
+struct build_id elf_content_id(const struct elf_file *file);
 bool elf_notes_build_id(const void *notes, size_t size, bool swap, struct build_id *id);
 /* The vDSO of this process, or NULL. */
 struct elf_file *elf_file_of_running_vdso(void);

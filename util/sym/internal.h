@@ -7,7 +7,9 @@
 #include <stdatomic.h>
 
 #include "util/base/intern.h"
+#include "util/sym/debuginfod.h"
 #include "util/sym/elf-file.h"
+#include "util/sym/jit.h"
 #include "util/sym/symtab.h"
 
 /* A file that --binary or --vmlinux names. */
@@ -22,6 +24,7 @@ struct binary_key {
 	u8 kind;
 	struct build_id build_id;
 	u8 padding[2];
+	u64 version;
 };
 
 struct binary_entry {
@@ -29,12 +32,20 @@ struct binary_entry {
 	struct binary *binary;
 };
 
+struct jit_source {
+	u32 key; /* the process */
+	struct kept_jit kept;
+	const char *dump_path;
+};
+
 struct binaries {
 	struct binary_search search; /* its symfs is never NULL */
 	VEC(struct supplied) supplied;
+	struct debuginfod debuginfod;
 
 	pthread_mutex_t lock; /* of what follows; taken after a binary's own */
 	HASH(struct binary_entry) table;
+	HASH(struct jit_source) jit_sources;
 	struct strings strings;
 	struct notes notes;
 	struct build_id kernel_build_id;
@@ -53,10 +64,13 @@ struct binary {
 	enum binary_state state;
 	char *problem;
 	struct elf_file *file;
+	struct jit_code *jit;
 	u64 kernel_shift; /* run-time address less ELF address */
 
 	atomic_bool debug_sought;
 	struct elf_file *debug;
+	bool download_tried;
+	struct elf_file *downloaded; /* a debug file, where those at hand fall short */
 
 	atomic_bool symbols_loaded;
 	struct elf_file *mini_debug;
@@ -88,16 +102,23 @@ bool locate_try(struct binary *binary, const char *fmt, ...) PRINTF_LIKE(2, 3);
 bool locate_by_build_id(struct binary *binary);
 bool locate_by_name(struct binary *binary);
 void locate_file(struct binary *binary);
-void locate_jit_map(struct binary *binary);
 /* Unless something more telling is known already. */
 void locate_set_problem(struct binary *binary, const char *fmt, ...) PRINTF_LIKE(2, 3);
 
 /* debug-file.c */
 struct elf_file *find_debug_file(const struct binary *binary);
+struct elf_file *download_debug_file(const struct binary *binary, const struct build_id *id);
 struct elf_file *find_shared_debug_file(const struct binary *binary, const struct elf_file *user);
 
 /* mini-debug.c. NULL if @file holds none. */
 struct elf_file *open_mini_debug_file(const struct elf_file *file);
+
+/* jit.c */
+void locate_jit(struct binary *binary);
+void jit_code_free(struct jit_code *jit);
+/* From @address to the end of its function; empty unless a jitdump has that. */
+struct cursor jit_code_bytes(const struct jit_code *jit, u64 address);
+bool jit_code_line(const struct jit_code *jit, u64 address, struct source_line *line);
 
 /* kernel.c */
 void locate_kernel(struct binary *binary);

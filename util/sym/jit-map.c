@@ -3,84 +3,75 @@
 
 #include <elf.h>
 
-#include "util/base/sort.h"
+#include "util/base/file.h"
 
-static void load_line(struct symtab *symtab, char *line)
+#define MAX_STATUS_SIZE ((size_t)1 << 20)
+
+u32 jit_map_own_pid(u32 pid)
 {
-	struct symbol_draft draft = { .binding = STB_GLOBAL, .is_code = true };
+	char *path = xasprintf("/proc/%u/status", pid);
+	char *status = file_read(path, MAX_STATUS_SIZE, NULL, NULL);
+	char *line = status ? strstr(status, "\nNSpid:\t") : NULL;
+
+	/* One id for each namespace, and the innermost last. */
+	if (line) {
+		*strchrnul(line + 1, '\n') = '\0';
+		pid = strtoul(strrchr(line, '\t'), NULL, 10);
+	}
+	free(status);
+	free(path);
+	return pid;
+}
+
+/* The name stays in @line. */
+static bool parse_line(char *line, struct symbol_draft *draft)
+{
 	char *size, *name;
 
-	draft.start = strtoull(line, &size, 16);
-	draft.size = strtoull(size, &name, 16);
+	*draft = (struct symbol_draft){ .binding = STB_GLOBAL, .is_code = true };
+	draft->start = strtoull(line, &size, 16);
+	draft->size = strtoull(size, &name, 16);
 	if (size == line || name == size || (*name != ' ' && *name != '\t'))
-		return;
+		return false;
 	name[strcspn(name, "\r")] = '\0';
-	draft.name = name + strspn(name, " \t");
-	if (*draft.name)
-		symtab_add(symtab, draft);
+	draft->name = name + strspn(name, " \t");
+	return *draft->name;
 }
 
-static u64 bound_itself(const void *bound, void *context)
+/* Copies the line at *@at into @line, and moves on. */
+static char *take_line(const char *text, size_t size, size_t *at, struct out *line)
 {
-	return *(const u64 *)bound;
+	const char *start = text + *at, *end = memchr(start, '\n', size - *at) ?: text + size;
+
+	*at += end - start + 1;
+	line->len = 0;
+	out_bytes(line, start, end - start);
+	return (char *)out_string(line);
 }
 
-static size_t bound_index(const u64_vec *bounds, u64 address)
+void jit_map_add_drafts(struct symtab *symtab, const char *text, size_t size)
 {
-	return vec_bisect(bounds, bound, *bound < address);
-}
+	struct symbol_draft draft;
+	struct out line = { 0 };
 
-/* The first stretch between two bounds, from @at on, that no entry has claimed yet. */
-static size_t first_unclaimed(size_t *onward, size_t at)
-{
-	while (onward[at] != at)
-		at = onward[at] = onward[onward[at]];
-	return at;
-}
-
-/*
- * A JIT reuses its memory, and the file does not say when, so the later entry holds. An earlier one
- * is made to start at its first byte that is left: of nested symbols the innermost counts.
- */
-static void yield_to_later_entries(struct symtab *symtab)
-{
-	u64_vec bounds = { 0 };
-	size_t *onward;
-
-	vec_for_each(draft, &symtab->drafts) {
-		vec_push(&bounds, draft->start);
-		vec_push(&bounds, draft->start + draft->size);
-	}
-	vec_sort_by_key(&bounds, .key = bound_itself);
-	onward = xcalloc(bounds.nr + 1, sizeof(*onward));
-	for (size_t i = 0; i <= bounds.nr; i++)
-		onward[i] = i + (i + 1 < bounds.nr && bounds.v[i] == bounds.v[i + 1]);
-	for (size_t i = symtab->drafts.nr; i--;) {
-		struct symbol_draft *draft = &symtab->drafts.v[i];
-		size_t at = first_unclaimed(onward, bound_index(&bounds, draft->start));
-		u64 end = draft->start + draft->size, last = bounds.v[at];
-
-		draft->start = last;
-		for (; bounds.v[at] < end; at = first_unclaimed(onward, at)) {
-			onward[at] = at + 1;
-			last = bounds.v[at + 1];
-		}
-		draft->size = last - draft->start;
-	}
-	free(onward);
-	vec_free(&bounds);
-}
-
-void jit_map_load(struct symtab *symtab, const char *text, size_t size)
-{
 	for (size_t at = 0; at < size;) {
-		const char *end = memchr(text + at, '\n', size - at) ?: text + size;
-		size_t len = end - (text + at);
-
-		if (len)
-			load_line(symtab, arena_strndup(&symtab->names, text + at, len));
-		at += len + 1;
+		if (!parse_line(take_line(text, size, &at, &line), &draft))
+			continue;
+		draft.name = arena_strdup(&symtab->names, draft.name);
+		symtab_add(symtab, draft);
 	}
-	yield_to_later_entries(symtab);
-	symtab_commit(symtab, false);
+	out_free(&line);
+}
+
+void jit_map_thin(const char *text, size_t size, const u64_vec *pages, struct out *out)
+{
+	struct symbol_draft draft;
+	struct out line = { 0 };
+
+	for (size_t at = 0; at < size;)
+		if (parse_line(take_line(text, size, &at, &line), &draft) &&
+		    jit_pages_touch(pages, draft.start, draft.size))
+			out_printf(out, "%" PRIx64 " %" PRIx64 " %s\n", draft.start, draft.size,
+				   draft.name);
+	out_free(&line);
 }

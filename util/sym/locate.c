@@ -6,7 +6,6 @@
 #include "util/base/text.h"
 #include "util/sym/cache.h"
 #include "util/sym/internal.h"
-#include "util/sym/jit-map.h"
 
 #define DELETED " (deleted)"
 #define WAY_OUT "name the recorded build with --binary, or its root with --symfs"
@@ -47,6 +46,23 @@ static void set_differs(struct binary *binary, const struct elf_file *file)
 				   WAY_OUT);
 }
 
+static bool is_supplied(const struct binary *binary, const struct elf_file *file)
+{
+	vec_for_each(supplied, &binary->owner->supplied)
+		if (!strcmp(supplied->path, file->path))
+			return true;
+	return false;
+}
+
+/* The user may know of a copy that was not stripped, so that of a --binary only the code counts. */
+static bool has_recorded_contents(const struct binary *binary, const struct elf_file *file)
+{
+	struct build_id found = elf_content_id(file);
+
+	return !memcmp(found.bytes, binary->ref.content_id.bytes,
+		       is_supplied(binary, file) ? CONTENT_ID_HALF : found.size);
+}
+
 bool locate_try(struct binary *binary, const char *fmt, ...)
 {
 	const struct build_id *recorded = &binary->ref.build_id;
@@ -63,6 +79,11 @@ bool locate_try(struct binary *binary, const char *fmt, ...)
 		return false;
 	if (recorded->size && !build_id_equal(recorded, &file->build_id)) {
 		set_differs(binary, file);
+	} else if (binary->ref.content_id.size && !has_recorded_contents(binary, file)) {
+		binary->state = BINARY_DIFFERS;
+		locate_set_problem(
+			binary, "%s is not the build that was recorded (its contents differ): %s",
+			file->path, WAY_OUT);
 	} else if (file->has_code) {
 		binary->file = file;
 		return true;
@@ -74,6 +95,28 @@ bool locate_try(struct binary *binary, const char *fmt, ...)
 static bool try_cache(struct binary *binary, struct build_id id)
 {
 	char *path = build_id_cache_path(&id, binary->ref.kind == BINARY_VDSO ? "vdso" : "elf");
+	bool found = path && locate_try(binary, "%s", path);
+
+	free(path);
+	return found;
+}
+
+static bool locate_by_contents(struct binary *binary)
+{
+	vec_for_each(supplied, &binary->owner->supplied) {
+		if (!supplied->build_id.size && locate_try(binary, "%s", supplied->path)) {
+			supplied->matched = true;
+			return true;
+		}
+	}
+	return try_cache(binary, binary->ref.content_id);
+}
+
+static bool try_debuginfod(struct binary *binary)
+{
+	const struct debuginfod_query query = { DEBUGINFOD_EXECUTABLE, binary->ref.build_id,
+						binary->ref.name };
+	char *path = debuginfod_fetch(binary->owner, &query);
 	bool found = path && locate_try(binary, "%s", path);
 
 	free(path);
@@ -93,7 +136,7 @@ bool locate_by_build_id(struct binary *binary)
 	char text[BUILD_ID_TEXT_SIZE];
 
 	if (!id.size)
-		return false;
+		return binary->ref.content_id.size && locate_by_contents(binary);
 	vec_for_each(supplied, &binary->owner->supplied)
 		if (build_id_equal(&supplied->build_id, &id) &&
 		    locate_try(binary, "%s", supplied->path))
@@ -128,7 +171,7 @@ bool locate_by_name(struct binary *binary)
 	return binary->file;
 }
 
-/* Places that may well hold another file by now, so that only a build-id can vouch for them. */
+/* Places that may well hold another file by now, so that only an id can vouch for them. */
 static bool try_doubtful_paths(struct binary *binary)
 {
 	char *path = path_without_mark(binary);
@@ -153,6 +196,21 @@ static void explain_missing(struct binary *binary)
 	free(path);
 }
 
+/* Another tool's recording, or an old one, has nothing else to know such a file by. */
+static void warn_if_newer(struct binary *binary)
+{
+	const struct binary_ref *ref = &binary->ref;
+
+	if (!ref->build_id.size && !ref->content_id.size && !binary->file->build_id.size &&
+	    !*binary->owner->search.symfs && ref->recorded_at &&
+	    binary->file->modified / NSEC_PER_SEC > ref->recorded_at)
+		binaries_note(
+			binary->owner,
+			"%s has no build-id and is newer than the recording, so its names may "
+			"be wrong: %s",
+			ref->path, WAY_OUT);
+}
+
 void locate_file(struct binary *binary)
 {
 	const char *path = binary->ref.path;
@@ -161,28 +219,14 @@ void locate_file(struct binary *binary)
 		return;
 	if (*path != '[' &&
 	    locate_try(binary, "%s%s%s", binary->owner->search.symfs,
-		       *binary->owner->search.symfs && *path != '/' ? "/" : "", path))
+		       *binary->owner->search.symfs && *path != '/' ? "/" : "", path)) {
+		warn_if_newer(binary);
 		return;
-	if (locate_by_build_id(binary) || (binary->ref.build_id.size && try_doubtful_paths(binary)))
+	}
+	if (locate_by_build_id(binary) ||
+	    ((binary->ref.build_id.size || binary->ref.content_id.size) &&
+	     try_doubtful_paths(binary)) ||
+	    try_debuginfod(binary))
 		return;
 	explain_missing(binary);
-}
-
-void locate_jit_map(struct binary *binary)
-{
-	const char *roots[] = { binary->owner->search.symfs, "" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(roots) && !binary->symtab.symbols.nr; i++) {
-		char *path = xasprintf("%s%s", roots[i], binary->ref.path);
-		struct file_map map;
-
-		if (!file_map(&map, path, NULL))
-			jit_map_load(&binary->symtab, (const char *)map.data, map.size);
-		file_unmap(&map);
-		free(path);
-	}
-	locate_set_problem(binary,
-			   "process %u made this code at run time, and no file holds it; "
-			   "the software recorder keeps a copy of such code",
-			   binary->ref.pid);
 }

@@ -64,7 +64,7 @@ struct source_search {
 	const u8 *md5; /* or NULL */
 	char *path;
 	struct file_map text;
-	bool done;
+	bool done, is_fetched;
 };
 
 static void forget_found(struct source_search *search)
@@ -104,6 +104,17 @@ static void try_path(struct source_search *search, const char *folder, const cha
 	free(path);
 }
 
+static void try_debuginfod(struct source_search *search, struct binary *binary, const char *path)
+{
+	const struct debuginfod_query query = { DEBUGINFOD_SOURCE, *binary_build_id(binary), path };
+	char *fetched = debuginfod_fetch(binary->owner, &query);
+
+	if (fetched)
+		try_path(search, NULL, fetched);
+	search->is_fetched = fetched && search->path && !strcmp(search->path, fetched);
+	free(fetched);
+}
+
 static void note_difference(const struct source_search *search, struct binary *binary)
 {
 	u64 built = binary_build_time(binary);
@@ -114,7 +125,7 @@ static void note_difference(const struct source_search *search, struct binary *b
 			      "%s is not the text that %s was compiled from (its MD5 sum differs): "
 			      "rebuild, or name the old sources with 'annotate --prefix'",
 			      search->path, binary->ref.name);
-	else if (!search->md5 && built && !stat(search->path, &status) &&
+	else if (!search->md5 && !search->is_fetched && built && !stat(search->path, &status) &&
 		 file_time_ns(&status) > built)
 		binaries_note(binary->owner,
 			      "%s is newer than %s, so it may not be the text that was compiled",
@@ -132,6 +143,8 @@ static void seek(struct sources *sources, struct source_file *file)
 	if (sources->symfs)
 		try_path(&search, sources->symfs, path);
 	try_path(&search, NULL, path);
+	if (!search.done)
+		try_debuginfod(&search, file->key.binary, path);
 	if (search.path)
 		note_difference(&search, file->key.binary);
 	split_lines(sources, file, (const char *)search.text.data, search.text.size);
