@@ -3,6 +3,7 @@
 
 #include "builtin.h"
 #include "ui/cli.h"
+#include "ui/perf-options.h"
 #include "util/base/text.h"
 
 static const struct command {
@@ -41,11 +42,11 @@ int builtin_print_list(struct error *err)
 
 static void refuse_if_perf_has(const char *name)
 {
-	static const char *const lacking[] = { "buildid-cache", "c2c",	  "config",    "data",
-					       "ftrace",	"inject", "kmem",      "kvm",
-					       "list",		"lock",	  "mem",       "probe",
-					       "sched",		"stat",	  "timechart", "top",
-					       "trace" };
+	static const char *const lacking[] = {
+		"buildid-cache", "check", "daemon", "iostat", "kallsyms",  "kwork", "test", "c2c",
+		"config",	 "data",  "ftrace", "inject", "kmem",	   "kvm",   "list", "lock",
+		"mem",		 "probe", "sched",  "stat",   "timechart", "top",   "trace"
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(lacking); i++) {
 		if (!strcmp(lacking[i], name))
@@ -65,6 +66,8 @@ builtin_fn *builtin_find(const char *name)
 			return commands[i].run;
 		names[i] = commands[i].name;
 	}
+	if (is_perf_global_option(name))
+		cli_usage_error("perf's option %s is not supported; -h lists those that are", name);
 	if (name[0] == '-')
 		cli_usage_error("unknown option '%s'; a command's options go after its name", name);
 	refuse_if_perf_has(name);

@@ -39,8 +39,6 @@ int cmd_buildid_list(int argc, char **argv, struct error *err)
 		OPT_BOOL('H', "with-hits", &only_hit,
 			 "list only the binaries that samples fell in"),
 		OPT_BOOL('k', "kernel", &kernel, "show the build-id of the running kernel"),
-		OPT_UNSUPPORTED('m', "kernel-maps"),
-		OPT_UNSUPPORTED('v', "verbose"),
 		OPT_END(),
 	};
 	char text[BUILD_ID_TEXT_SIZE];

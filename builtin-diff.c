@@ -37,14 +37,6 @@ static void parse_options(struct stdio_diff_options *diff, int argc, char **argv
 		OPT_STRING(0, "time", &filter->time, "span", "only this time, such as 10%-90%"),
 		OPT_HEADING("Symbols"),
 		VIEW_SYMBOL_OPTIONS(&diff->view),
-		/* clang-format off */
-		OPT_UNSUPPORTED('b', "baseline-only"),
-		OPT_UNSUPPORTED('D', "dump-raw-trace"), OPT_UNSUPPORTED('F', "formula"),
-		OPT_UNSUPPORTED('m', "modules"), OPT_UNSUPPORTED('o', "order"),
-		OPT_UNSUPPORTED('p', "period"), OPT_UNSUPPORTED('s', "sort"),
-		OPT_UNSUPPORTED(0, "cycles-hist"),
-		OPT_UNSUPPORTED(0, "percentage"), OPT_UNSUPPORTED(0, "stream"),
-		/* clang-format on */
 		OPT_END(),
 	};
 

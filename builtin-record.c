@@ -22,7 +22,7 @@ struct record_command {
 	struct control control;
 	enum engine_choice engine;
 	bool quiet, check;
-	bool data_addresses, periods, weights, sample_cpu, timestamps;
+	bool data_addresses, periods, weights, sample_cpu, timestamps, no_bpf;
 };
 
 static int parse_filter(const struct option *option, const char *arg, bool negated,
@@ -176,6 +176,7 @@ static void parse_options(struct record_command *record, int *argc, char **argv)
 	const struct option options[] = {
 		OPT_HEADING("What to record"),
 		OPT_CALLBACK('e', "event", &request->events, "events", "events and groups; by default " EVENTS_DEFAULT, target_parse_events),
+		OPT_CALLBACK(0, "pfm-events", &request->events, "events", "the same as -e, which takes libpfm4's names too", target_parse_events),
 		OPT_CALLBACK_FLAG('b', "branch-any", &request->branch_sample_type, "record every taken branch, as -j any", parse_filter),
 		OPT_CALLBACK('j', "branch-filter", &request->branch_sample_type, "words", "which branches; " BRANCH_FILTER_DEFAULT " if there is no -e", parse_filter),
 		OPT_CALLBACK('F', "freq", &request->freq, "hz|max", "samples a second", parse_freq),
@@ -191,6 +192,8 @@ static void parse_options(struct record_command *record, int *argc, char **argv)
 		OPT_BOOL('P', "period", &record->periods, "record each period, also with -c"),
 		OPT_BOOL('T', "timestamp", &record->timestamps, "record times, which is always done"),
 		OPT_BOOL(0, "sample-cpu", &record->sample_cpu, "record the CPU of each sample"),
+		OPT_BOOL('s', "stat", &request->thread_counts, "record each thread's counts, for perf report -T"),
+		OPT_BOOL(0, "no-bpf-event", &record->no_bpf, "do not describe BPF programs, which is never done"),
 		OPT_HEADING("Whom to record"),
 		OPT_CALLBACK('p', "pid", &request->pids, "pids", "these running processes", target_parse_tasks),
 		OPT_CALLBACK('t', "tid", &request->tids, "tids", "these running threads", target_parse_tasks),
@@ -211,14 +214,6 @@ static void parse_options(struct record_command *record, int *argc, char **argv)
 		OPT_BOOL('B', "no-buildid", &request->no_buildid, "do not record their build-ids either"),
 		OPT_BOOL('q', "quiet", &record->quiet, "print nothing but errors"),
 		OPT_BOOL('v', "verbose", &request->verbose, "say how each event was opened"),
-		OPT_UNSUPPORTED('G', "cgroup"), OPT_UNSUPPORTED('I', "intr-regs"),
-		OPT_UNSUPPORTED('n', "no-samples"), OPT_UNSUPPORTED('R', "raw-samples"), OPT_UNSUPPORTED('r', "realtime"),
-		OPT_UNSUPPORTED('S', "snapshot"), OPT_UNSUPPORTED('s', "stat"), OPT_UNSUPPORTED('u', "uid"),
-		OPT_UNSUPPORTED(0, "aio"), OPT_UNSUPPORTED(0, "buildid-all"), OPT_UNSUPPORTED(0, "buildid-mmap"),
-		OPT_UNSUPPORTED(0, "filter"), OPT_UNSUPPORTED(0, "kcore"),
-		OPT_UNSUPPORTED(0, "max-size"), OPT_UNSUPPORTED(0, "namespaces"), OPT_UNSUPPORTED(0, "off-cpu"),
-		OPT_UNSUPPORTED(0, "overwrite"), OPT_UNSUPPORTED(0, "per-thread"), OPT_UNSUPPORTED(0, "switch-events"),
-		OPT_UNSUPPORTED(0, "switch-output"), OPT_UNSUPPORTED(0, "threads"), OPT_UNSUPPORTED(0, "user-regs"),
 		OPT_END(),
 	};
 	/* clang-format on */

@@ -3,6 +3,7 @@
 #include "ui/cli.h"
 #include "ui/sort-keys.h"
 #include "ui/stdio/report.h"
+#include "ui/table-fields.h"
 #include "ui/tui/tui.h"
 
 #define UNSET (-1)
@@ -20,32 +21,6 @@ static int parse_switch(const struct option *option, const char *arg, bool negat
 	*(int *)option->value = !negated;
 	return 0;
 }
-
-/* clang-format off */
-#define UNSUPPORTED_OPTIONS									\
-	OPT_UNSUPPORTED('F', "fields"),			\
-	OPT_UNSUPPORTED('H', "hierarchy"), OPT_UNSUPPORTED('I', "show-info"),			\
-	OPT_UNSUPPORTED('M', "disassembler-style"), OPT_UNSUPPORTED('m', "modules"),		\
-	OPT_UNSUPPORTED('p', "parent"), OPT_UNSUPPORTED('T', "threads"),			\
-	OPT_UNSUPPORTED('w', "column-widths"), OPT_UNSUPPORTED('x', "exclude-other"),		\
-	OPT_UNSUPPORTED(0, "addr2line"), OPT_UNSUPPORTED(0, "asm-raw"),				\
-	OPT_UNSUPPORTED(0, "demangle-kernel"),		\
-	OPT_UNSUPPORTED(0, "disable-order"), OPT_UNSUPPORTED(0, "full-source-path"),		\
-	OPT_UNSUPPORTED(0, "group-sort-idx"), OPT_UNSUPPORTED(0, "gtk"),			\
-	OPT_UNSUPPORTED(0, "ignore-callees"), OPT_UNSUPPORTED(0, "ignore-vmlinux"),		\
-	OPT_UNSUPPORTED(0, "itrace"),				\
-	OPT_UNSUPPORTED(0, "mem-mode"),			\
-	OPT_UNSUPPORTED(0, "mmaps"), OPT_UNSUPPORTED(0, "ns"), OPT_UNSUPPORTED(0, "objdump"),	\
-	OPT_UNSUPPORTED(0, "percent-type"), OPT_UNSUPPORTED(0, "prefix"),			\
-	OPT_UNSUPPORTED(0, "prefix-strip"), OPT_UNSUPPORTED(0, "pretty"),			\
-	OPT_UNSUPPORTED(0, "raw-trace"), OPT_UNSUPPORTED(0, "samples"),				\
-	OPT_UNSUPPORTED(0, "show-cpu-utilization"), OPT_UNSUPPORTED(0, "show-on-off-events"),	\
-	OPT_UNSUPPORTED(0, "show-ref-call-graph"), OPT_UNSUPPORTED(0, "skip-empty"),		\
-	OPT_UNSUPPORTED(0, "socket-filter"), OPT_UNSUPPORTED(0, "source"),			\
-	OPT_UNSUPPORTED(0, "stitch-lbr"), OPT_UNSUPPORTED(0, "switch-off"),			\
-	OPT_UNSUPPORTED(0, "switch-on"), OPT_UNSUPPORTED(0, "symbol-filter"),			\
-	OPT_UNSUPPORTED(0, "tasks"), OPT_UNSUPPORTED(0, "time-quantum")
-/* clang-format on */
 
 static void parse_options(struct report_command *command, int argc, char **argv)
 {
@@ -72,6 +47,11 @@ static void parse_options(struct report_command *command, int argc, char **argv)
 			0, "inline", &report->calls.inlined,
 			"show inlined calls: behind lines and blocks, and by default in call graphs",
 			call_options_parse_choice),
+		OPT_STRING('F', "fields", &report->fields, "[+]field,...",
+			   "the columns: overhead, sample, period and the keys of --sort"),
+		OPT_BOOL('H', "hierarchy", &report->hierarchy,
+			 "let each key split the rows of the one before"),
+		OPT_BOOL('T', "threads", &stdio->threads, "add each thread's total of each event"),
 		OPT_CALLBACK_FLAG(0, "group", &command->group, "show events side by side",
 				  parse_switch),
 		OPT_BOOL('n', "show-nr-samples", &report->show_samples, "add a column of samples"),
@@ -91,13 +71,14 @@ static void parse_options(struct report_command *command, int argc, char **argv)
 		VIEW_SEPARATOR_OPTION(&stdio->separator),
 		OPT_BOOL(0, "header", &stdio->header, "print the recording's header first"),
 		OPT_BOOL(0, "header-only", &stdio->header_only, "print only the header"),
+		OPT_BOOL('I', "show-info", &stdio->topology,
+			 "add the machine's topology to the header"),
 		OPT_BOOL(0, "stats", &stdio->stats, "count the records of each type"),
 		OPT_BOOL('D', "dump-raw-trace", &stdio->dump, "print every record"),
 		OPT_HEADING("Filters"),
 		VIEW_FILTER_OPTIONS(&report->view),
 		OPT_HEADING("Symbols"),
 		VIEW_SYMBOL_OPTIONS(&report->view),
-		UNSUPPORTED_OPTIONS,
 		OPT_END(),
 	};
 
@@ -143,7 +124,10 @@ static void choose_table(struct report_command *command)
 		if (report->sort || report->show_period)
 			cli_usage_error(
 				"%s is for the time, overhead and branch tables, not for %s",
-				report->sort ? "--sort" : "--show-total-period", rows);
+				report->fields ? "--fields" :
+				report->sort   ? "--sort" :
+						 "--show-total-period",
+				rows);
 		report->kind = blocks ? REPORT_BLOCKS : REPORT_LOOPS;
 		report->blocks = command->blocks == UNSET ? BLOCKS_BRANCH : command->blocks;
 	}
@@ -168,17 +152,26 @@ static void check_options(const struct report_command *command)
 
 	if (sort_order_parse(&order, command->report.sort, false, &err) < 0)
 		cli_usage_error("%s", err.text);
+	if (command->report.hierarchy && command->report.fields)
+		cli_usage_error(
+			"--hierarchy has one column for all keys, and so takes no --fields");
+	if (command->report.hierarchy && call_options_ask(&command->report.calls))
+		cli_usage_error(
+			"--hierarchy shows no call graphs; drop it, or --children, -g and -G");
+	if (command->report.hierarchy &&
+	    (command->report.kind == REPORT_BLOCKS || command->report.kind == REPORT_LOOPS))
+		cli_usage_error("--hierarchy needs keys to split by; add --sort dso,symbol");
 }
 
 static bool wants_tui(const struct report_command *command)
 {
 	const struct stdio_report_options *stdio = &command->stdio;
-	bool wants_text = command->use_stdio || stdio->separator || stdio->header ||
-			  stdio->header_only || stdio->stats || stdio->dump;
+	bool wants_text = command->use_stdio || stdio->separator || stdio->threads ||
+			  stdio->header || stdio->header_only || stdio->stats || stdio->dump;
 
 	if (wants_text && command->use_tui)
 		cli_usage_error(
-			"--tui cannot go with --stdio, -t, --header, --stats or -D, which print text");
+			"--tui cannot go with --stdio, -t, -T, --header, --stats or -D, which print text");
 	return command->use_tui || (!wants_text && tui_is_possible());
 }
 
@@ -187,9 +180,13 @@ int cmd_report(int argc, char **argv, struct error *err)
 	struct report_command command = {
 		.branch_stack = UNSET, .group = UNSET, .blocks = UNSET, .absolute = UNSET
 	};
+	char *sort = NULL;
 	int ret;
 
 	parse_options(&command, argc, argv);
+	if (command.report.fields)
+		command.report.sort = sort = sort_with_fields(command.report.sort,
+							      command.report.fields);
 	choose_table(&command);
 	check_options(&command);
 	if (wants_tui(&command))
@@ -197,5 +194,6 @@ int cmd_report(int argc, char **argv, struct error *err)
 	else
 		ret = stdio_report(&command.report, &command.stdio, err);
 	view_options_free(&command.report.view);
+	free(sort);
 	return ret;
 }

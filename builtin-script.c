@@ -10,7 +10,7 @@
 struct script_command {
 	struct view_options view;
 	struct script_options script;
-	bool header, header_only;
+	bool header, header_only, topology;
 };
 
 static int parse_fields(const struct option *option, const char *arg, bool negated,
@@ -57,49 +57,16 @@ static void parse_options(struct script_command *command, int argc, char **argv)
 		OPT_BOOL(0, "show-lost-events", &script->show_lost, "also print losses"),
 		OPT_BOOL(0, "header", &command->header, "print the recording's header first"),
 		OPT_BOOL(0, "header-only", &command->header_only, "print only the header"),
+		OPT_BOOL('I', "show-info", &command->topology,
+			 "add the machine's topology to the header"),
+		OPT_BOOL('D', "dump-raw-trace", &script->dump,
+			 "also print every record, as report -D"),
 		OPT_CALLBACK_FLAG(0, "no-itrace", NULL,
 				  "skip instruction traces, as is always done", parse_itrace),
 		OPT_HEADING("Which samples"),
 		VIEW_FILTER_OPTIONS(&command->view),
 		OPT_HEADING("Symbols"),
 		VIEW_SYMBOL_OPTIONS(&command->view),
-		OPT_UNSUPPORTED('a', "all-cpus"),
-		OPT_UNSUPPORTED(0, "debug-mode"),
-		OPT_UNSUPPORTED('D', "dump-raw-trace"),
-		OPT_UNSUPPORTED('g', "gen-script"),
-		OPT_UNSUPPORTED('I', "show-info"),
-		OPT_UNSUPPORTED('L', "Latency"),
-		OPT_UNSUPPORTED('l', "list"),
-		OPT_UNSUPPORTED('s', "script"),
-		OPT_UNSUPPORTED(0, "addr-range"),
-		OPT_UNSUPPORTED(0, "addr2line"),
-		OPT_UNSUPPORTED(0, "call-ret-trace"),
-		OPT_UNSUPPORTED(0, "call-trace"),
-		OPT_UNSUPPORTED(0, "demangle-kernel"),
-		OPT_UNSUPPORTED(0, "dlarg"),
-		OPT_UNSUPPORTED(0, "dlfilter"),
-		OPT_UNSUPPORTED(0, "dump-unsorted-raw-trace"),
-		OPT_UNSUPPORTED(0, "graph-function"),
-		OPT_UNSUPPORTED(0, "guest-code"),
-		OPT_UNSUPPORTED(0, "guestkallsyms"),
-		OPT_UNSUPPORTED(0, "guestmodules"),
-		OPT_UNSUPPORTED(0, "guestmount"),
-		OPT_UNSUPPORTED(0, "guestvmlinux"),
-		OPT_UNSUPPORTED(0, "insn-trace"),
-		OPT_UNSUPPORTED(0, "list-dlfilters"),
-		OPT_UNSUPPORTED(0, "per-event-dump"),
-		OPT_UNSUPPORTED(0, "show-bpf-events"),
-		OPT_UNSUPPORTED(0, "show-cgroup-events"),
-		OPT_UNSUPPORTED(0, "show-kernel-path"),
-		OPT_UNSUPPORTED(0, "show-namespace-events"),
-		OPT_UNSUPPORTED(0, "show-on-off-events"),
-		OPT_UNSUPPORTED(0, "show-round-events"),
-		OPT_UNSUPPORTED(0, "show-switch-events"),
-		OPT_UNSUPPORTED(0, "show-text-poke-events"),
-		OPT_UNSUPPORTED(0, "stitch-lbr"),
-		OPT_UNSUPPORTED(0, "stop-bt"),
-		OPT_UNSUPPORTED(0, "switch-off"),
-		OPT_UNSUPPORTED(0, "switch-on"),
 		OPT_END(),
 	};
 
@@ -125,7 +92,7 @@ static int print_session(const struct script_command *command, struct session *s
 
 	pager_open(&pager, COLOUR_NEVER);
 	if (command->header || command->header_only)
-		print_header(&pager.out, session->header);
+		print_header(&pager.out, session->header, command->topology);
 	if (!command->header_only)
 		status = print_script(&pager.out, session, &command->script, err);
 	if (pager_close(&pager, status < 0 ? NULL : err) < 0)

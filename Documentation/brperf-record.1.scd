@@ -48,6 +48,9 @@ records or throttling.
 	What to sample and count; see EVENTS. May be repeated. Without *-b* or *-j*
 	the samples have no stacks.
 
+*--pfm-events* _events_
+	The same as *-e*.
+
 *-b*, *--branch-any*
 	The same as *-j any*. Without *-e* or *counter*, the event is *cycles:P* on
 	hardware and *branch-instructions* in software.
@@ -116,6 +119,13 @@ records or throttling.
 *--sample-cpu*
 	Record each sample's CPU, as *-a* and *-C* do. Hardware engine only.
 
+*-s*, *--stat*
+	Have the kernel write each thread's counts when it ends, for *perf report -T*.
+	*brperf report -T* needs only the samples, and so works with either engine.
+
+*--no-bpf-event*
+	Accepted for perf's sake: BPF programs are never described.
+
 *-p*, *--pid* _pids_
 	Record these running processes with all their threads, until they exit.
 
@@ -129,15 +139,16 @@ records or throttling.
 	Record all that runs on these CPUs, such as *0,2-3*. Hardware engine only.
 
 *-i*, *--no-inherit*
-	Leave out threads and children that start during the recording. On
-	hardware, a *:S* group given with *-e* leaves them out too, as in perf 6.12,
-	and a line says so if there were any. *--inherit* follows them in any case.
+	Leave out threads and children that start during the recording. Before Linux
+	6.12 the kernel leaves them out of a *:S* group given with *-e*, and a line
+	says so if there were any; *--inherit* then follows them, without *:S*.
 
 *--engine* *auto*|*hw*|*soft*
 	*auto*, the default, takes hardware if the kernel accepts the request;
 	hardware without branch counters or with less precision if only they are
-	missing; and otherwise software. *hw* fails instead, with the cause and the
-	remedy.
+	missing; and otherwise software. Without *-e* it also takes software where
+	the CPU's records have no cycles, as on AMD. *hw* fails instead, with the
+	cause and the remedy.
 
 *--check*
 	Print the PMUs, the kernel's settings and the engine that the other options

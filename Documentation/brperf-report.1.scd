@@ -99,6 +99,20 @@ columns and the marks, and _differences-from-perf.md_ where they are not perf's.
 	inlined code goes by the line that calls it, in the function that holds it.
 	The call table has inlined calls unless *--no-inline* is given.
 
+*-F*, *--fields* [*+*]_field_,...
+	The columns, in this order: *overhead*, *overhead_children*, *sample*,
+	*period* and the keys of *--sort*. The first one orders the rows. Keys that
+	only *--sort* names come last. With *+*, the fields follow the table's usual
+	figures, and its usual keys and order stay.
+
+*-H*, *--hierarchy*
+	A row for each value of the first sort key, and under it, indented, the rows
+	into which the next key splits it, and so on.
+
+*-T*, *--threads*
+	After the tables, each thread's total of each event, as the sum of its
+	samples' periods. Any recording has them, with or without *record -s*.
+
 *--group*
 	Show all events side by side, if the recording has no groups. A group's
 	events always are, unless *--no-group* is given.
@@ -179,6 +193,10 @@ columns and the marks, and _differences-from-perf.md_ where they are not perf's.
 
 *--header-only*
 	Print only the header.
+
+*-I*, *--show-info*
+	With *--header* or *--header-only*, also the machine's topology: CPUs, and in
+	perf's recordings NUMA nodes, caches and memory.
 
 *--stats*
 	Count the records of each type.

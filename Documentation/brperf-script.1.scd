@@ -78,6 +78,13 @@ Its event names end in *[soft]* or *[model]*, and on a terminal a note says so.
 *--header-only*
 	Print only the header.
 
+*-I*, *--show-info*
+	With *--header* or *--header-only*, also the machine's topology: CPUs, and in
+	perf's recordings NUMA nodes, caches and memory.
+
+*-D*, *--dump-raw-trace*
+	Also print every record, as *brperf report -D* does.
+
 *--no-itrace*
 	Skip instruction traces, as is always done.
 

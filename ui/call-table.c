@@ -28,7 +28,7 @@ bool wants_call_tables(const struct header *header, const struct report_options 
 {
 	bool chains = false, perf_shows_branches = false;
 
-	if (call_options_refuse(&options->calls))
+	if (call_options_refuse(&options->calls) || options->hierarchy)
 		return false;
 	if (call_options_ask(&options->calls))
 		return true;
@@ -93,6 +93,7 @@ static void print_graph(const struct table *table, const struct row *shown, stru
 
 static void add_figure_column(struct table *table, const char *title, enum call_figure figure)
 {
+	static const char *const fields[] = { "overhead_children", "overhead", "sample", "period" };
 	bool is_share = figure <= CALL_SELF;
 
 	vec_push(&table->columns, { .title = title,
@@ -102,7 +103,8 @@ static void add_figure_column(struct table *table, const char *title, enum call_
 				    .stdio_width = is_share ? PERCENT_WIDTH : NUMBER_WIDTH,
 				    .arg = figure,
 				    .print = print_figure,
-				    .value = figure_value });
+				    .value = figure_value,
+				    .field = fields[figure] });
 }
 
 static void add_columns(struct table *table, const struct report_options *options)
@@ -272,7 +274,7 @@ int load_call_tables(struct report *report, const struct report_options *options
 	config->stack_tallies = true;
 	config->branch_history = history;
 	config->max_stack = options->calls.max_stack;
-	config->tally_fields = order.tally_fields;
+	config->tally_fields |= order.tally_fields;
 	if (view_read(&report->view, config, err) < 0 ||
 	    (history ? view_need_stacks : view_need_samples)(&report->view, err) < 0 ||
 	    (!history && call_options_ask(&options->calls) &&

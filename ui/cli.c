@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "ui/perf-options.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
 
@@ -45,9 +46,14 @@ void cli_usage_error(const char *fmt, ...)
 void cli_parse(const struct command_line *spec, int *argc, char **argv)
 {
 	struct out out = out_to_fd(STDOUT_FILENO);
+	struct command_line whole = *spec;
+	struct arena arena = { 0 };
 	struct error err;
-	int ret = options_parse(spec, argc, argv, &err);
+	int ret;
 
+	whole.options = with_perf_options(spec->options, argv[0], &arena);
+	ret = options_parse(&whole, argc, argv, &err);
+	arena_free(&arena);
 	if (ret < 0)
 		cli_usage_error("%s", err.text);
 	if (ret == OPTIONS_WANT_HELP) {

@@ -16,7 +16,6 @@ struct run {
 	enum engine_choice engine;
 	bool quiet;
 	bool all_defaults; /* there was no -e, -b or -j */
-	const char *engine_title;
 	struct error why_software;
 	struct notes notes;
 };
@@ -71,11 +70,10 @@ static void announce(void *context, const char *details)
 
 	if (run->quiet)
 		return;
-	cli_message("%s%s%s%s%s", run->engine_title, *why ? ": " : "", why,
-		    !details ? "" :
-		    *why     ? "; " :
-			       ": ",
-		    details ?: "");
+	if (*why)
+		cli_message("software engine: %s%s%s", why, details ? "; " : "", details ?: "");
+	else
+		cli_message("%s", details);
 	cli_print_notes(&run->notes);
 }
 
@@ -114,6 +112,23 @@ static int suggest_software(struct run *run, struct error *err)
 			 had_stacks ? "--engine soft" : "-b");
 }
 
+static bool timer_works(const struct record_request *request)
+{
+	struct record_request plain = *request;
+	struct out details = { 0 };
+	struct error refusal;
+	bool works;
+
+	plain.events = (struct event_list){ 0 };
+	plain.branch_sample_type = 0;
+	plain.default_events = false;
+	events_parse(&plain.events, "cpu-clock", NULL);
+	works = !hardware_try(&plain, &details, &refusal);
+	events_free(&plain.events);
+	out_free(&details);
+	return works;
+}
+
 /* @err holds the software engine's objection. */
 static int neither_can(const struct run *run, struct error *err)
 {
@@ -123,13 +138,14 @@ static int neither_can(const struct run *run, struct error *err)
 	error_drop_remedy(&cause);
 	return error_set(err, "%s%s%s%s, and %s%s", cause.text, *remedy ? " (" : "", remedy,
 			 *remedy ? ")" : "", objection.text,
-			 run->all_defaults ? "; -e cpu-clock would record plain samples" : "");
+			 run->all_defaults && timer_works(run->request) ?
+				 "; -e cpu-clock would record plain samples" :
+				 "");
 }
 
 static int run_software(struct run *run, struct record_result *result, struct error *err)
 {
 	error_drop_remedy(&run->why_software);
-	run->engine_title = "software engine";
 	return soft_record(run->request, result, &run->notes, err);
 }
 
@@ -149,6 +165,25 @@ static void drop_default_branches(struct run *run)
 	out_free(&details);
 }
 
+/* Blocks need cycles. Who names the events has chosen the hardware, with or without them. */
+static bool prefers_software(struct record_request *request)
+{
+	u64 filter = request->branch_sample_type;
+	struct out details = { 0 };
+	struct error refusal;
+	bool hardware_works;
+
+	if (!request->software_would_do || !request->default_events ||
+	    !(filter & PERF_SAMPLE_BRANCH_ANY) || filter & PERF_SAMPLE_BRANCH_NO_CYCLES ||
+	    !hardware_lacks_cycles())
+		return false;
+	choose_default_events(request, ENGINE_HW);
+	hardware_works = !hardware_try(request, &details, &refusal);
+	choose_default_events(request, ENGINE_SOFT);
+	out_free(&details);
+	return hardware_works;
+}
+
 static int run_engine(struct run *run, struct record_result *result, struct error *err)
 {
 	struct record_request *request = run->request;
@@ -160,9 +195,15 @@ static int run_engine(struct run *run, struct record_result *result, struct erro
 			     request->exact ? "--exact" : "--engine soft");
 		return software_can(request, err) < 0 ? -1 : run_software(run, result, err);
 	}
+	request->software_would_do = !software_can(request, err);
+	if (automatic && prefers_software(request)) {
+		error_format(
+			&run->why_software,
+			"this CPU's branch records have no cycles (--engine hw uses them even so)");
+		return run_software(run, result, err);
+	}
 	choose_default_events(request, ENGINE_HW);
 	drop_default_branches(run);
-	run->engine_title = "hardware engine";
 	ret = hardware_record(request, automatic || run->all_defaults, result, &run->notes, err);
 	if (ret != HARDWARE_REFUSED)
 		return ret;
@@ -249,11 +290,13 @@ int record_check(struct record_request *request, struct error *err)
 	choose_default_events(request, ENGINE_HW);
 	hardware = check_machine(request, &out);
 	software = !software_can(request, &why_not);
+	request->software_would_do = software;
 	check_line(&out, "software engine", "%s%s",
 		   software ? "yes" : "no: ", software ? "" : why_not.text);
 	check_line(&out, "record would use", "%s",
-		   hardware ? "hardware" :
-		   software ? "software" :
-			      "nothing");
+		   prefers_software(request) ? "software, as the branch records have no cycles" :
+		   hardware		     ? "hardware" :
+		   software		     ? "software" :
+					       "nothing");
 	return cli_finish_output(&out, err) ?: !hardware && !software;
 }

@@ -5,8 +5,10 @@
 
 #include "ui/block-table.h"
 #include "ui/call-table.h"
+#include "ui/hierarchy-table.h"
 #include "ui/loop-table.h"
 #include "ui/mix-table.h"
+#include "ui/table-fields.h"
 #include "ui/tally-table.h"
 #include "ui/time-table.h"
 #include "util/base/text.h"
@@ -79,6 +81,31 @@ static enum grouping choose_grouping(const struct header *header, enum grouping 
 	return wanted;
 }
 
+static struct table *keyed_table_new(const struct report *report,
+				     const struct tally_request *request)
+{
+	if (report->kind == REPORT_TIME)
+		return time_table_new(request->profile, request->events[0], request->order,
+				      request->options);
+	return tally_table_new(request);
+}
+
+static void add_keyed_table(struct report *report, struct tally_request request)
+{
+	struct sort_order first_keys = *request.order;
+	size_t nr_keys = first_keys.nr;
+	table_vec levels = { 0 };
+
+	if (!request.options->hierarchy) {
+		vec_push(&report->tables, keyed_table_new(report, &request));
+		return;
+	}
+	request.order = &first_keys;
+	for (first_keys.nr = 1; first_keys.nr <= nr_keys; first_keys.nr++)
+		vec_push(&levels, keyed_table_new(report, &request));
+	vec_push(&report->tables, hierarchy_table_new(levels));
+}
+
 static void add_tally_tables(struct report *report, const struct report_options *options,
 			     const struct sort_order *order)
 {
@@ -100,7 +127,7 @@ static void add_tally_tables(struct report *report, const struct report_options 
 		       share_a_table(request.events[0], request.events[request.nr_events],
 				     grouping))
 			request.nr_events++;
-		vec_push(&report->tables, tally_table_new(&request));
+		add_keyed_table(report, request);
 	}
 	vec_free(&events);
 }
@@ -149,8 +176,8 @@ static int load_tallies(struct report *report, const struct report_options *opti
 					 "drop --no-branch-stack" :
 					 "record with 'brperf record -b -- COMMAND'");
 	config->branch_tallies = branches;
-	config->sample_tallies = !branches;
-	config->tally_fields = order.tally_fields;
+	config->sample_tallies |= !branches;
+	config->tally_fields |= order.tally_fields;
 	config->tally_cycles = branches && options->sampled_cycles;
 	if (view_read(&report->view, config, err) < 0 ||
 	    (branches ? view_need_stacks : view_need_samples)(&report->view, err) < 0)
@@ -167,7 +194,8 @@ static void add_time_tables(struct report *report, const struct report_options *
 	vec_for_each(event, &profile->events) {
 		if ((*event)->time_source > TIME_FROM_SAMPLES ||
 		    ((*event)->time_source && !has_branches(header_of(report))))
-			vec_push(&report->tables, time_table_new(profile, *event, order, options));
+			add_keyed_table(report, (struct tally_request){ profile, event, 1, false,
+									order, options });
 	}
 }
 
@@ -183,7 +211,7 @@ static int load_time(struct report *report, const struct report_options *options
 		return -1;
 	config->costs = true;
 	config->executions = !options->sampled_cycles || header_of(report)->facts;
-	config->tally_fields = order.tally_fields;
+	config->tally_fields |= order.tally_fields;
 	if (may_fall_back && !report_can_reload(report)) {
 		config->branch_tallies = true;
 		config->tally_fields |= branch_order.tally_fields;
@@ -255,6 +283,8 @@ int report_load(struct report *report, const struct report_options *options,
 	if (!report->tables.nr)
 		return error_set(err, "%s has no samples that count for an event",
 				 reader_name(report->view.sessions.v[0]->reader));
+	for (size_t i = 0; options->fields && i < report->tables.nr; i++)
+		table_show_fields(report->tables.v[i], options->fields);
 	note_what_is_not_shown(report);
 	note_if_empty(report, options);
 	return 0;

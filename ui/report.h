@@ -26,6 +26,8 @@ struct report_options {
 	enum report_kind kind;
 	enum block_kind blocks;
 	const char *sort;
+	const char *fields; /* its keys must be in @sort: see sort_with_fields() */
+	bool hierarchy;
 	struct call_options calls;
 	enum grouping grouping;
 	bool show_samples, show_period;

@@ -67,15 +67,22 @@ static void add_key(struct sort_order *order, const struct sort_key *key)
 		order->branch_key = key;
 }
 
-static int add_named(struct sort_order *order, const char *name, struct error *err)
+const struct sort_key *sort_key_find(const char *name)
 {
 	for (const struct sort_key *key = keys; key < keys + MAX_SORT_KEYS; key++) {
-		if (!strncasecmp(key->name, name, strlen(name))) {
-			add_key(order, key);
-			return 0;
-		}
+		if (!strncasecmp(key->name, name, strlen(name)))
+			return key;
 	}
-	if (!strcmp(name, "sample"))
+	return NULL;
+}
+
+static int add_named(struct sort_order *order, const char *name, struct error *err)
+{
+	const struct sort_key *key = sort_key_find(name);
+
+	if (key)
+		add_key(order, key);
+	else if (!strcmp(name, "sample"))
 		order->show_samples = true;
 	else if (!strcmp(name, "period"))
 		order->show_period = true;
@@ -97,8 +104,15 @@ int sort_order_parse(struct sort_order *order, const char *text, bool branches, 
 		text_split(&arena, text + (*text == '+'), ", ", &names);
 	for (size_t i = 0; i < names.nr && !ret; i++)
 		ret = add_named(order, names.v[i], err);
-	if (!ret && !order->nr)
-		ret = error_set(err, "--sort needs a key, such as 'dso,symbol'");
+	if (!ret && !names.nr)
+		ret = error_set(err, "a key is needed, such as 'dso,symbol'");
+	if (!ret && !order->nr) {
+		struct sort_order figures = *order;
+
+		sort_order_parse(order, NULL, branches, NULL);
+		order->show_samples = figures.show_samples;
+		order->show_period = figures.show_period;
+	}
 	vec_free(&names);
 	arena_free(&arena);
 	return ret;
@@ -113,7 +127,9 @@ struct column sort_key_column(const struct sort_order *order, size_t index)
 				.priority = order->nr == 1 ? PRIORITY_ESSENTIAL : key->priority,
 				.left_aligned = true,
 				.elastic = key->subject != KEY_CPU && key->subject < KEY_MISPREDICT,
-				.arg = index };
+				.arg = index,
+				.field = key->name,
+				.is_key = true };
 }
 
 static char privilege_letter(struct place place, u8 cpumode)

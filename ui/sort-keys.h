@@ -23,7 +23,9 @@ struct sort_order {
 	bool show_samples, show_period;
 };
 
-/* @text may be NULL for the default, or start with '+' to add to it. */
+/* NULL if @name begins none. */
+const struct sort_key *sort_key_find(const char *name);
+/* The default serves where @text is NULL, starts with '+' or names only figures. */
 int sort_order_parse(struct sort_order *order, const char *text, bool branches, struct error *err);
 
 /* For the key at @index, which is its @arg. The table adds how to print it. */

@@ -42,6 +42,8 @@ struct column {
 	void (*print)(const struct cell *cell, struct out *out);
 	/* Sorts numbers, the largest first. NULL sorts by the text. */
 	double (*value)(const struct cell *cell);
+	const char *field; /* its name in --fields, or NULL */
+	bool is_key; /* it tells rows apart, as one of --sort */
 };
 
 struct table {

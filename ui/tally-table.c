@@ -197,6 +197,7 @@ static double cycles_value(const struct cell *cell)
 
 static void add_figure_column(struct table *table, const char *title, enum figure_kind kind)
 {
+	static const char *const fields[] = { "overhead", "sample", "period" };
 	const struct tally_data *data = table->data;
 	bool overhead = kind == FIGURE_OVERHEAD;
 	size_t width = data->nr_events * (overhead ? PERCENT_WIDTH : NUMBER_WIDTH);
@@ -208,7 +209,8 @@ static void add_figure_column(struct table *table, const char *title, enum figur
 				    .stdio_width = MIN(width, UINT16_MAX),
 				    .arg = kind,
 				    .print = print_figures,
-				    .value = figure_value });
+				    .value = figure_value,
+				    .field = fields[kind] });
 }
 
 /* As in perf, a column that a filter leaves one value in moves to the heading. */
@@ -254,9 +256,10 @@ static void add_columns(struct table *table, const struct tally_request *request
 	for (size_t i = 0; i < order->nr; i++) {
 		const struct sort_key *key = order->keys[i];
 		struct column column = sort_key_column(order, i);
-		bool last_chance = i == order->nr - 1 && table->columns.nr == nr_figures;
+		bool needed = request->options->hierarchy || request->options->fields ||
+			      (i == order->nr - 1 && table->columns.nr == nr_figures);
 
-		if (!last_chance && elide(table, request, key))
+		if (!needed && elide(table, request, key))
 			continue;
 		column.print = print_key;
 		column.value = key->subject == KEY_CYCLES ? cycles_value : NULL;

@@ -125,13 +125,14 @@ enum need {
 /* A column is shown when all that its @arg names holds. */
 static const struct column columns[] = {
 	{ "Time%", "Time%", PRIORITY_ESSENTIAL, .coloured = true, .stdio_width = 8,
-	  .arg = OF_THE_RUN, .print = cell_print_percent, .value = cell_percent },
+	  .arg = OF_THE_RUN, .print = cell_print_percent, .value = cell_percent,
+	  .field = "overhead" },
 	{ "Sampled Cycles%", "Cycles%", PRIORITY_ESSENTIAL, .coloured = true, .arg = OF_THE_STACKS,
-	  .print = cell_print_percent, .value = cell_percent },
+	  .print = cell_print_percent, .value = cell_percent, .field = "overhead" },
 	{ "Samples", "Samples", PRIORITY_LOW, .arg = WHEN_COUNTING, .print = print_whole,
-	  .value = samples },
+	  .value = samples, .field = "sample" },
 	{ "Period", "Period", PRIORITY_LOW, .arg = WHEN_PERIOD, .print = print_whole,
-	  .value = period },
+	  .value = period, .field = "period" },
 	{ "Time", "Time", PRIORITY_LOW, .arg = WITH_NS, .print = print_duration,
 	  .value = duration },
 	{ "Cycles", "Cycles", PRIORITY_HIGH, .arg = WITH_CYCLES, .print = print_scaled,

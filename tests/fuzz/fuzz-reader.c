@@ -68,7 +68,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	for (; session_next(session, &item, &err) > 0; out.len = 0) {
 		if (item.sample) {
 			use_sample(&out, &item);
-			reader_print_tracepoint(reader, item.sample, &out);
+			if (reader_ask_tracepoint(reader, item.sample))
+				reader_take_tracepoint(reader, &out);
 		} else {
 			print_record_line(&out, item.record);
 		}
@@ -78,7 +79,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	vec_for_each(field, &fields)
 		out_str(&out, *field);
 	vec_free(&fields);
-	print_header(&out, session->header);
+	print_header(&out, session->header, true);
 	out_free(&out);
 	session_close(session);
 	return 0;

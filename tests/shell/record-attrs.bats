@@ -29,6 +29,8 @@ same_as_perf() {
 	if [[ " $* " != *" -e "* ]] && ! may_sample_kernel; then
 		local -x STANDIN_PARANOID=2
 	fi
+	# perf 6.12 never lets threads inherit :S, and we do.
+	[[ $* != *:S* ]] || set -- "$@" -i
 	STANDIN_LOG=perf.log pretend "$1" "$PERF" record -q -B -o perf.data "${@:2}" true
 	STANDIN_LOG=our.log pretend "$1" "$BRPERF" record --engine hw -q -B -o our.data "${@:2}" true
 	[[ $(opened perf.log) ]] || fail "perf opened nothing for: $*"

@@ -12,22 +12,6 @@ setup_file() {
 	build_workload "$BATS_FILE_TMPDIR/target" spin-threads.c -no-pie -g0
 }
 
-# records MACHINE OPTION...: succeeds, and leaves the events that it used in $opened.
-records() {
-	rm -f log
-	STANDIN_LOG=log run -0 --separate-stderr pretend "$1" "$BRPERF_ASAN" record "${@:2}" true
-	opened=$(grep '^ok .* read_format=' log | grep -v pid=self)
-}
-
-# refuses CAUSE MACHINE OPTION...: in one line, without running the command or touching the output.
-refuses() {
-	echo old >perf.data
-	run -1 --separate-stderr pretend "$2" "$BRPERF_ASAN" record --engine hw "${@:3}" touch ran
-	assert_contains "$stderr" "$1"
-	assert_equal "${#stderr_lines[@]}" 1
-	assert_equal "$(ls perf.data* ran 2>/dev/null) $(<perf.data)" "perf.data old"
-}
-
 @test "with counters, no options record the group and follow threads" {
 	records intel-counters
 	assert_contains "$stderr" "hardware engine: the CPU records stacks of 32 branches, with counters"
@@ -40,7 +24,7 @@ refuses() {
 	assert_contains "$stderr" "hardware engine: the CPU records stacks of 32 branches, but has no branch counters"
 	assert_lacks "$opened" branch_sample_type=0x80008
 	records amd-lbr -e "$GROUP" -j any,counter
-	assert_contains "$stderr" "16 branches, but has no branch counters; less precise"
+	assert_matches "$stderr" "16 branches .no cycles.*, but has no branch counters; less precise"
 	records arm-brbe
 	assert_contains "$stderr" "64 branches, but has no branch counters"
 }
@@ -54,7 +38,7 @@ refuses() {
 }
 
 @test "Zen 3 gets its own event and a fixed period" {
-	records amd-brs
+	records amd-brs --engine hw
 	assert_contains "$stderr" "BRS: no cycles, a sample every 1000003 taken branches"
 	assert_matches "$opened" 'type=4 config=0xc4 period=0xf4243 .*branch_sample_type=0x8$'
 	refuses "use -e branch-brs -c 1000003 -b" amd-brs -e cycles -b
@@ -79,10 +63,10 @@ refuses() {
 
 @test "vendor names come from libpfm4" {
 	[[ $(uname -m) == x86_64 ]] || skip "libpfm4 has only its own architecture's events"
-	# Intel's list for Skylake gives this one as event 0xc4, umask 0x20.
-	for name in br_inst_retired.near_taken:u BR_INST_RETIRED:NEAR_TAKEN cpu/br_inst_retired.near_taken/; do
+	# Intel's list for Skylake gives this one as event 0xc4, umask 2.
+	for name in br_inst_retired.near_call:u BR_INST_RETIRED:NEAR_CALL cpu/br_inst_retired.near_call/; do
 		LIBPFM_FORCE_PMU=skl records intel-lbr -e $name -b
-		assert_matches "$opened" 'type=4 config=0x(..)?20c4 '
+		assert_matches "$opened" 'type=4 config=0x2c4 '
 	done
 	LIBPFM_FORCE_PMU=skl records intel-lbr -e taken-branches:u -b
 	assert_matches "$opened" 'type=4 config=0x(..)?20c4 '

@@ -339,7 +339,8 @@ static void rewriting_and_late_facts_work_in_every_format(void **state)
 		vec_push(&facts.objects, { "/a/path", 0 });
 	facts_encode(&facts, &encoded);
 	for (int kind = 0; kind < 8; kind++) {
-		struct writer_config config = { scratch->path, kind & 1, kind & 2, kind & 4, true };
+		struct writer_config config = { scratch->path, kind & 1, kind & 2, kind & 4,
+						.rewritable = true };
 		struct header header = { 0 };
 		struct writer *writer = open_group(&header, &config);
 		struct reader *reader;

@@ -69,7 +69,8 @@ static int print_all(struct reader *reader, struct out *out, struct error *err)
 
 	while ((ret = reader_next(reader, &record, err)) > 0) {
 		if (record->type == PERF_RECORD_SAMPLE)
-			nr += reader_print_tracepoint(reader, &record->sample, out);
+			nr += reader_ask_tracepoint(reader, &record->sample) &&
+			      reader_take_tracepoint(reader, out);
 	}
 	assert_int_equal(nr, NR_SAMPLES);
 	reader_close(reader);

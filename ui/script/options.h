@@ -14,7 +14,7 @@ struct script_options {
 	bool verbose, nanoseconds, reltime, deltatime;
 	bool hide_call_chains, show_inlined, full_source_path;
 	bool disassemble; /* in place of the bytes of instructions */
-	bool show_mmap, show_task, show_lost;
+	bool show_mmap, show_task, show_lost, dump;
 	bool tell_origins; /* add a note if the figures shown are not measured */
 	const char *symfs; /* for sources */
 };

@@ -190,14 +190,6 @@ static void resolve_ip(const struct script *script, struct location *at)
 	map_resolve(space_find_in_mode(script->space, sample->cpumode, sample->ip), sample->ip, at);
 }
 
-static void print_trace(struct script *script)
-{
-	if (!reader_print_tracepoint(script->session->reader, script->sample, script->out))
-		notes_add(&script->session->notes,
-			  "the recording lacks the format of %s, so its fields are left out",
-			  script->sample->event->name);
-}
-
 static void print_branches(struct script *script)
 {
 	if (script->fields & FIELDS_ENTRIES)
@@ -240,7 +232,7 @@ static void print_event_line(struct script *script, const struct event_period *m
 	if (fields & FIELD_EVENT)
 		out_copy(out, setup->name);
 	if (fields & FIELD_TRACE && script->sample->raw)
-		print_trace(script);
+		trace_text_add(&script->traces, script->sample);
 	if (fields & FIELD_ADDR)
 		script_print_addr(script);
 	if (fields & FIELD_IP)
@@ -377,7 +369,7 @@ int print_script(struct out *out, struct session *session, const struct script_o
 {
 	struct script script = { .options = options,
 				 .session = session,
-				 .out = out,
+				 .traces = { .session = session, .out = out },
 				 .sources = sources_new(NULL, options->symfs),
 				 .printer = insn_printer_new(INSN_SYNTAX_ATT) };
 	struct session_item item;
@@ -386,11 +378,16 @@ int print_script(struct out *out, struct session *session, const struct script_o
 	reader_set_kernel_resolver(session->reader, name_kernel_address, &script);
 	while (ret >= 0 && !out->errnum && (ret = session_next(session, &item, err)) > 0) {
 		ret = check_new_events(&script, err);
+		script.out = trace_text_out(&script.traces, item.sample);
+		if (!ret && options->dump)
+			print_record(script.out, session, &item);
 		if (!ret && item.sample)
 			print_sample(&script, &item);
 		else if (!ret)
 			print_other_record(&script, item.record);
+		trace_text_flush(&script.traces);
 	}
+	trace_text_finish(&script.traces);
 	note_origins(&script);
 	script_free(&script);
 	return MIN(ret, 0);

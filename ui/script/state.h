@@ -4,6 +4,7 @@
 #define BRPERF_UI_SCRIPT_STATE_H
 
 #include "ui/script/options.h"
+#include "ui/script/trace-text.h"
 #include "util/insn/insn.h"
 #include "util/machine/call-chain.h"
 #include "util/machine/session.h"
@@ -67,6 +68,7 @@ struct script {
 	const struct script_options *options;
 	struct session *session;
 	struct out *out;
+	struct trace_text traces;
 	VEC(struct script_event) events;
 	HASH(struct script_thread) threads;
 	u64 first_time, previous_time;

@@ -172,8 +172,7 @@ static void print_sample(struct out *out, const struct session_item *item)
 	out_char(out, '\n');
 }
 
-static void print_record(struct out *out, const struct session *session,
-			 const struct session_item *item)
+void print_record(struct out *out, const struct session *session, const struct session_item *item)
 {
 	const struct record *record = item->record;
 	const struct event *event = record->sample.event ?: session->header->events.v[0];

@@ -10,6 +10,8 @@ int read_to_end(struct session *session, struct error *err);
 int print_stats(struct out *out, struct session *session, struct error *err); /* --stats */
 int print_dump(struct out *out, struct session *session, struct error *err); /* -D */
 
+/* One record of -D. */
+void print_record(struct out *out, const struct session *session, const struct session_item *item);
 /* "PERF_RECORD_MMAP2 7/7: [0x1000(0x2000) @ ...\n", as script's --show-*-events prints it. */
 void print_record_line(struct out *out, const struct record *record);
 

@@ -3,6 +3,7 @@
 
 #include <time.h>
 
+#include "ui/stdio/topology.h"
 #include "util/base/text.h"
 
 static void print_time(struct out *out, time_t seconds, const char *format)
@@ -151,7 +152,8 @@ static void print_clock(struct out *out, const struct header *header)
 		   clock % NSEC_PER_SEC, name);
 }
 
-static void print_feature(struct out *out, const struct header *header, unsigned int bit)
+static void print_feature(struct out *out, const struct header *header, unsigned int bit,
+			  bool topology)
 {
 	switch (bit) {
 	case FEATURE_HOSTNAME:
@@ -180,6 +182,8 @@ static void print_feature(struct out *out, const struct header *header, unsigned
 	case FEATURE_CACHE:
 	case FEATURE_MEM_TOPOLOGY:
 	case FEATURE_HYBRID_TOPOLOGY:
+		if (topology)
+			return print_topology(out, header, bit);
 		return out_printf(out, "# %s info available, use -I to display\n",
 				  feature_name(bit));
 	case FEATURE_BRANCH_STACK:
@@ -214,11 +218,11 @@ static void print_feature(struct out *out, const struct header *header, unsigned
 	}
 }
 
-static void print_features(struct out *out, const struct header *header)
+static void print_features(struct out *out, const struct header *header, bool topology)
 {
 	for (unsigned int bit = 1; bit < FEATURE_LAST; bit++) {
 		if (header->features[bit].present)
-			print_feature(out, header, bit);
+			print_feature(out, header, bit, topology);
 	}
 }
 
@@ -232,7 +236,7 @@ static void print_missing(struct out *out, const struct header *header)
 	out_char(out, '\n');
 }
 
-void print_header(struct out *out, const struct header *header)
+void print_header(struct out *out, const struct header *header, bool topology)
 {
 	out_str(out, "# ========\n# captured on    : ");
 	print_time(out, header->modified, "%a %b %e %T %Y");
@@ -241,11 +245,11 @@ void print_header(struct out *out, const struct header *header)
 		   "\n# data size      : %" PRIu64 "\n# feat offset    : %" PRIu64 "\n",
 		   header->data_offset, header->data_size, header->data_offset + header->data_size);
 	if (!header->is_pipe) {
-		print_features(out, header);
+		print_features(out, header, topology);
 		print_missing(out, header);
 	}
 	out_str(out, "# ========\n#\n");
 	/* perf learns a stream's features only afterwards. */
 	if (header->is_pipe)
-		print_features(out, header);
+		print_features(out, header, topology);
 }

@@ -7,7 +7,7 @@
 #include "util/data/header.h"
 
 /* --header and --header-only: from the first "# ========" to the "#" after the second. */
-void print_header(struct out *out, const struct header *header);
+void print_header(struct out *out, const struct header *header, bool topology);
 
 /* "type: 1 (software), size: 136, ...", where @equals is ": ". */
 void print_attr(struct out *out, const struct header *header, const struct event *event,

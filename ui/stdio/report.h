@@ -7,7 +7,8 @@
 
 struct stdio_report_options {
 	const char *separator;
-	bool header;
+	bool header, topology;
+	bool threads;
 	/* Each of these takes the place of the tables. */
 	bool header_only, stats, dump;
 };

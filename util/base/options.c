@@ -182,7 +182,8 @@ static int parse_long(struct parser *parser, const char *spelling, const char *a
 			best = match;
 			found = option;
 			found_negated = negated;
-		} else if (match == MATCH_PREFIX) {
+		} else if (match == MATCH_PREFIX &&
+			   strcmp(option->long_name, found->long_name) != 0) {
 			rival = option;
 		}
 	}

@@ -2,9 +2,12 @@
 #include "util/bench/counter.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include "util/base/clock.h"
+#include "util/record/number-list.h"
+#include "util/record/pmu.h"
 #include "util/record/ring.h"
 
 #define ROUNDS 8
@@ -14,6 +17,34 @@ struct count {
 	u64 value, enabled, running;
 };
 
+/* On a hybrid CPU, keeps @pid on the kind of core that we are on, and gives its PMU's type. */
+static u32 bind_to_one_pmu(pid_t pid)
+{
+	int cpu = sched_getcpu();
+	struct pmus pmus;
+	u32 type = 0;
+
+	pmus_scan(&pmus);
+	for_each_core_pmu(pmu, &pmus)
+	{
+		u32_vec served = { 0 };
+		cpu_set_t cpus;
+
+		if (pmus.nr_cores > 1 && pmu->cpus &&
+		    !number_list_parse(pmu->cpus, MAX_CPU, &served, NULL) &&
+		    number_list_has(&served, cpu) && !sched_getaffinity(0, sizeof(cpus), &cpus)) {
+			for (int other = 0; other < CPU_SETSIZE; other++)
+				if (!number_list_has(&served, other))
+					CPU_CLR(other, &cpus);
+			sched_setaffinity(pid, sizeof(cpus), &cpus);
+			type = pmu->type;
+		}
+		vec_free(&served);
+	}
+	pmus_free(&pmus);
+	return type;
+}
+
 int counter_open(const struct trial *trial, struct perf_event_attr *attr, struct error *err)
 {
 	const char *what = attr->branch_sample_type ? "branch stack" : "cycle counter";
@@ -21,7 +52,8 @@ int counter_open(const struct trial *trial, struct perf_event_attr *attr, struct
 
 	attr->type = PERF_TYPE_HARDWARE;
 	attr->size = PERF_ATTR_SIZE_VER2;
-	attr->config = PERF_COUNT_HW_CPU_CYCLES;
+	attr->config = PERF_COUNT_HW_CPU_CYCLES | (u64)bind_to_one_pmu(trial->sandbox.pid)
+							  << PERF_PMU_TYPE_SHIFT;
 	attr->exclude_kernel = 1;
 	attr->exclude_hv = 1;
 	fd = perf_event_open(attr, trial->sandbox.pid, -1, -1);

@@ -288,6 +288,8 @@ enum {
 #define PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER 1
 
 /* Markers in a call chain: what follows ran in this mode. */
+#define PERF_SAMPLE_REGS_ABI_SIMD BIT(2)
+
 #define PERF_CONTEXT_HV ((u64)-32)
 #define PERF_CONTEXT_KERNEL ((u64)-128)
 #define PERF_CONTEXT_USER ((u64)-512)

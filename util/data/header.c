@@ -113,6 +113,19 @@ static u32 pmu_counter_width(const struct recorded_pmu *pmu)
 	return 0;
 }
 
+/* On AMD the kernel accepts -j counter and writes none, so the attributes alone do not tell. */
+static bool lacks_counters(const struct recorded_pmu *pmu)
+{
+	bool has_branches = false;
+
+	vec_for_each(cap, &pmu->caps) {
+		if (starts_with(cap->name, "branch_counter_"))
+			return false;
+		has_branches |= !strcmp(cap->name, "branches");
+	}
+	return has_branches;
+}
+
 static u32 pmu_type(const struct perf_event_attr *attr)
 {
 	if (attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE)
@@ -122,7 +135,7 @@ static u32 pmu_type(const struct perf_event_attr *attr)
 
 struct pmu_width {
 	u32 key; /* the PMU's type */
-	u32 width;
+	u32 width; /* 0: it has branch records, and no counters */
 };
 
 struct widths {
@@ -135,7 +148,7 @@ static void collect_widths(const struct header *header, struct widths *widths)
 	vec_for_each(pmu, &header->pmus) {
 		u32 width = pmu_counter_width(pmu);
 
-		if (width && pmu->has_type)
+		if (pmu->has_type && (width || lacks_counters(pmu)))
 			hash_get(&widths->by_type, pmu->type)->width = width;
 		widths->first = widths->first ?: width;
 	}
@@ -234,7 +247,7 @@ void header_link(struct header *header)
 		describe_event(header, *event);
 	vec_for_each(event, &header->events) {
 		(*event)->leader->nr_members++;
-		if (is_counter(*event))
+		if (is_counter(*event) && counter_width(&widths, *event))
 			add_counter(header, &widths, *event);
 	}
 	hash_free(&widths.by_type);

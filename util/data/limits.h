@@ -23,6 +23,10 @@
 #define MAX_TRACING_SECONDS 2
 #define TRACING_SAMPLES_IN_TIME 4096
 
+/* Samples that wait for their user frames; and those frames, so that a chain fits a chunk. */
+#define MAX_DEFERRED_BYTES (64 * MIB)
+#define MAX_DEFERRED_FRAMES 4000
+
 /* Beyond either, the oldest records are delivered without waiting for the end of the round. */
 #define MAX_QUEUED_BYTES (128 * MIB)
 #define MAX_QUEUED_RUNS (1 << 19)

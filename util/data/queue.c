@@ -35,7 +35,7 @@ void queue_release(struct queue *queue, u64 mark)
 	}
 }
 
-static void *make_room(struct queue *queue, size_t size)
+void *queue_make_room(struct queue *queue, size_t size)
 {
 	struct chunk *chunk = queue->current;
 
@@ -56,7 +56,7 @@ const struct perf_event_header *queue_store(struct queue *queue, const struct ra
 
 	if (raw->lasting && !queue->header->swapped && !((uintptr_t)raw->bytes % 8))
 		return (const struct perf_event_header *)raw->bytes;
-	copy = memcpy(make_room(queue, raw->header.size), raw->bytes, raw->header.size);
+	copy = memcpy(queue_make_room(queue, raw->header.size), raw->bytes, raw->header.size);
 	if (queue->header->swapped)
 		record_swap(copy, queue->header, SWAP_TO_HOST);
 	return copy;

@@ -37,6 +37,8 @@ struct queue {
 
 /* Gives the record aligned and in the host's order: where it lies, or else as a copy. */
 const struct perf_event_header *queue_store(struct queue *queue, const struct raw_record *raw);
+/* Up to 96 KiB that last as long as the next record to be delivered. */
+void *queue_make_room(struct queue *queue, size_t size);
 /* For the record that was just stored. */
 void queue_push(struct queue *queue, const struct perf_event_header *bytes,
 		const struct raw_record *raw, u64 time);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/data/reader.h"
 
+#include "util/data/deferred.h"
 #include "util/data/queue.h"
 #include "util/data/recording-files.h"
 #include "util/data/tracing.h"
@@ -34,6 +35,7 @@ struct reader {
 	struct raw_record ahead;
 
 	struct queue queue;
+	struct deferred deferred;
 	struct record record;
 	read_value_vec reads;
 	VEC(struct event_period) periods;
@@ -171,6 +173,7 @@ void reader_close(struct reader *reader)
 		return;
 	tracing_free(&reader->tracing);
 	queue_free(&reader->queue);
+	deferred_free(&reader->deferred);
 	recording_files_close(&reader->files);
 	vec_free(&reader->opening);
 	vec_free(&reader->reads);
@@ -269,7 +272,7 @@ static void count(struct reader *reader, const struct record *record)
 	}
 }
 
-/* False if the record is of no use. */
+/* False if the record is of no use, or not yet. */
 static bool decode(struct reader *reader, const struct perf_event_header *bytes, u64 offset)
 {
 	struct record *record = &reader->record;
@@ -287,26 +290,75 @@ static bool decode(struct reader *reader, const struct perf_event_header *bytes,
 	}
 	record->offset = offset;
 	count(reader, record);
+	if (record->type == PERF_RECORD_CALLCHAIN_DEFERRED || record->type == PERF_RECORD_EXIT)
+		deferred_follow(&reader->deferred, record);
 	if (record->type != PERF_RECORD_SAMPLE)
 		return true;
-	if (likely(record->sample.event))
-		split_periods(reader, &record->sample);
-	else
+	if (unlikely(!record->sample.event)) {
 		reader->counts.unknown_id++;
-	return record->sample.event;
+		return false;
+	}
+	split_periods(reader, &record->sample);
+	return likely(!sample_is_deferred(&record->sample)) ||
+	       !deferred_hold(&reader->deferred, record);
 }
 
-int reader_next(struct reader *reader, const struct record **record, struct error *err)
+static bool decode_held_sample(struct reader *reader)
+{
+	const struct held_sample *held = deferred_next(&reader->deferred);
+	struct sample *sample = &reader->record.sample;
+	u32 nr_kernel;
+	u64 *chain;
+
+	if (!held)
+		return false;
+	record_decode(&reader->record,
+		      memcpy(queue_make_room(&reader->queue, held->bytes->size), held->bytes,
+			     held->bytes->size),
+		      reader->header, &reader->reads);
+	reader->record.offset = held->offset;
+	sample->periods = held->periods.v;
+	sample->nr_periods = held->periods.nr;
+	/* A stream may have described its events anew. */
+	if (!sample->event || !sample_is_deferred(sample))
+		return sample->event;
+	if (!held->nr_user_frames)
+		return true;
+	nr_kernel = sample->nr_callchain - 2;
+	sample->nr_callchain = nr_kernel + 1 + held->nr_user_frames;
+	chain = queue_make_room(&reader->queue, sample->nr_callchain * sizeof(*chain));
+	memcpy(chain, sample->callchain, nr_kernel * sizeof(*chain));
+	chain[nr_kernel] = PERF_CONTEXT_USER;
+	memcpy(chain + nr_kernel + 1, held->user_frames, held->nr_user_frames * sizeof(*chain));
+	sample->callchain = chain;
+	return true;
+}
+
+static bool decode_next(struct reader *reader)
 {
 	const struct perf_event_header *bytes;
 	u64 offset;
 
-	do {
+	for (;;) {
 		if (!reader->hold)
 			queue_release(&reader->queue, UINT64_MAX);
-		bytes = next_bytes(reader, &offset);
-	} while (bytes && !decode(reader, bytes, offset));
-	if (likely(bytes)) {
+		if (unlikely(reader->deferred.ready.nr)) {
+			if (decode_held_sample(reader))
+				return true;
+		} else if ((bytes = next_bytes(reader, &offset))) {
+			if (decode(reader, bytes, offset))
+				return true;
+		} else if (reader->deferred.threads.nr) {
+			deferred_finish(&reader->deferred);
+		} else {
+			return false;
+		}
+	}
+}
+
+int reader_next(struct reader *reader, const struct record **record, struct error *err)
+{
+	if (likely(decode_next(reader))) {
 		reader->queue.delivered++;
 		*record = &reader->record;
 		return 1;
@@ -352,14 +404,29 @@ void reader_release(struct reader *reader, u64 mark)
 	queue_release(&reader->queue, mark);
 }
 
-bool reader_print_tracepoint(struct reader *reader, const struct sample *sample, struct out *out)
+bool reader_ask_tracepoint(struct reader *reader, const struct sample *sample)
 {
 	struct error err;
-	int ret = tracing_print(&reader->tracing, reader->header, sample, out, &err);
+	int ret = tracing_ask(&reader->tracing, reader->header, sample, &err);
 
 	if (ret < 0)
 		fail_later(reader, &err);
-	return ret > 0 || (reader->tracing.message && !reader->tracing.server);
+	return ret;
+}
+
+size_t reader_tracepoints_ready(const struct reader *reader)
+{
+	return reader->tracing.server ? reader->tracing.nr_answered : reader->tracing.nr_open;
+}
+
+bool reader_take_tracepoint(struct reader *reader, struct out *out)
+{
+	struct error err;
+	int ret = tracing_take(&reader->tracing, out, &err);
+
+	if (ret < 0)
+		fail_later(reader, &err);
+	return ret;
 }
 
 void reader_tracepoint_fields(struct reader *reader, const struct event *event, string_vec *names)

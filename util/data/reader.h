@@ -63,10 +63,14 @@ u64 reader_mark(const struct reader *reader);
 void reader_release(struct reader *reader, u64 mark);
 
 /*
- * Appends a tracepoint sample's fields as perf script does. False if the file lacks its format.
- * A damaged one appends nothing, and is told at the end like other damage.
+ * The fields of tracepoint samples, as perf script has them. Another process prints them, so ask
+ * well ahead; they are taken in the same order, and taking waits unless some are ready. Each is
+ * false if the file lacks the format, and then nothing is to be taken for that question. A damaged
+ * format appends nothing, and is told at the end like other damage.
  */
-bool reader_print_tracepoint(struct reader *reader, const struct sample *sample, struct out *out);
+bool reader_ask_tracepoint(struct reader *reader, const struct sample *sample);
+size_t reader_tracepoints_ready(const struct reader *reader);
+bool reader_take_tracepoint(struct reader *reader, struct out *out);
 /* Appends the names of a tracepoint's own fields. */
 void reader_tracepoint_fields(struct reader *reader, const struct event *event, string_vec *names);
 /* Lets formats with %ps name kernel functions. @resolve gives NULL, or a name and its start. */

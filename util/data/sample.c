@@ -111,8 +111,22 @@ static void code_branches(struct record_codec *codec, struct sample *sample)
 	sample->branches = code_aligned(codec, sample->branches, nr * sizeof(struct branch_entry));
 	if (codec->swapping && sample->branches)
 		swap_branches((struct branch_entry *)sample->branches, nr, codec->swap);
-	if (event->nr_counters)
+	/* An unfinished file from AMD lacks the capabilities, which would say that it has none. */
+	if (event->nr_counters && (codec->out || codec->in.left))
 		sample->counters = code_words(codec, sample->counters, nr);
+}
+
+/* The number and the width in words of vector registers, the same for predicates, and the words. */
+static void pass_simd_regs(struct record_codec *codec)
+{
+	u64 words = 0;
+
+	for (int kind = 0; kind < 2; kind++) {
+		u64 nr = code_count(codec, 0);
+
+		words += nr * code_count(codec, 0);
+	}
+	code_words(codec, NULL, MIN(words, RECORD_MAX_SIZE));
 }
 
 static void code_regs(struct record_codec *codec, struct sample_regs *regs, u64 mask)
@@ -120,6 +134,9 @@ static void code_regs(struct record_codec *codec, struct sample_regs *regs, u64 
 	code_field(codec, regs->abi);
 	if (regs->abi)
 		regs->values = code_words(codec, regs->values, __builtin_popcountll(mask));
+	if (regs->abi & PERF_SAMPLE_REGS_ABI_SIMD)
+		pass_simd_regs(codec);
+	regs->abi &= ~PERF_SAMPLE_REGS_ABI_SIMD;
 }
 
 static void code_stack(struct record_codec *codec, struct sample *sample)

@@ -22,11 +22,21 @@
 #define HEAD_SIZE offsetof(struct trace_message, bytes)
 #define TRIES_BEFORE_SLEEP 32
 
+#define MAX_KNOWN_FUNCTIONS 65536
+
+struct function {
+	u64 key; /* an address in it */
+	u64 start;
+	char *name; /* NULL if it has none */
+};
+
 struct server {
 	int socket;
 	struct tep_handle *tep;
 	struct trace_seq text;
-	struct trace_message request, function;
+	struct trace_message request, answer, function;
+	HASH(struct function) functions;
+	u64 nr_samples;
 	u8 padded[PADDED_SIZE];
 };
 
@@ -51,7 +61,7 @@ static ssize_t receive_soon(int socket, void *to, size_t room)
 
 bool trace_receive(int socket, struct trace_message *message)
 {
-	ssize_t got = receive_soon(socket, message, HEAD_SIZE + RECORD_MAX_SIZE);
+	ssize_t got = receive_soon(socket, message, HEAD_SIZE + TRACE_MESSAGE_ROOM);
 
 	if (got < (ssize_t)HEAD_SIZE)
 		return false;
@@ -72,16 +82,27 @@ static char *resolve_function(void *context, unsigned long long *address, char *
 {
 	struct server *server = context;
 	struct trace_message *message = &server->function;
+	struct function *known = hash_find(&server->functions, *address);
+	char *name;
 
+	*module = NULL;
+	if (known) {
+		*address = known->start;
+		return known->name;
+	}
 	message->kind = TRACE_ASK_FUNCTION;
 	message->value = *address;
 	message->size = 0;
-	*module = NULL;
-	if (!trace_send(server->socket, message) || !trace_receive(server->socket, message) ||
-	    message->kind != TRACE_ANSWER)
+	if (!trace_send(server->socket, message) || !trace_receive(server->socket, message))
 		return NULL;
+	name = message->kind == TRACE_ANSWER ? message->bytes : NULL;
+	if (server->functions.nr < MAX_KNOWN_FUNCTIONS) {
+		known = hash_get(&server->functions, *address);
+		known->start = message->value;
+		known->name = name ? xstrdup(name) : NULL;
+	}
 	*address = message->value;
-	return message->bytes;
+	return name;
 }
 
 /* The strings that some events only point to. */
@@ -131,43 +152,71 @@ static bool fields_fit(const struct tep_format_field *field)
 	return true;
 }
 
-static bool list_fields(struct server *server, const struct tep_event *format)
+static void renew_time(void)
 {
-	for (const struct tep_format_field *field = format->format.fields; field;
+	setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_sec = MAX_TRACING_SECONDS }, NULL);
+}
+
+static void answer_fields(struct server *server)
+{
+	const struct tep_event *format = tep_find_event(server->tep, (int)server->request.value);
+
+	trace_seq_reset(&server->text);
+	for (const struct tep_format_field *field = format ? format->format.fields : NULL; field;
 	     field = field->next) {
 		trace_seq_puts(&server->text, field->name);
 		trace_seq_putc(&server->text, '\0');
 	}
-	return true;
+	trace_set_answer(&server->answer, format ? server->text.buffer : NULL, server->text.len);
 }
 
-static bool print_sample(struct server *server, const struct tep_event *format)
+static bool print_sample(struct server *server, struct cursor *in)
 {
-	const struct trace_message *request = &server->request;
-	struct tep_record record = { .cpu = (int)request->cpu, .size = (int)request->size };
+	struct trace_question question;
+	const struct tep_event *format;
+	struct tep_record record;
 	bool matches;
 
-	if (!fields_fit(format->format.common_fields) || !fields_fit(format->format.fields))
-		return false;
-	record.data = memcpy(server->padded, request->bytes, request->size);
+	cursor_copy(in, &question, sizeof(question));
+	cursor_copy(in, server->padded, question.size);
+	record = (struct tep_record){ .cpu = (int)question.cpu,
+				      .size = (int)question.size,
+				      .data = server->padded };
+	format = tep_find_event(server->tep, (int)question.format);
+	trace_seq_reset(&server->text);
 	/* It is by the type in the data that the library picks the format. */
-	matches = tep_data_type(server->tep, &record) == format->id;
+	matches = format && fields_fit(format->format.common_fields) &&
+		  fields_fit(format->format.fields) &&
+		  tep_data_type(server->tep, &record) == format->id;
 	if (matches)
 		tep_print_event(server->tep, &server->text, &record, "%s", TEP_PRINT_INFO);
-	memset(server->padded, 0, request->size);
+	memset(server->padded, 0, question.size);
 	return matches;
 }
 
-static void answer(struct server *server)
+static void answer_texts(struct server *server)
 {
-	struct trace_message *request = &server->request;
-	const struct tep_event *format = tep_find_event(server->tep, (int)request->value);
-	bool known;
+	struct cursor in = cursor_of(server->request.bytes, server->request.size, false);
+	struct trace_message *answer = &server->answer;
 
-	trace_seq_reset(&server->text);
-	known = format &&
-		(request->kind == TRACE_ASK_FIELDS ? list_fields : print_sample)(server, format);
-	trace_set_answer(request, known ? server->text.buffer : NULL, server->text.len);
+	answer->kind = TRACE_ANSWER;
+	answer->value = answer->size = 0;
+	while (in.left) {
+		bool known = print_sample(server, &in);
+		u32 len = MIN(server->text.len, RECORD_MAX_SIZE),
+		    size = known ? len : TRACE_NO_TEXT;
+
+		if (answer->size + sizeof(size) + len > TRACE_MESSAGE_ROOM) {
+			trace_send(server->socket, answer);
+			answer->value = answer->size = 0;
+		}
+		memcpy(answer->bytes + answer->size, &size, sizeof(size));
+		memcpy(answer->bytes + answer->size + sizeof(size), server->text.buffer, len);
+		answer->size += sizeof(size) + len;
+		answer->value++;
+		if (++server->nr_samples % TRACING_SAMPLES_IN_TIME == 0)
+			renew_time();
+	}
 }
 
 /* On top of what the parent had mapped. */
@@ -182,11 +231,6 @@ static void limit_memory(void)
 		setrlimit(RLIMIT_AS, &limit);
 	}
 	free(sizes);
-}
-
-static void renew_time(void)
-{
-	setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_sec = MAX_TRACING_SECONDS }, NULL);
 }
 
 /* It dies quietly, and leaves no core. Gives the socket's new number. */
@@ -216,11 +260,9 @@ _Noreturn void trace_serve(int socket, const struct header *header)
 
 	server->socket = confine(socket);
 	load(server, header);
-	for (u64 nr = 1; trace_receive(server->socket, &server->request); nr++) {
-		answer(server);
-		trace_send(server->socket, &server->request);
-		if (nr % TRACING_SAMPLES_IN_TIME == 0)
-			renew_time();
+	while (trace_receive(server->socket, &server->request)) {
+		(server->request.kind == TRACE_ASK_FIELDS ? answer_fields : answer_texts)(server);
+		trace_send(server->socket, &server->answer);
 	}
 	_exit(0);
 }

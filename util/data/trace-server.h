@@ -13,18 +13,26 @@
  */
 
 enum trace_message_kind {
-	TRACE_ASK_TEXT, /* of the raw sample in @bytes, whose format is @value */
+	TRACE_ASK_TEXTS, /* of raw samples, each after a struct trace_question */
 	TRACE_ASK_FIELDS, /* of the format @value: names, each with its NUL */
 	TRACE_ASK_FUNCTION, /* the child's question: the name and start of the one at @value */
-	TRACE_ANSWER,
+	TRACE_ANSWER, /* for texts, one of several: @value of them, each after its size as a u32 */
 	TRACE_NO_ANSWER,
 };
 
+#define TRACE_NO_TEXT UINT32_MAX
+
+struct trace_question {
+	u32 format, cpu, size;
+};
+
+#define TRACE_MESSAGE_ROOM (RECORD_MAX_SIZE + sizeof(struct trace_question))
+
 struct trace_message {
-	u32 kind, cpu;
+	u64 kind;
 	u64 value;
 	u64 size;
-	char bytes[RECORD_MAX_SIZE + 1]; /* on receipt, a NUL follows them */
+	char bytes[TRACE_MESSAGE_ROOM + 1]; /* on receipt, a NUL follows them */
 };
 
 /* Both are false once the other side has gone. */

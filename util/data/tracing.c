@@ -7,11 +7,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "util/base/cursor.h"
 #include "util/base/text.h"
 #include "util/data/trace-server.h"
 
 /* For a server that waits, and so never meets its limit on CPU time. */
 #define PATIENCE_SECONDS 60
+#define BATCH_SAMPLES 256
 
 static int start_server(struct tracing *tracing, const struct header *header, struct error *err)
 {
@@ -51,7 +53,7 @@ static void stop_server(struct tracing *tracing)
 	tracing->server = 0;
 }
 
-/* Gives 1 if there is a server to ask about @event. */
+/* Gives 1 if the file has formats for @event. The server may have failed since. */
 static int prepare(struct tracing *tracing, const struct header *header, const struct event *event,
 		   struct error *err)
 {
@@ -60,8 +62,7 @@ static int prepare(struct tracing *tracing, const struct header *header, const s
 		return 0;
 	if (!tracing->message && start_server(tracing, header, err) < 0)
 		return -1;
-	tracing->message->value = event->attr.config;
-	return tracing->server != 0;
+	return 1;
 }
 
 static void name_function(struct tracing *tracing, struct trace_message *message)
@@ -73,20 +74,26 @@ static void name_function(struct tracing *tracing, struct trace_message *message
 	trace_set_answer(message, name, name ? strlen(name) : 0);
 }
 
-/* The answer replaces the question. */
-static int ask(struct tracing *tracing, struct error *err)
+static int give_up(struct tracing *tracing, struct error *err)
 {
-	struct trace_message *message = tracing->message;
-
-	while (trace_send(tracing->socket, message) && trace_receive(tracing->socket, message)) {
-		if (message->kind != TRACE_ASK_FUNCTION)
-			return message->kind == TRACE_ANSWER;
-		name_function(tracing, message);
-	}
 	stop_server(tracing);
 	return error_set(err,
 			 "has a damaged tracepoint format, and no fields were shown from there "
 			 "on; copy or record it again");
+}
+
+/* Waits for the next message that is no question. */
+static bool receive_answer(struct tracing *tracing)
+{
+	struct trace_message *message = tracing->message;
+
+	while (trace_receive(tracing->socket, message)) {
+		if (message->kind != TRACE_ASK_FUNCTION)
+			return true;
+		name_function(tracing, message);
+		trace_send(tracing->socket, message);
+	}
+	return false;
 }
 
 int tracing_fields(struct tracing *tracing, struct header *header, const struct event *event,
@@ -95,36 +102,103 @@ int tracing_fields(struct tracing *tracing, struct header *header, const struct 
 	int ret = prepare(tracing, header, event, err);
 	struct trace_message *message = tracing->message;
 
-	if (ret <= 0)
-		return ret;
+	if (ret <= 0 || !tracing->server)
+		return MIN(ret, 0);
 	message->kind = TRACE_ASK_FIELDS;
+	message->value = event->attr.config;
 	message->size = 0;
-	ret = ask(tracing, err);
-	for (size_t at = 0; ret > 0 && at < message->size; at += strlen(message->bytes + at) + 1)
+	if (!trace_send(tracing->socket, message) || !receive_answer(tracing))
+		return give_up(tracing, err);
+	for (size_t at = 0; at < message->size; at += strlen(message->bytes + at) + 1)
 		vec_push(names, arena_strdup(&header->arena, message->bytes + at));
+	return message->kind == TRACE_ANSWER;
+}
+
+static int collect_answers(struct tracing *tracing, struct error *err)
+{
+	const struct trace_message *message = tracing->message;
+
+	if (!tracing->nr_answered)
+		tracing->answers.len = tracing->answers_taken = 0;
+	while (tracing->nr_sent) {
+		if (!receive_answer(tracing) || !message->value ||
+		    message->value > tracing->nr_sent)
+			return give_up(tracing, err);
+		out_bytes(&tracing->answers, message->bytes, message->size);
+		tracing->nr_answered += message->value;
+		tracing->nr_sent -= message->value;
+	}
+	return 0;
+}
+
+static size_t nr_unsent(const struct tracing *tracing)
+{
+	return tracing->nr_open - tracing->nr_sent - tracing->nr_answered;
+}
+
+/* One batch is with the server while the next is gathered. */
+static int send_questions(struct tracing *tracing, struct error *err)
+{
+	struct trace_message *message = tracing->message;
+
+	if (collect_answers(tracing, err) < 0)
+		return -1;
+	if (!tracing->questions.len)
+		return 0;
+	message->kind = TRACE_ASK_TEXTS;
+	message->size = tracing->questions.len;
+	memcpy(message->bytes, tracing->questions.buf, message->size);
+	tracing->questions.len = 0;
+	tracing->nr_sent = nr_unsent(tracing);
+	return trace_send(tracing->socket, message) ? 0 : give_up(tracing, err);
+}
+
+int tracing_ask(struct tracing *tracing, const struct header *header, const struct sample *sample,
+		struct error *err)
+{
+	int ret = sample->raw_size ? prepare(tracing, header, sample->event, err) : 0;
+	const struct trace_question question = { sample->event->attr.config, sample->cpu,
+						 MIN(sample->raw_size, RECORD_MAX_SIZE) };
+
+	if (!ret)
+		return 0;
+	if (tracing->server &&
+	    (nr_unsent(tracing) == BATCH_SAMPLES ||
+	     tracing->questions.len + sizeof(question) + question.size > TRACE_MESSAGE_ROOM))
+		ret = send_questions(tracing, err) ?: 1;
+	tracing->nr_open++;
+	if (tracing->server) {
+		out_bytes(&tracing->questions, &question, sizeof(question));
+		out_bytes(&tracing->questions, sample->raw, question.size);
+	}
 	return ret;
 }
 
-int tracing_print(struct tracing *tracing, const struct header *header, const struct sample *sample,
-		  struct out *out, struct error *err)
+int tracing_take(struct tracing *tracing, struct out *out, struct error *err)
 {
-	int ret = sample->raw_size ? prepare(tracing, header, sample->event, err) : 0;
-	struct trace_message *message = tracing->message;
+	struct cursor in, text;
+	int ret = 1;
+	u32 size;
 
-	if (ret <= 0)
+	while (tracing->server && !tracing->nr_answered)
+		ret = send_questions(tracing, err) ?: 1;
+	tracing->nr_open--;
+	if (!tracing->nr_answered)
 		return ret;
-	message->kind = TRACE_ASK_TEXT;
-	message->cpu = sample->cpu;
-	message->size = MIN(sample->raw_size, RECORD_MAX_SIZE);
-	memcpy(message->bytes, sample->raw, message->size);
-	ret = ask(tracing, err);
-	if (ret > 0)
-		out_text_n(out, message->bytes, message->size);
-	return ret;
+	tracing->nr_answered--;
+	in = cursor_of(tracing->answers.buf, tracing->answers.len, false);
+	cursor_take(&in, tracing->answers_taken);
+	size = cursor_u32(&in);
+	text = cursor_split(&in, size == TRACE_NO_TEXT ? 0 : size);
+	tracing->answers_taken = tracing->answers.len - in.left;
+	out_text_n(out, (const char *)text.at, text.left);
+	return ret < 0 ? ret : size != TRACE_NO_TEXT;
 }
 
 void tracing_free(struct tracing *tracing)
 {
 	stop_server(tracing);
 	free(tracing->message);
+	out_free(&tracing->questions);
+	out_free(&tracing->answers);
 }

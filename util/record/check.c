@@ -22,15 +22,15 @@ void check_line(struct out *out, const char *label, const char *fmt, ...)
 	out_free(&text);
 }
 
-static void check_pmu(struct pmus *pmus, const struct pmu *pmu, struct out *out)
+static void check_pmu(const struct pmu *pmu, struct out *out)
 {
-	const char *model = pmu_read(pmus, pmu, "caps", "pmu_name");
-
-	check_line(out, "PMU", "%s%s%s%s%s", pmu->name, model ? ", " : "", model ?: "",
+	check_line(out, "PMU", "%s%s%s%s%s", pmu->name, *pmu->model ? ", " : "", pmu->model,
 		   pmu->cpus ? ", CPUs " : "", pmu->cpus ?: "");
 	if (pmu->branches)
 		check_line(out, "  branch stack", "%u entries%s", pmu->branches,
-			   pmu->has_brs ? " (BRS: no cycles, no filters)" : "");
+			   pmu->has_brs		 ? " (BRS: no cycles, no filters)" :
+			   pmu_lacks_cycles(pmu) ? " (no cycles)" :
+						   "");
 	else
 		check_line(out, "  branch stack", "none");
 	if (pmu->counter_nr)
@@ -69,7 +69,7 @@ bool check_machine(const struct record_request *request, struct out *out)
 	pmus_scan(&pmus);
 	if (!pmus.nr_cores)
 		check_line(out, "PMU", "none");
-	for_each_core_pmu(pmu, &pmus) check_pmu(&pmus, pmu, out);
+	for_each_core_pmu(pmu, &pmus) check_pmu(pmu, out);
 	pmus_free(&pmus);
 	check_setting(out, "perf_event_paranoid");
 	check_setting(out, "perf_event_mlock_kb");

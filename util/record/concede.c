@@ -127,6 +127,21 @@ static bool concede_counters(struct plan *plan, const struct planned_event *refu
 	return plan->conceded.no_counters = true;
 }
 
+/* AMD's LBR would let the counter bit pass, and write no counters. */
+bool plan_concede_ahead(struct plan *plan, struct planned_event *event)
+{
+	return !lacks_counters(plan, event) || concede_counters(plan, event);
+}
+
+/* AMD's BRS, and its LBR in Linux 6.1, take no branch stack on a member that only counts. */
+static bool concede_members_stack(struct planned_event *event)
+{
+	if (event->attr.sample_period || event->opens_without_stack || !planned_branches(event) ||
+	    planned_branches(event) & PERF_SAMPLE_BRANCH_COUNTERS)
+		return false;
+	return event->opens_without_stack = true;
+}
+
 static bool concede_guest(struct plan *plan, struct planned_event *event)
 {
 	struct perf_event_attr attr = event->attr;
@@ -163,14 +178,16 @@ bool plan_concede(struct plan *plan, struct planned_event *event, int errnum)
 	case EACCES:
 		return concede_kernel(plan, event) || concede_kernel_frames(event);
 	case ENOENT:
+		/* From AMD, for a precise event that IBS does not take. */
+		return concede_precision(plan, event) || concede_timer(plan, event);
 	case ENODEV:
 	case ENXIO:
 		return concede_timer(plan, event);
 	case EINVAL:
 	case EOPNOTSUPP:
 		return (errnum == EINVAL && concede_to_old_kernel(plan, &event->attr)) ||
-		       concede_counters(plan, event) || concede_precision(plan, event) ||
-		       concede_guest(plan, event);
+		       concede_precision(plan, event) || concede_guest(plan, event) ||
+		       concede_members_stack(event);
 	}
 	return false;
 }

@@ -45,8 +45,11 @@ static int open_group(struct event_fds *event_fds, struct plan *plan, u32 leader
 
 	for (u32 i = leader; i < plan->nr && plan->v[i].spec.leader == leader; i++) {
 		struct event_fd opened = { .event = i, .task = task, .cpu = cpu };
+		struct perf_event_attr attr = plan->v[i].attr;
 
-		opened.fd = perf_event_open(&plan->v[i].attr, (pid_t)task, cpu, group_fd);
+		if (plan->v[i].opens_without_stack)
+			attr.sample_type &= ~PERF_SAMPLE_BRANCH_STACK;
+		opened.fd = perf_event_open(&attr, (pid_t)task, cpu, group_fd);
 		if (opened.fd < 0) {
 			*refusal = (struct refusal){ &plan->v[i], errno };
 			close_from(event_fds, first);
@@ -155,6 +158,12 @@ static int open_conceding(struct event_fds *event_fds, struct plan *plan, const 
 	vec_for_each(cpu, &plan->request->cpus)
 		if (!number_list_has(online, *cpu))
 			return error_set(err, "-C: there is no CPU %u online", *cpu);
+	vec_for_each(event, plan) {
+		if (!plan_concede_ahead(plan, event)) {
+			plan_explain(plan, event, EINVAL, err);
+			return HARDWARE_REFUSED;
+		}
+	}
 	while (open_all(event_fds, plan, tasks, online, &refusal) < 0) {
 		close_from(event_fds, 0);
 		if (!plan_concede(plan, refusal.event, refusal.errnum)) {
@@ -212,14 +221,15 @@ void event_fds_disable(const struct event_fds *event_fds, const struct plan *pla
 			ioctl(descriptor->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-u64 event_fds_lost(const struct event_fd *descriptor, const struct plan *plan)
+struct event_totals event_fds_totals(const struct event_fd *descriptor, const struct plan *plan)
 {
 	u64 format = plan->v[descriptor->event].attr.read_format, words[MAX_GROUP_WORDS];
-	ssize_t size = format & PERF_FORMAT_LOST ? read(descriptor->fd, words, sizeof(words)) : 0;
+	ssize_t size = read(descriptor->fd, words, sizeof(words));
+	ssize_t each = format & PERF_FORMAT_LOST ? 3 : 2;
 
 	/* Value, id and losses of each event; a group has their number in front. */
-	for (ssize_t at = !!(format & PERF_FORMAT_GROUP); (at + 3) * 8 <= size; at += 3)
+	for (ssize_t at = !!(format & PERF_FORMAT_GROUP); (at + each) * 8 <= size; at += each)
 		if (words[at + 1] == descriptor->id)
-			return words[at + 2];
-	return 0;
+			return (struct event_totals){ words[at], each == 3 ? words[at + 2] : 0 };
+	return (struct event_totals){ 0 };
 }

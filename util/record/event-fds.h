@@ -40,7 +40,12 @@ void event_fds_disable(const struct event_fds *event_fds, const struct plan *pla
 /* As @control has just been told. The tracker stays on. */
 void event_fds_switch(const struct event_fds *event_fds, const struct plan *plan,
 		      const struct control *control);
-/* How many records the kernel has dropped for this one, if it tells. */
-u64 event_fds_lost(const struct event_fd *descriptor, const struct plan *plan);
+
+struct event_totals {
+	u64 count;
+	u64 lost; /* records that the kernel has dropped, if it tells */
+};
+
+struct event_totals event_fds_totals(const struct event_fd *descriptor, const struct plan *plan);
 
 #endif

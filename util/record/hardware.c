@@ -33,46 +33,6 @@ struct recording {
 	struct notes *notes;
 };
 
-static void describe_branches(const struct plan *plan, struct out *out)
-{
-	const struct pmu *pmu = NULL;
-	bool counters = false;
-
-	vec_for_each(event, plan) {
-		if (planned_branches(event) && !pmu)
-			pmu = plan_core_pmu(plan, event);
-		counters |= !!(planned_branches(event) & PERF_SAMPLE_BRANCH_COUNTERS);
-	}
-	if (!pmu) {
-		out_str(out, "plain samples, without branch stacks");
-		return;
-	}
-	out_printf(out, "the CPU records stacks of %u branches", pmu->branches);
-	if (plan->conceded.brs_event)
-		out_printf(out, " (BRS: no cycles, a sample every %" PRIu64 " taken branches)",
-			   plan->v[0].attr.sample_period);
-	if (counters)
-		out_printf(out, ", with counters%s",
-			   plan->conceded.no_counters ? " on some cores" : "");
-	else if (plan->conceded.no_counters)
-		out_str(out, ", but has no branch counters");
-}
-
-static void describe(const struct plan *plan, struct out *out)
-{
-	const struct concessions *conceded = &plan->conceded;
-
-	describe_branches(plan, out);
-	if (conceded->timer_for_cycles)
-		out_str(out, "; a timer stands in for cycles, which no PMU here counts");
-	if (conceded->less_precise)
-		out_str(out, "; less precise than asked, as the CPU allows no more");
-	if (conceded->no_kernel)
-		out_str(out, "; user space only, as perf_event_paranoid allows no more");
-	if (conceded->no_inherited_reads && plan->request->force_inherit)
-		out_str(out, "; without :S, as this kernel could not follow threads with it");
-}
-
 static void announce(const struct recording *recording)
 {
 	struct out details = { 0 };
@@ -92,7 +52,8 @@ static void announce(const struct recording *recording)
 				  attr->branch_sample_type, (unsigned int)attr->inherit,
 				  event->ids.nr);
 	}
-	describe(&recording->plan, &details);
+	out_printf(&details, "%s: ", plan_source_of_samples(&recording->plan));
+	plan_describe(&recording->plan, &details);
 	request_announce(recording->request, out_string(&details));
 	out_free(&details);
 }
@@ -253,7 +214,7 @@ static void write_unreported_losses(struct recording *recording)
 	u64 lost = 0, reported = sink_counts(recording->sink)->lost;
 
 	vec_for_each(descriptor, &recording->event_fds.descriptors)
-		lost += event_fds_lost(descriptor, &recording->plan);
+		lost += event_fds_totals(descriptor, &recording->plan).lost;
 	if (lost <= reported)
 		return;
 	recording->overflowed |= recording->nearly_full;
@@ -262,10 +223,23 @@ static void write_unreported_losses(struct recording *recording)
 		  lost - reported);
 }
 
+/* Each CPU and thread counts towards a period of its own, so the highest count is what tells. */
+static u64 highest_count(const struct recording *recording)
+{
+	u64 highest = 0;
+
+	vec_for_each(descriptor, &recording->event_fds.descriptors)
+		if (!descriptor->event)
+			highest = MAX(highest,
+				      event_fds_totals(descriptor, &recording->plan).count);
+	return highest;
+}
+
 static void note_shortcomings(const struct recording *recording)
 {
 	const struct sink_counts *counts = sink_counts(recording->sink);
 	const struct planned_event *first = &recording->plan.v[0];
+	u64 samples = writer_totals(sink_writer(recording->sink)).samples;
 	struct notes *notes = recording->notes;
 
 	if (recording->overflowed)
@@ -278,12 +252,18 @@ static void note_shortcomings(const struct recording *recording)
 			 counts->throttles == 1 ? "" : "s");
 	if (counts->forks && !first->attr.inherit && !recording->request->no_inherit &&
 	    !request_watches_cpus(recording->request))
-		notes_add(notes, "new threads and children were not recorded, as perf 6.12 has it "
-				 "with :S; add --inherit to follow them");
-	if (planned_branches(first) && !counts->stacks &&
-	    writer_totals(sink_writer(recording->sink)).samples)
-		notes_add(notes, "every branch stack was empty, as happens under some hypervisors; "
-				 "try --engine soft");
+		notes_add(notes, "new threads and children were not recorded, which with :S needs "
+				 "Linux 6.12; --inherit follows them, without :S");
+	if (planned_branches(first) && samples && !counts->stacks)
+		notes_add(notes,
+			  "every branch stack was empty, as happens under some hypervisors%s",
+			  recording->request->software_would_do ? "; try --engine soft" : "");
+	if (counts->stacks && !counts->timed_stacks && plan_promises_cycles(&recording->plan))
+		notes_add(notes, "the branch records had no cycles%s",
+			  recording->request->software_would_do ? "; --engine soft estimates them" :
+								  "");
+	if (!samples && !counts->lost)
+		plan_explain_no_samples(&recording->plan, highest_count(recording), notes);
 }
 
 static int start(struct recording *recording, struct error *err)
@@ -380,8 +360,19 @@ int hardware_try(const struct record_request *request, struct out *details, stru
 			  event_fds_open(&event_fds, &plan, &(u32_vec){ .v = &task, .nr = 1 }, err);
 
 	if (!ret)
-		describe(&plan, details);
+		plan_describe(&plan, details);
 	event_fds_close(&event_fds);
 	plan_free(&plan);
 	return ret;
+}
+
+bool hardware_lacks_cycles(void)
+{
+	struct pmus pmus;
+	bool lacks = false;
+
+	pmus_scan(&pmus);
+	for_each_core_pmu(pmu, &pmus) lacks |= pmu_lacks_cycles(pmu);
+	pmus_free(&pmus);
+	return lacks;
 }

@@ -18,5 +18,7 @@ int hardware_record(const struct record_request *request, bool adapt, struct rec
 
 /* Only opens and closes the events, on ourselves. @details gets what would be announced. */
 int hardware_try(const struct record_request *request, struct out *details, struct error *err);
+/* Whether the CPU has branch records, but they have no cycles. */
+bool hardware_lacks_cycles(void);
 
 #endif

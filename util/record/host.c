@@ -9,6 +9,7 @@
 
 #include "util/base/text.h"
 #include "util/record/pmu.h"
+#include "util/record/topology.h"
 
 /* A text file of procfs, a line at a time: the large ones cost time for every line that is read. */
 struct lines {
@@ -102,6 +103,7 @@ void host_describe(struct header *header)
 	if (!sysinfo(&info))
 		header->total_mem_kb = (u64)info.totalram * info.mem_unit / 1024;
 	describe_cpu(header);
+	topology_describe(header);
 }
 
 static void describe_pmu(struct header *header, struct pmus *pmus, const struct pmu *pmu)

@@ -3,6 +3,7 @@
 #ifndef BRPERF_RECORD_PLAN_H
 #define BRPERF_RECORD_PLAN_H
 
+#include "util/base/out.h"
 #include "util/data/abi.h"
 #include "util/record/pmu.h"
 #include "util/record/request.h"
@@ -12,6 +13,7 @@ struct planned_event {
 	const struct pmu *pmu; /* NULL if the kernel chooses */
 	bool on_core; /* it needs a core PMU, whether or not there is one */
 	bool is_tracker; /* the dummy that only reports maps and tasks */
+	bool opens_without_stack; /* though the file says that it has its leader's */
 	struct perf_event_attr attr;
 	u64_vec ids; /* once it is open */
 };
@@ -52,10 +54,19 @@ int plan_resolve(struct plan *plan, const struct event_list *specs, struct error
 
 /* concede.c: changes the plan so that @event, refused with @errnum, may pass, if it can. */
 bool plan_concede(struct plan *plan, struct planned_event *event, int errnum);
+/* Does the same for what the kernel would accept and not deliver. False if it may not. */
+bool plan_concede_ahead(struct plan *plan, struct planned_event *event);
 /* refusal.c: the cause of that refusal, and after a semicolon the remedy. */
 void plan_explain(const struct plan *plan, const struct planned_event *event, int errnum,
 		  struct error *err);
 void plan_explain_no_pmu(struct error *err);
+
+/* describe.c */
+const char *plan_source_of_samples(const struct plan *plan);
+void plan_describe(const struct plan *plan, struct out *out);
+bool plan_promises_cycles(const struct plan *plan);
+/* @count is how often the first event occurred. */
+void plan_explain_no_samples(const struct plan *plan, u64 count, struct notes *notes);
 
 /* The PMU that will serve it, or NULL. */
 const struct pmu *plan_core_pmu(const struct plan *plan, const struct planned_event *event);

@@ -10,6 +10,10 @@
 #include "util/record/number-list.h"
 
 #define MAX_FILE_SIZE 65536
+#define AMD_EVENT_FORMAT "config:0-7,32-35"
+/* Intel's records have cycles from Skylake and Goldmont on. */
+#define MODELS_WITHOUT_CYCLES \
+	" core2 nehalem westmere sandybridge ivybridge haswell broadwell bonnell silvermont knights-landing "
 
 const char *sysfs_root(void)
 {
@@ -59,6 +63,7 @@ static unsigned int read_cap(struct pmus *pmus, const struct pmu *pmu, const cha
 static void add_pmu(struct pmus *pmus, const char *devices, const char *name)
 {
 	struct pmu pmu = { .name = name,
+			   .model = "",
 			   .dir = arena_printf(&pmus->arena, "%s/%s", devices, name) };
 	const char *type = pmu_read(pmus, &pmu, ".", "type");
 
@@ -75,12 +80,29 @@ static void add_pmu(struct pmus *pmus, const char *devices, const char *name)
 		pmu.counter_nr = read_cap(pmus, &pmu, "branch_counter_nr");
 		pmu.counter_width = read_cap(pmus, &pmu, "branch_counter_width");
 		pmu.max_precise = read_cap(pmus, &pmu, "max_precise");
+		pmu.model = pmu_read(pmus, &pmu, "caps", "pmu_name") ?: "";
+		pmu.is_amd = !strcmp(pmu_read(pmus, &pmu, "format", "event") ?: "",
+				     AMD_EVENT_FORMAT);
 		pmu.has_brs = pmu_read(pmus, &pmu, "events", "branch-brs");
 		pmus->nr_cores++;
 	} else {
 		pmu.cpus = pmu_read(pmus, &pmu, ".", "cpumask");
 	}
 	vec_push(pmus, pmu);
+}
+
+bool pmu_is_one_of(const struct pmu *pmu, const char *models)
+{
+	char *word = xasprintf(" %s ", pmu->model);
+	bool found = strstr(models, word);
+
+	free(word);
+	return found;
+}
+
+bool pmu_lacks_cycles(const struct pmu *pmu)
+{
+	return pmu->branches && (pmu->is_amd || pmu_is_one_of(pmu, MODELS_WITHOUT_CYCLES));
 }
 
 void pmus_scan(struct pmus *pmus)

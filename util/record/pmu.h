@@ -17,6 +17,8 @@ struct pmu {
 	unsigned int branches; /* entries in a stack */
 	unsigned int counter_nr, counter_width;
 	unsigned int max_precise;
+	const char *model; /* Intel's, as the kernel has it: "skylake"; else "" */
+	bool is_amd;
 	bool has_brs; /* AMD Zen 3's branch sampling, which has rules of its own */
 };
 
@@ -31,6 +33,11 @@ struct pmus {
 #define for_each_core_pmu(pmu, pmus) \
 	vec_for_each(pmu, pmus)      \
 		if (pmu->is_core)
+
+/* Whether its branch records are known to have none. */
+bool pmu_lacks_cycles(const struct pmu *pmu);
+/* @models has a space before and after each. */
+bool pmu_is_one_of(const struct pmu *pmu, const char *models);
 
 void pmus_scan(struct pmus *pmus);
 void pmus_free(struct pmus *pmus);

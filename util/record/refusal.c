@@ -7,6 +7,7 @@
 #include "util/record/proc.h"
 
 #define BRS_CONFIG 0xc4
+#define EVENT_AND_UMASK 0xffff
 
 void plan_explain_no_pmu(struct error *err)
 {
@@ -32,10 +33,17 @@ static int explain_permission(const struct plan *plan, const struct planned_even
 			"perf_event_open is blocked here, as by a container's seccomp profile");
 		return error_add_remedy(err, "allow it (docker run --cap-add PERFMON)");
 	}
+	/* Debian's level 3 heeds no CAP_PERFMON. */
 	if (forbidden) {
-		what = "use perf_event_open";
-		remedy = "sysctl kernel.perf_event_paranoid=2";
-	} else if (request_watches_cpus(plan->request)) {
+		error_format(err,
+			     "this user may not use perf_event_open (perf_event_paranoid is %ld)",
+			     paranoid);
+		return error_add_remedy(
+			err,
+			"run as root or with CAP_SYS_ADMIN, or have root run sysctl kernel.perf_event_paranoid=%d",
+			request_watches_cpus(plan->request) ? 0 : 2);
+	}
+	if (request_watches_cpus(plan->request)) {
 		what = "sample whole CPUs";
 		remedy = "sysctl kernel.perf_event_paranoid=0";
 	} else if (!event->attr.exclude_kernel || planned_branches(event) & PRIVILEGED_BRANCHES) {
@@ -72,6 +80,15 @@ static int explain_counters(const struct plan *plan, const struct planned_event 
 			"PMU %s has no branch counters, which need Linux 6.8 and an Intel core from Sierra Forest or Lunar Lake on",
 			pmu->name);
 		return error_add_remedy(err, "leave 'counter' out of -j");
+	}
+	if (planned_branches(event) & PERF_SAMPLE_BRANCH_COUNTERS &&
+	    event->attr.config & PERF_HW_EVENT_MASK & ~EVENT_AND_UMASK) {
+		error_format(
+			err,
+			"'%s' cannot be a branch counter, which takes only an event and a umask (no cmask, inv, edge or cache result)",
+			event->spec.name);
+		return error_add_remedy(err, "give it the term branch_type=%s",
+					event == &plan->v[event->spec.leader] ? "any" : "no");
 	}
 	if (all & PERF_SAMPLE_BRANCH_CALL_STACK) {
 		error_format(err, "branch counters do not work in call-stack mode");
@@ -128,6 +145,12 @@ static int explain_branches(const struct plan *plan, const struct planned_event 
 	return -1;
 }
 
+static int explain_precision(const struct planned_event *event, struct error *err)
+{
+	error_format(err, "this CPU cannot sample '%s' that precisely", event->spec.name);
+	return error_add_remedy(err, "use fewer p, or :P for the most that it can");
+}
+
 static int explain_invalid(const struct plan *plan, const struct planned_event *event, int errnum,
 			   struct error *err)
 {
@@ -135,10 +158,8 @@ static int explain_invalid(const struct plan *plan, const struct planned_event *
 
 	if (planned_branches(event) && explain_branches(plan, event, err) < 0)
 		return -1;
-	if (precision_is_at_fault(event)) {
-		error_format(err, "this CPU cannot sample '%s' that precisely", event->spec.name);
-		return error_add_remedy(err, "use fewer p, or :P for the most that it can");
-	}
+	if (precision_is_at_fault(event))
+		return explain_precision(event, err);
 	if (event != leader && !probe(attr_alone(event, 0, 0))) {
 		error_format(err, "too many counters: '%s' does not fit into the group of '%s'",
 			     event->spec.name, leader->spec.name);
@@ -167,8 +188,13 @@ static int explain(const struct plan *plan, const struct planned_event *event, i
 	case ENOENT:
 	case ENODEV:
 	case ENXIO:
+		if (precision_is_at_fault(event))
+			return explain_precision(event, err);
 		error_format(err, "this machine cannot count '%s'", name);
 		return error_add_remedy(err, "choose another event");
+	case ENODATA:
+		error_format(err, "with -d, this CPU samples loads only behind a helper event");
+		return error_add_remedy(err, "use -e '{mem-loads-aux,mem-loads}:P'");
 	case EMFILE:
 	case ENFILE:
 		error_format(err, "too many open files, at one for each event, thread and CPU");

@@ -21,7 +21,7 @@ struct record_request {
 	u32_vec pids, tids, cpus; /* -p, -t, -C */
 	bool system_wide; /* -a */
 	bool no_inherit; /* -i: children and new threads are not followed */
-	bool force_inherit; /* they are even with a :S group, where perf 6.12 does not */
+	bool force_inherit; /* they are, even where an old kernel takes :S away for it */
 
 	struct event_list events;
 	bool default_events; /* there was no -e */
@@ -38,7 +38,9 @@ struct record_request {
 	enum unwinding unwinding; /* --call-graph */
 	u32 stack_bytes; /* to copy for UNWIND_DWARF; 0 for the default */
 	u64 extra_sample_type; /* PERF_SAMPLE_* from -d, -P, -W and --sample-cpu */
+	bool thread_counts; /* -s */
 	bool all_user, all_kernel;
+	bool software_would_do; /* so messages may suggest --engine soft */
 	bool verbose;
 	size_t mmap_pages; /* -m, a power of two; 0 for the default */
 

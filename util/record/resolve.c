@@ -71,11 +71,25 @@ static int set_field(struct perf_event_attr *attr, const char *name, const char 
 	return ret;
 }
 
+static int unknown_vendor_name(const struct plan *plan, const char *name, struct error *err)
+{
+	if (!plan->pmus.nr_cores) {
+		plan_explain_no_pmu(err);
+		return HARDWARE_REFUSED;
+	}
+	return error_set(
+		err,
+		"libpfm4 knows no event '%s' for this kind of core, which may be newer than it; check the name, or give its code, as in %s/event=0xc4,umask=0x20/",
+		name, is_hybrid(plan) ? "cpu_core" : "cpu");
+}
+
 static int unknown_term(struct plan *plan, const struct pmu *pmu, struct event_term term,
 			struct error *err)
 {
 	string_vec names = { 0 };
 
+	if (pmu && pmu->is_core && strchr(term.name, '.'))
+		return unknown_vendor_name(plan, term.name, err);
 	if (pmu)
 		pmu_list(&plan->pmus, pmu, "format", &names);
 	if (pmu && !term.value)
@@ -141,7 +155,7 @@ static bool apply_vendor_name(struct planned_event *event, const char *name)
 {
 	struct vendor_event found;
 
-	if (!vendor_event_lookup(name, &found))
+	if (!vendor_event_lookup(name, event->pmu, &found))
 		return false;
 	if (!event->pmu)
 		event->attr.type = found.type;
@@ -224,11 +238,18 @@ static bool resolve_vendor(struct plan *plan, const struct event_spec *spec)
 {
 	struct planned_event found = { 0 }, *event;
 	const struct pmu *owner = NULL;
+	size_t first = plan->nr;
 
-	if (!strcmp(spec->base, TAKEN_BRANCHES) ?
-		    !apply_vendor_name(&found, "br_inst_retired.near_taken") &&
-			    !apply_vendor_name(&found, "retired_taken_branch_instructions") :
-		    !apply_vendor_name(&found, spec->base))
+	for_each_core_pmu(pmu, &plan->pmus)
+	{
+		if (!apply_vendor_name(add_event(plan, spec, pmu, pmu->type, 0), spec->base))
+			plan->nr--;
+		else if (is_hybrid(plan))
+			name_after_pmu(plan, vec_last(plan));
+	}
+	if (plan->nr > first)
+		return true;
+	if (!apply_vendor_name(&found, spec->base))
 		return false;
 	vec_for_each(pmu, &plan->pmus)
 		if (pmu->type == found.attr.type)
@@ -242,7 +263,7 @@ static int unknown_event(struct plan *plan, const struct event_spec *spec, struc
 {
 	/* The software engine has these. */
 	bool portable = !strcmp(spec->base, "mem-loads") || !strcmp(spec->base, "mem-stores") ||
-			!strcmp(spec->base, TAKEN_BRANCHES);
+			vendor_event_is_taken_branches(spec);
 	string_vec names = { 0 };
 
 	if (!plan->pmus.nr_cores && (portable || starts_with(spec->name, "cpu/"))) {
@@ -253,6 +274,8 @@ static int unknown_event(struct plan *plan, const struct event_spec *spec, struc
 		error_format(err, "this CPU has no event '%s'", spec->base);
 		return HARDWARE_REFUSED;
 	}
+	if (spec->kind != EVENT_PMU && strchr(spec->base, '.'))
+		return unknown_vendor_name(plan, spec->base, err);
 	if (spec->kind != EVENT_PMU)
 		event_names_list(&names);
 	vec_for_each(pmu, &plan->pmus) {
@@ -314,7 +337,7 @@ static int resolve_event(struct plan *plan, const struct event_spec *spec, struc
 		add_event(plan, spec, pmu, pmu->type, 0);
 	else if (spec->kind == EVENT_GENERIC)
 		resolve_generic(plan, spec);
-	else if (spec->kind == EVENT_TRACEPOINT)
+	else if (spec->kind == EVENT_TRACEPOINT && !vendor_event_is_taken_branches(spec))
 		ret = resolve_tracepoints(plan, spec, err);
 	else
 		ret = resolve_named(plan, spec, err);

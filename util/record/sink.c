@@ -147,10 +147,19 @@ int sink_flush(struct sink *sink)
 	return sink->failed ? -1 : 0;
 }
 
+static bool has_cycles(const struct sample *sample)
+{
+	for (u32 i = 0; i < sample->nr_branches; i++)
+		if (sample->branches[i].cycles)
+			return true;
+	return false;
+}
+
 static void note_sample(struct sink *sink, const struct sample *sample)
 {
 	sink->newest_time = MAX(sink->newest_time, sample->time);
 	sink->counts.stacks += sample->nr_branches > 0;
+	sink->counts.timed_stacks += has_cycles(sample);
 	if (!sink->request->no_buildid)
 		hit_binaries_add_sample(sink->binaries, sample);
 }

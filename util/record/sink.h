@@ -101,6 +101,7 @@ struct sink_counts {
 	u64 lost, throttles;
 	u64 forks; /* new threads and processes */
 	u64 stacks; /* samples with at least one branch */
+	u64 timed_stacks; /* of those, the ones with cycles */
 };
 
 const struct sink_counts *sink_counts(const struct sink *sink);

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck disable=SC2154,SC2034 # run sets stderr, and the tests read opened
 # A pretended machine: a sysfs tree, and a preloaded perf_event_open() that goes by it.
 #
 #   build_standin              in setup_file
@@ -70,7 +71,12 @@ write_machine() {
 	case $1 in
 	no-pmu) ;;
 	no-lbr) write_intel_pmu cpu 4 caps/branches=0 caps/max_precise=0 ;;
-	intel-lbr) write_intel_pmu cpu 4 caps/pmu_name=skylake ;;
+	intel-lbr) write_intel_pmu cpu 4 caps/pmu_name=icelake ;;
+	haswell) write_intel_pmu cpu 4 caps/pmu_name=haswell caps/branches=16 ;;
+	skylake) write_intel_pmu cpu 4 caps/pmu_name=skylake ;;
+	sapphire-rapids)
+		write_intel_pmu cpu 4 caps/pmu_name=sapphire_rapids events/mem-loads-aux=event=0x03,umask=0x82
+		;;
 	intel-counters) write_intel_pmu cpu 4 caps/pmu_name=crestmont "${counters[@]}" ;;
 	hybrid)
 		write_intel_pmu cpu_core 4 cpus=0 caps/pmu_name=lunarlake_hybrid "${counters[@]}"
@@ -105,4 +111,21 @@ need_two_cpus() {
 need_tracepoint() {
 	[[ -r /sys/kernel/tracing/events/$1/id ]] ||
 		skip "tracefs is not mounted on /sys/kernel/tracing, is closed to this user, or lacks $1"
+}
+
+# records MACHINE OPTION...: succeeds, and leaves the events that it used in $opened.
+records() {
+	rm -f log
+	STANDIN_LOG=log run -0 --separate-stderr pretend "$1" "$BRPERF_ASAN" record "${@:2}" true
+	opened=$(grep '^ok .* read_format=' log | grep -v pid=self)
+}
+
+# refuses CAUSE MACHINE OPTION...: in one line, without running the command or touching the output.
+refuses() {
+	rm -f perf.data.old
+	echo old >perf.data
+	run -1 --separate-stderr pretend "$2" "$BRPERF_ASAN" record --engine hw "${@:3}" touch ran
+	assert_contains "$stderr" "$1"
+	assert_equal "${#stderr_lines[@]}" 1
+	assert_equal "$(ls perf.data* ran 2>/dev/null) $(<perf.data)" "perf.data old"
 }

@@ -224,6 +224,8 @@ ssize_t read(int fd, void *buf, size_t nbytes)
 	reading[0] = event->count;
 	next_reading(reading);
 	clock_reading(event, reading);
+	if (!kernel_always_schedules(event))
+		reading[0] = reading[2] = 0;
 	event->count = reading[0];
 	event->lost = setting("STANDIN_LOST", 0) * (event->ring && event->cpu <= 0);
 	size = format_counts(event, reading[1], reading[2], words) * sizeof(*words);

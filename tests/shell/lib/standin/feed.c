@@ -102,7 +102,6 @@ static uint64_t take(char **at)
 static void put_branches(struct record *record, char *at)
 {
 	uint64_t counters[MAX_ENTRIES], *nr = &record->words[record->nr++];
-	bool with_counters = false;
 
 	if (record->event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)
 		put(record, 0);
@@ -118,9 +117,7 @@ static void put_branches(struct record *record, char *at)
 		put(record, (fields[4] ? 1 : 2) | fields[2] << 4);
 		counters[*nr] = fields[3];
 	}
-	for_each_member(member, record->event->leader)
-		with_counters |= !!(member->attr.branch_sample_type & BRANCH_COUNTERS);
-	for (uint64_t i = 0; with_counters && i < *nr; i++)
+	for (uint64_t i = 0; record->event->writes_counters && i < *nr; i++)
 		put(record, counters[i]);
 }
 
@@ -138,6 +135,7 @@ static void put_sample(struct record *record, char *at)
 	put_if(record, PERF_SAMPLE_CALLCHAIN, 0);
 	if (event->attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
 		put_branches(record, at);
+	put_if(record, PERF_SAMPLE_WEIGHT_TYPE, 0);
 }
 
 static uint32_t put_other(struct record *record, const char *word, char *at)
@@ -185,6 +183,8 @@ static bool write_line(struct event *event)
 	uint64_t amount = strncmp(word, "sample", 6) ? 0 : COUNT_PER_SAMPLE;
 
 	add_to_counts(event, amount);
+	if (amount && !event->writes_samples)
+		return true;
 	if (amount)
 		put_sample(&record, word + strcspn(word, " "));
 	else
@@ -217,6 +217,7 @@ bool feed_fill(struct event *event)
 {
 	if (!event->feed || !event->ring)
 		return false;
+	event->writes_counters = kernel_writes_counters(event);
 	while ((event->repeats || next_line(event)) && write_line(event))
 		event->repeats--;
 	return true;
@@ -230,5 +231,6 @@ void feed_start(struct event *event)
 	    (event->cpu >= 0 && event->cpu != setting("STANDIN_FEED_CPU", 0)))
 		return;
 	event->feed = fopen(path, "re");
+	event->writes_samples = kernel_writes_samples(event);
 	feed_fill(event);
 }

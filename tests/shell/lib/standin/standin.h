@@ -29,6 +29,7 @@ struct event {
 	struct perf_event_mmap_page *ring;
 	size_t ring_size;
 	FILE *feed;
+	bool writes_samples, writes_counters;
 	long repeats; /* how often @line has yet to be written */
 	char line[8192];
 };
@@ -43,6 +44,9 @@ extern struct event events[MAX_FDS];
 long setting(const char *name, long fallback);
 /* 0, or the errno with which Linux would refuse the event. */
 int kernel_verdict(const struct event *event);
+bool kernel_writes_counters(const struct event *event);
+bool kernel_writes_samples(const struct event *event);
+bool kernel_always_schedules(const struct event *event);
 
 void feed_start(struct event *event);
 /* Writes as much of the feed as the ring has room for. False if there was nothing left. */
