@@ -12,6 +12,7 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{ "record", cmd_record, "run a command and record its branch stacks, with or without LBR" },
+	{ "stat", cmd_stat, "count instructions, branches and time, with or without a PMU" },
 	{ "report", cmd_report, "rank blocks, loops, branches or functions" },
 	{ "annotate", cmd_annotate, "show code with cycles, IPC and counters beside each block" },
 	{ "explain", cmd_explain, "say why the hot code is slow, and what to try" },
@@ -42,11 +43,12 @@ int builtin_print_list(struct error *err)
 
 static void refuse_if_perf_has(const char *name)
 {
-	static const char *const lacking[] = {
-		"buildid-cache", "check", "daemon", "iostat", "kallsyms",  "kwork", "test", "c2c",
-		"config",	 "data",  "ftrace", "inject", "kmem",	   "kvm",   "list", "lock",
-		"mem",		 "probe", "sched",  "stat",   "timechart", "top",   "trace"
-	};
+	static const char *const lacking[] = { "buildid-cache", "check", "daemon", "iostat",
+					       "kallsyms",	"kwork", "test",   "c2c",
+					       "config",	"data",	 "ftrace", "inject",
+					       "kmem",		"kvm",	 "list",   "lock",
+					       "mem",		"probe", "sched",  "timechart",
+					       "top",		"trace" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(lacking); i++) {
 		if (!strcmp(lacking[i], name))
@@ -105,8 +107,8 @@ static int dispatch(int argc, char **argv, struct error *err)
 		argv[2] = NULL;
 		argc = 2;
 	}
-	/* record has no pager, and its environment is the recorded program's. */
-	if (no_pager && run != cmd_record)
+	/* These have no pager, and their environment is the program's. */
+	if (no_pager && run != cmd_record && run != cmd_stat)
 		setenv("PERF_PAGER", "cat", 1);
 	cli_catch_shrinking_files();
 	alloc_return_large_blocks();

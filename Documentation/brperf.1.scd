@@ -31,6 +31,9 @@ the commands that both have take the same options.
 *record*
 	Run a command, or attach to one, and record its branch stacks.
 
+*stat*
+	Count instructions, branches and time, with or without a PMU.
+
 *report*
 	Rank blocks, loops, branches or functions, as text or in a browser.
 

@@ -31,8 +31,6 @@ PARTS = ["loops", "counts", "real"]
 USUAL = ["gzip", "xz", "zstd", "sqlite3", "python3", "cc1plus"]
 HELD_OUT = ["perl", "jq", "mawk"]
 DETERMINISTIC = ["gzip", "bzip2", "xz", "mawk"]
-# These choose their code by CPUID, which valgrind fakes, or are valgrind's own.
-UNLIKE_UNDER_VALGRIND = re.compile(r"\?\?\?|.*/(libc\.|libm\.|ld-|vgpreload)")
 HOT_BLOCKS, HOT_SHARE = 100, 0.001
 FEWEST_INDIRECT_CALLS = 0.0001  # of the taken branches, for their overlap to count
 
@@ -88,9 +86,9 @@ def counts(args: argparse.Namespace, targets: runs.Targets) -> None:
         runs.checked(runs.recording(data, command, ["--exact"]))
         rows = runs.blocks(data, "basic")
         for path, truth in callgrind.count(command, args.folder / f"{name}.callgrind").items():
-            if UNLIKE_UNDER_VALGRIND.match(path):
+            if callgrind.UNLIKE_UNDER_VALGRIND.match(path):
                 continue
-            addresses = callgrind.comparable_instructions(path)
+            addresses = callgrind.text_addresses(path).comparable
             ours = instruction_counts([row for row in rows if Path(row["dso"]).name == Path(path).name], addresses)
             differing = [(a, n) for a, n in zip(addresses, ours) if n != truth[a]]
             print(f"{name:10}{Path(path).name:28}{len(truth):14,}{truth.total():16,}{len(differing):8,}")

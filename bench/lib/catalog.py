@@ -184,6 +184,7 @@ PROGRAMS: dict[str, Callable[[float], Command]] = {
                        _input(inputs.text, s * 24 * MB)],
     "known-cost": lambda s: [_built(SOURCES / "known-cost.c", [tool("gcc"), "-O1", "-g"]),
                              _count(s * 20)],
+    "vectors": lambda s: [_built(SOURCES / "vectors.c", [tool("gcc"), "-O3"]), _count(s * 5e6)],
     "node-workers": lambda s: _script("node", "workers.js", _count(s * 12)),
     "hugified": _hugified,
     "stress-ng": _stress_ng,

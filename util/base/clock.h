@@ -3,9 +3,15 @@
 #ifndef BRPERF_BASE_CLOCK_H
 #define BRPERF_BASE_CLOCK_H
 
+#include <sys/time.h>
 #include <time.h>
 
 #include "util/base/types.h"
+
+static inline u64 timeval_ns(struct timeval time)
+{
+	return (u64)time.tv_sec * NSEC_PER_SEC + (u64)time.tv_usec * NSEC_PER_USEC;
+}
 
 /* 0 if there is no such clock. */
 static inline u64 clock_ns(clockid_t clock)

@@ -141,6 +141,7 @@ void control_start(struct control *control)
 {
 	control->is_enabled = !control->starts_disabled;
 	control->event = NULL;
+	control->wants_stop = false;
 	control->next_switch = 0;
 	control->started_ns = monotonic_ns();
 	if (control->starts_disabled)

@@ -8,10 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static u64 ns_of(struct timeval time)
-{
-	return (u64)time.tv_sec * NSEC_PER_SEC + (u64)time.tv_usec * 1000;
-}
+#include "util/base/clock.h"
 
 /* From 0, gives the children's times; from those, how much they have grown. */
 static void take_times(struct effort *effort)
@@ -19,8 +16,8 @@ static void take_times(struct effort *effort)
 	struct rusage usage;
 
 	getrusage(RUSAGE_CHILDREN, &usage);
-	effort->user_ns = ns_of(usage.ru_utime) - effort->user_ns;
-	effort->system_ns = ns_of(usage.ru_stime) - effort->system_ns;
+	effort->user_ns = timeval_ns(usage.ru_utime) - effort->user_ns;
+	effort->system_ns = timeval_ns(usage.ru_stime) - effort->system_ns;
 }
 
 void effort_begin(struct effort *effort, pid_t command)

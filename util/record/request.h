@@ -32,6 +32,7 @@ struct record_request {
 	bool user_freq, user_period; /* -F, -c were given */
 	unsigned int delay_ms; /* -D */
 	struct control *control; /* -D, --control; may be NULL */
+	const char *function; /* --function; may be NULL */
 	bool has_clock; /* -k */
 	clockid_t clock;
 	bool call_graph; /* -g: perf too is to see the call chains */

@@ -24,12 +24,17 @@ struct recording {
 	struct stacks *stacks;
 };
 
+int soft_check_machine(struct error *err)
+{
+	return agent_image_size ? 0 : error_set(err, "the software engine needs x86-64");
+}
+
 int soft_check(const struct record_request *request, struct error *err)
 {
 	struct soft_events events;
 
-	if (!agent_image_size)
-		return error_set(err, "the software engine needs x86-64");
+	if (soft_check_machine(err) < 0)
+		return -1;
 	if (request_watches_cpus(request))
 		return error_set(
 			err,

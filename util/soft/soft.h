@@ -8,6 +8,7 @@
 #define SHORTEST_BURST 2
 #define LONGEST_BURST 100000
 
+int soft_check_machine(struct error *err);
 /* Whether this engine can serve the request; if not, why. */
 int soft_check(const struct record_request *request, struct error *err);
 int soft_record(const struct record_request *request, struct record_result *result,

@@ -42,17 +42,16 @@ static u64 list_skips(const struct soft_run *run, struct out *out)
 static void explain_refusals(const struct soft_run *run)
 {
 	if (run->skips[SKIP_32_BIT])
-		notes_add(
-			run->notes,
-			"32-bit programs are beyond the software engine, and have no stacks in this recording");
+		notes_add(run->notes,
+			  "32-bit programs are beyond the software engine, and are left out");
 	if (run->skips[SKIP_SECCOMP])
 		notes_add(
 			run->notes,
-			"a process under a seccomp filter of its own has no stacks, as the filter might kill it for our system calls; run it without its sandbox");
+			"a process under a seccomp filter of its own is left out, as the filter might kill it for our system calls; run it without its sandbox");
 	if (run->skips[SKIP_NO_CACHE])
 		notes_add(
 			run->notes,
-			"a process has no stacks, as no code cache could be mapped into it; it must be dumpable, with neither mlockall nor a tight ulimit -v, and allowed System V shared memory");
+			"a process is left out, as no code cache could be mapped into it; it must be dumpable, with neither mlockall nor a tight ulimit -v, and allowed System V shared memory");
 	if (run->skips[SKIP_UNTRACEABLE] && !run->evidence->facts.bursts)
 		notes_add(
 			run->notes,
@@ -75,6 +74,20 @@ void summarise_sampling(const struct soft_run *run, struct record_result *result
 			"the program ran too briefly in user space for a burst; give it more work, or use --exact");
 }
 
+bool summarise_untranslated(const struct soft_run *counted)
+{
+	struct out skipped = { 0 };
+	bool any = list_skips(counted, &skipped);
+
+	if (any)
+		notes_add(counted->notes,
+			  "warning: the counts lack the stretches that had to run untranslated: %s",
+			  out_string(&skipped));
+	out_free(&skipped);
+	explain_refusals(counted);
+	return any;
+}
+
 void summarise_exact(const struct soft_run *counted, struct two_runs *runs,
 		     struct record_result *result)
 {
@@ -83,7 +96,6 @@ void summarise_exact(const struct soft_run *counted, struct two_runs *runs,
 		SKIP_SHADOW_STACK, SKIP_NO_CACHE, SKIP_SYSCALL_DISPATCH
 	};
 	const struct facts *facts = &counted->evidence->facts;
-	struct out skipped = { 0 };
 	u64 branches = 0;
 
 	vec_for_each(edge, &facts->edges)
@@ -91,13 +103,7 @@ void summarise_exact(const struct soft_run *counted, struct two_runs *runs,
 	snprintf(result->text, sizeof(result->text),
 		 "%" PRIu64 " taken branches counted on %zu edges, %" PRIu64 " timer samples",
 		 branches, facts->edges.nr, facts->timer_samples);
-	runs->lost_stretches = list_skips(counted, &skipped);
+	runs->lost_stretches = summarise_untranslated(counted);
 	for (size_t i = 0; i < ARRAY_SIZE(lasting); i++)
 		runs->lost_threads |= counted->skips[lasting[i]] > 0;
-	if (runs->lost_stretches)
-		notes_add(counted->notes,
-			  "warning: the counts lack the stretches that had to run untranslated: %s",
-			  out_string(&skipped));
-	out_free(&skipped);
-	explain_refusals(counted);
 }

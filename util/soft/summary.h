@@ -10,5 +10,7 @@ void summarise_sampling(const struct soft_run *run, struct record_result *result
 /* Warns if the second run of --exact missed branches, and notes that in @runs. */
 void summarise_exact(const struct soft_run *counted, struct two_runs *runs,
 		     struct record_result *result);
+/* Warns of what a counted run has missed, and tells whether there is any. */
+bool summarise_untranslated(const struct soft_run *counted);
 
 #endif

@@ -138,6 +138,7 @@ struct symbol {
 	const char *raw_name; /* as in the file: mangled */
 	u8 binding; /* STB_* */
 	bool is_code;
+	bool is_resolver; /* an IFUNC: it only gives the address of the function of that name */
 	bool is_unnamed; /* only the unwind table knows it; its name, "sub_1a2b", is its address */
 	bool lacks_size; /* so it ends where the next starts */
 };

@@ -105,6 +105,7 @@ static void load_table(struct symtab *symtab, const struct elf_file *file, u32 t
 					   .name = name,
 					   .binding = GELF_ST_BIND(symbol.st_info),
 					   .is_code = header->sh_flags & SHF_EXECINSTR,
+					   .is_resolver = kind == STT_GNU_IFUNC,
 					   .is_label = kind == STT_NOTYPE,
 				   });
 	}

@@ -71,6 +71,7 @@ static size_t commit_aliases(struct symtab *symtab, size_t first, bool latest_wi
 				   .raw_name = best->name,
 				   .binding = best->binding,
 				   .is_code = best->is_code,
+				   .is_resolver = best->is_resolver,
 				   .is_unnamed = best->is_unnamed,
 				   .lacks_size = lacks_size && best == last };
 	return next;

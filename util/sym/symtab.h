@@ -12,6 +12,7 @@ struct symbol_draft {
 	const char *name; /* must live as long as the table */
 	u8 binding;
 	bool is_code;
+	bool is_resolver;
 	bool is_label; /* has no type */
 	bool is_unnamed;
 };

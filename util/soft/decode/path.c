@@ -46,6 +46,8 @@ static void find_addresses(const struct path_source *source, struct nearby *near
 	step->key.start = location_at(source->map, nearby, step->start);
 	step->key.end = location_at(source->map, nearby, step->from);
 	step->key.target = location_at(source->map, nearby, step->to);
+	if (pair->entries & LOG_GAP)
+		step->key.start = NO_LOCATION;
 }
 
 /* The agent's copy is what ran, and outlives the process. A long range may begin before it. */

@@ -50,6 +50,21 @@ void evidence_keep_code(struct evidence *evidence, u32 pid, u64 address, const u
 	vec_push(&evidence->facts.code, code);
 }
 
+double evidence_total(const struct evidence *evidence, enum soft_counter counter)
+{
+	double total = 0;
+
+	vec_for_each(edge, &evidence->edges) {
+		if (counter == SOFT_CYCLES)
+			total += edge->count * edge->cycles;
+		else if (counter != SOFT_MISSES)
+			total += edge->count * edge_count_of(edge, counter);
+		else if (edge->modelled)
+			total += edge->count * edge->misses / edge->modelled;
+	}
+	return total;
+}
+
 void evidence_free(struct evidence *evidence)
 {
 	objects_free(&evidence->objects);

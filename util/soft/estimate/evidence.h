@@ -94,6 +94,8 @@ void evidence_scale_times(struct evidence *evidence, double factor);
 void evidence_add_instructions(struct evidence *evidence, location_t location, u64 starts);
 void evidence_keep_code(struct evidence *evidence, u32 pid, u64 address, const u8 *bytes,
 			size_t size);
+/* Over all executions of all edges. */
+double evidence_total(const struct evidence *evidence, enum soft_counter counter);
 void evidence_free(struct evidence *evidence);
 
 #endif

@@ -13,9 +13,9 @@ bool block_counters_can_resume(const struct code_cache *cache, u64 range_start, 
 	return range_start <= pc;
 }
 
-static bool counts_direct_branch(const struct cached_block *block)
+static bool counts_its_branch(const struct cached_block *block)
 {
-	return block_is_counted(block) && !block_is_indirect(block);
+	return block_is_counted(block) && !block_logs_target(block);
 }
 
 void block_counters_locate(struct block_counters *counters, const struct path_source *source)
@@ -28,11 +28,12 @@ void block_counters_locate(struct block_counters *counters, const struct path_so
 		const struct cached_block *block = cache_block(source->cache, counters->blocks.nr);
 		struct range_edge_key key = { NO_LOCATION, NO_LOCATION, NO_LOCATION };
 
-		if (counts_direct_branch(block))
+		if (counts_its_branch(block))
 			key = (struct range_edge_key){
 				code_map_locate(map, block_range_start(block)),
 				code_map_locate(map, block->pc + block->last),
-				code_map_locate(map, block_target(block))
+				block_is_indirect(block) ? ANY_TARGET :
+							   code_map_locate(map, block_target(block))
 			};
 		vec_push(&counters->blocks, { .key = key });
 	}
@@ -94,7 +95,7 @@ void block_counters_settle(struct block_counters *counters, const struct code_ca
 			     *cache_counter(cache, number);
 		if (previous < number)
 			counters->blocks.v[previous].stays += executions;
-		if (counts_direct_branch(block) && executions > known->stays)
+		if (counts_its_branch(block) && executions > known->stays)
 			add_taken(&source, number, known->key, executions - known->stays);
 	}
 	vec_free(&counters->blocks);

@@ -14,6 +14,9 @@
  * thread logs for a while, for stacks and for the predictor.
  */
 
+/* Of the one edge that an indirect branch has where its targets are not logged. */
+#define ANY_TARGET (NO_LOCATION - 1)
+
 struct counted_block {
 	struct range_edge_key key; /* of its direct branch */
 	u64 periods; /* that a trigger has been given anew */

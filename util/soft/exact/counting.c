@@ -5,6 +5,7 @@
 
 #include "util/base/clock.h"
 #include "util/soft/exact/logs.h"
+#include "util/soft/exact/region.h"
 #include "util/soft/jit/repair.h"
 #include "util/soft/trace/task-status.h"
 #include "util/soft/x86/syscalls.h"
@@ -40,6 +41,9 @@ static struct burst_plan plan_from(struct counting *counting, const struct count
 		.budgets[PHASE_LOG] = cache->shape.log_capacity,
 		.patience = LOG_PATIENCE_NS * core_clock_ticks_per_ns(&counting->run->clock),
 		.ringing = RING_UNLESS_AT_SYSCALL,
+		.ignores_targets = !counting->run->sink,
+		.has_function = counting->run->function,
+		.minus_function_sp = -thread->function_sp,
 	};
 
 	if (logs_throughout(counting, thread))
@@ -111,6 +115,9 @@ static void go_on(struct counting *counting, struct counted_thread *thread,
 	}
 	soft_run_announce_code(counting->run, map_of(thread), monotonic_ns());
 	thread->strayed_at = 0;
+	if (!cache_nr_blocks(&thread->tracee.workspace->cache))
+		workspace_seed(thread->tracee.workspace, (u32)random_u64(&counting->run->random));
+	region_prepare(counting, thread, registers->pc);
 	thread->plan = plan_from(counting, thread, registers->pc);
 	thread->log_read = 0;
 	thread->is_bursting = true;
@@ -151,10 +158,12 @@ void counting_at_signal(struct counting *counting, struct counted_thread *thread
 	if (registers->pc - thread->strayed_at < X86_LONGEST_INSN)
 		thread->strayed_at = 0;
 	note_straying(counting, thread, registers->pc);
+	region_cut_range(counting, thread, registers->pc);
 	if (disposition == SIGNAL_HANDLED) {
 		if (thread->broken.nr == MOST_BROKEN_RANGES)
 			vec_remove(&thread->broken, 0);
-		vec_push(&thread->broken, { registers->pc, thread->range_start });
+		vec_push(&thread->broken,
+			 { registers->pc, thread->range_start, thread->function_sp });
 		thread->is_entering_handler = true;
 		thread->steps_itself = registers->flags & FLAG_TRAP;
 		tracer_resume(thread->tracee.tid, RESUME_TO_HANDLER, signal);
@@ -171,6 +180,7 @@ static void resume_range(struct counted_thread *thread, u64 pc)
 	for (size_t i = thread->broken.nr; i--;) {
 		if (thread->broken.v[i].pc - pc <= SYSCALL_INSN_SIZE) {
 			thread->range_start = thread->broken.v[i].start;
+			thread->function_sp = thread->broken.v[i].function_sp;
 			thread->broken.nr = i;
 			return;
 		}
@@ -205,6 +215,8 @@ static void note_effects(struct counting *counting, struct counted_thread *threa
 	case CALL_WRITEV:
 	case CALL_PWRITEV:
 	case CALL_PWRITEV2:
+		/* If that was a command, it holds from this very instruction. */
+		region_obey(counting);
 		if (task_descriptor_is_memory(thread->tracee.tid, (int)first))
 			code_map_look_for_writes(map);
 		break;
@@ -243,6 +255,7 @@ static void at_entry(struct counting *counting, struct counted_thread *thread,
 		note_straying(counting, thread, registers->pc - SYSCALL_INSN_SIZE);
 		thread->strayed_at = 0;
 		logs_harvest(counting, thread);
+		region_cut_range(counting, thread, registers->pc);
 		/* It may sleep for long, and another thread can use the translations. */
 		tracee_release_workspace(&thread->tracee);
 	}

@@ -9,6 +9,7 @@
 #include "util/base/clock.h"
 #include "util/soft/exact/counting.h"
 #include "util/soft/exact/logs.h"
+#include "util/soft/exact/region.h"
 #include "util/soft/jit/mappings.h"
 #include "util/soft/jit/repair.h"
 #include "util/soft/trace/cpu-load.h"
@@ -211,12 +212,14 @@ static void follow(struct counting *counting)
 	struct soft_run *run = counting->run;
 	u64 next_retry = 0;
 
-	while (!run->command->ended && !run->command_is_32_bit && !sink_failed(run->sink)) {
+	while (!run->command->ended && !run->command_is_32_bit &&
+	       !run->request->control->wants_stop && !(run->sink && sink_failed(run->sink))) {
 		bool attends = logs_attend(counting);
 		u64 now = monotonic_ns();
 
 		if (now >= next_retry + (attends ? LONGEST_DELAY_NS : 0)) {
 			next_retry = now + RETRY_EVERY_NS;
+			region_obey(counting);
 			vec_for_each(entry, &counting->threads) {
 				counting_retry(counting, entry->thread);
 				handle_further_stops(counting, entry->thread);
@@ -321,6 +324,7 @@ static void *trace(void *context)
 	counted_thread_add_command(counting);
 	if (run->announces)
 		request_announce(run->request, NULL);
+	control_start(run->request->control);
 	workload_release(run->command);
 	follow(counting);
 	leave(counting);

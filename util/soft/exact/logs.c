@@ -25,6 +25,8 @@ static void read_window(struct counting *counting, const struct path_source *sou
 static void add_window(struct counting *counting, const struct counted_thread *thread,
 		       double branches)
 {
+	if (!counting->run->stacks)
+		return;
 	soft_run_announce_code(counting->run, &thread->tracee.process->map, monotonic_ns());
 	stacks_add(counting->run->stacks, &(struct stretch){ .pid = thread->pid,
 							     .tid = thread->tracee.tid,
@@ -70,6 +72,13 @@ static void read_log(struct counting *counting, struct counted_thread *thread,
 	struct workspace_counts *counts = counted_thread_counts(thread);
 
 	thread->log_read += log.nr;
+	if (!thread->is_enabled) {
+		if (log.nr)
+			thread->range_start = branch_log_target(source.cache, &log, log.nr - 1);
+		return;
+	}
+	if (counting->run->function && log.nr)
+		counting->run->function->was_entered = true;
 	if (thread->plan.flavour == COUNTING) {
 		block_counters_locate(&counts->blocks, &source);
 		pairs_count_singly(&counts->pairs, &source, log);
@@ -108,6 +117,7 @@ void logs_harvest(struct counting *counting, struct counted_thread *thread)
 	read_log(counting, thread, unread_log(thread));
 	if (thread->plan.flavour == COUNTING)
 		leave_counting(thread);
+	thread->function_sp = -tracee_slot(&thread->tracee)->plan.minus_function_sp;
 	if (tracee_slot(&thread->tracee)->asks &&
 	    burst_outcome(tracee_slot(&thread->tracee)) == LEAVE_BUDGET)
 		counting->absent_until = monotonic_ns() + ABSENCE_NS;
@@ -115,7 +125,8 @@ void logs_harvest(struct counting *counting, struct counted_thread *thread)
 
 bool logs_throughout(const struct counting *counting, const struct counted_thread *thread)
 {
-	return thread->must_log || counting->window_every < COUNTING_FROM_WINDOW_EVERY;
+	return thread->must_log || !thread->is_enabled || counting->run->function ||
+	       counting->window_every < COUNTING_FROM_WINDOW_EVERY;
 }
 
 bool logs_want_more_room(const struct counted_thread *thread)
@@ -156,6 +167,9 @@ bool logs_attend(struct counting *counting)
 	bool attends;
 
 	attends = MAX(running, 1) < counting->nr_cpus && now >= counting->absent_until;
+	/* For totals that repeat, the windows must not depend on when we happen to look. */
+	if (!counting->run->sink)
+		return attends && now < counting->stopped_at + NEXT_STOP_WITHIN_NS;
 	vec_for_each(entry, &counting->threads) {
 		struct counted_thread *thread = entry->thread;
 		/* Otherwise its full log is the time for a new plan. */

@@ -5,12 +5,21 @@
 
 #include "util/base/clock.h"
 #include "util/soft/trace/task-status.h"
+#include "util/soft/x86/syscalls.h"
 
 /* For each of the stops of an injection, which follow each other at once. */
 #define SPIN_NS (100 * NSEC_PER_USEC)
 
 static const struct workspace_kind counting_workspaces = {
 	.second = COUNTING,
+	.largest_stream = 32 * MIB,
+	.shortest_log = 1 << 14,
+	.longest_log = 1 << 19,
+};
+
+/* Outside the function a thread runs timing code, and inside it logs. */
+static const struct workspace_kind function_workspaces = {
+	.second = TIMING,
 	.largest_stream = 32 * MIB,
 	.shortest_log = 1 << 14,
 	.longest_log = 1 << 19,
@@ -44,7 +53,7 @@ static void join(struct counting *counting, struct counted_thread *thread, pid_t
 	if (!process) {
 		process = xcalloc(1, sizeof(*process));
 		process_init(&process->process, thread->pid, &counting->run->evidence->objects,
-			     &counting_workspaces);
+			     counting->run->function ? &function_workspaces : &counting_workspaces);
 	}
 	process->nr_threads++;
 	thread->tracee = (struct tracee){ .tid = tid,
@@ -70,6 +79,7 @@ static void part(struct counting *counting, struct counted_thread *thread)
 		workspace_counts_settle(&process->counts.v[i], process->process.workspaces.v[i],
 					counting->run->evidence);
 	vec_free(&process->counts);
+	vec_free(&process->entries);
 	process_free(&process->process);
 	free(process);
 }
@@ -109,6 +119,18 @@ struct counted_thread *counted_thread_add_command(struct counting *counting)
 	return add(counting, counting->run->command->pid, counting->run->command->pid, NULL);
 }
 
+/* A child goes on with the stack of the thread that has forked it. */
+static u64 function_sp_at_fork(const struct counting *counting, pid_t parent)
+{
+	vec_for_each(entry, &counting->threads) {
+		const struct counted_thread *thread = entry->thread;
+
+		if (thread->pid == parent && thread->is_in_syscall && call_may_fork(thread->call))
+			return thread->function_sp;
+	}
+	return 0;
+}
+
 struct counted_thread *counted_thread_adopt(struct counting *counting, pid_t tid)
 {
 	const struct counted_thread *parent;
@@ -124,7 +146,9 @@ struct counted_thread *counted_thread_adopt(struct counting *counting, pid_t tid
 	thread = add(counting, family.process, tid,
 		     shares_memory ? counted_process_of(parent) : NULL);
 	thread->is_newborn = true;
-	if (parent) {
+	if (parent && family.process == tid)
+		thread->function_sp = function_sp_at_fork(counting, parent->pid);
+	if (parent && counting->run->sink) {
 		memcpy(thread->comm, parent->comm, sizeof(thread->comm));
 		sink_fork(counting->run->sink, now_in(thread), parent->pid, parent->tracee.tid);
 	}
@@ -142,6 +166,7 @@ void counted_thread_exec(struct counting *counting, struct counted_thread *threa
 	part(counting, thread);
 	join(counting, thread, thread->pid, NULL);
 	thread->broken.nr = 0;
+	thread->function_sp = 0;
 	counted_thread_note_name(counting, thread, true);
 	if (task_was_denied_privileges(thread->pid))
 		notes_add(
@@ -152,7 +177,7 @@ void counted_thread_exec(struct counting *counting, struct counted_thread *threa
 
 void counted_thread_remove(struct counting *counting, struct counted_thread *thread, bool exited)
 {
-	if (exited)
+	if (exited && counting->run->sink)
 		sink_exit(counting->run->sink, now_in(thread), thread->pid, thread->pid);
 	part(counting, thread);
 	vec_free(&thread->broken);

@@ -20,11 +20,13 @@ struct counted_process {
 	struct process process;
 	VEC(struct workspace_counts) counts; /* by the workspace's number */
 	u32 nr_threads;
+	u64_vec entries; /* of the function, as of @entries_version of the spans */
+	u32 entries_version;
 };
 
 /* Where a signal broke off a range, which goes on if the handler returns. */
 struct broken_range {
-	u64 pc, start;
+	u64 pc, start, function_sp;
 };
 
 struct counted_thread {
@@ -42,6 +44,8 @@ struct counted_thread {
 	bool is_bursting; /* its slot holds a log that is not read yet */
 	struct burst_plan plan;
 	u64 range_start;
+	bool is_enabled; /* by the control, when its burst began */
+	u64 function_sp; /* at the entry of --function; 0 while it is outside */
 	u32 log_read; /* entries */
 	u64 log_read_at;
 	u64 must_log; /* taken branches, before it tries counting code again */

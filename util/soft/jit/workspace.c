@@ -32,6 +32,7 @@ struct shape shape_for(u32 log_capacity, u32 stream_size, enum flavour second)
 	shape.targets = place_part(&shape.size, (log_capacity + 1) * sizeof(u64), CACHE_LINE);
 	shape.sieves = place_part(&shape.size, NR_SIEVES * shape.sieve_size, CACHE_LINE);
 	shape.spans = place_part(&shape.size, MAX_SPANS * sizeof(struct readable_span), CACHE_LINE);
+	shape.entries = place_part(&shape.size, MAX_FUNCTION_ENTRIES * sizeof(u64), CACHE_LINE);
 	shape.index = place_part(&shape.size, 2 * shape.max_blocks * sizeof(u32), CACHE_LINE);
 	shape.blocks = place_part(&shape.size, shape.max_blocks * sizeof(struct cached_block),
 				  CACHE_LINE);
@@ -47,7 +48,6 @@ static void publish(struct workspace *workspace)
 {
 	struct code_cache *cache = &workspace->cache;
 
-	cache->seed = (u32)monotonic_ns();
 	cache->slot->cache = *cache;
 	cache->slot->cache.slot = (struct slot *)(uintptr_t)cache->slot_address;
 }
@@ -112,4 +112,19 @@ void workspace_show(struct workspace *workspace, const struct code_map *map)
 	workspace->spans_version = map->spans_version;
 	memcpy(cache_part(cache, cache->shape.spans), map->spans.v, nr * sizeof(*map->spans.v));
 	cache->slot->nr_spans = nr;
+}
+
+void workspace_show_entries(struct workspace *workspace, const u64_vec *entries)
+{
+	struct code_cache *cache = &workspace->cache;
+	u32 nr = MIN(entries->nr, MAX_FUNCTION_ENTRIES);
+
+	if (nr)
+		memcpy(cache_part(cache, cache->shape.entries), entries->v, nr * sizeof(u64));
+	cache->slot->nr_entries = nr;
+}
+
+void workspace_seed(struct workspace *workspace, u32 seed)
+{
+	workspace->cache.seed = workspace->cache.slot->cache.seed = seed;
 }

@@ -46,5 +46,9 @@ bool workspace_is_spent(const struct workspace *workspace, const struct code_map
 void workspace_flush(struct workspace *workspace, const struct code_map *map);
 /* Tells its agent what there is to read. */
 void workspace_show(struct workspace *workspace, const struct code_map *map);
+/* Tells it where the function of burst_plan.has_function starts. */
+void workspace_show_entries(struct workspace *workspace, const u64_vec *entries);
+/* While it is empty: decides when the triggers of counting code will fire. */
+void workspace_seed(struct workspace *workspace, u32 seed);
 
 #endif

@@ -13,16 +13,15 @@
 
 static const struct {
 	const char *name; /* for those that only a PMU would define */
-	u32 type, config;
-	enum soft_counter counter;
+	struct soft_event event;
 } known_events[] = {
-	{ NULL, PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, SOFT_BRANCHES },
-	{ NULL, PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES, SOFT_MISSES },
-	{ NULL, PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, SOFT_INSTRUCTIONS },
-	{ NULL, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, SOFT_CYCLES },
-	{ TAKEN_BRANCHES, PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, SOFT_BRANCHES },
-	{ "mem-loads", PERF_TYPE_HW_CACHE, L1D_ACCESS(0), SOFT_LOADS },
-	{ "mem-stores", PERF_TYPE_HW_CACHE, L1D_ACCESS(1), SOFT_STORES },
+	{ NULL, { PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, SOFT_BRANCHES } },
+	{ NULL, { PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES, SOFT_MISSES } },
+	{ NULL, { PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, SOFT_INSTRUCTIONS } },
+	{ NULL, { PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, SOFT_CYCLES } },
+	{ TAKEN_BRANCHES, { PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, SOFT_BRANCHES } },
+	{ "mem-loads", { PERF_TYPE_HW_CACHE, L1D_ACCESS(0), SOFT_LOADS } },
+	{ "mem-stores", { PERF_TYPE_HW_CACHE, L1D_ACCESS(1), SOFT_STORES } },
 };
 
 static const struct {
@@ -73,28 +72,36 @@ static int plan_filter(struct soft_events *events, u64 filter, struct error *err
 	return 0;
 }
 
-static int identify(struct soft_events *events, size_t index, const struct event_spec *spec,
-		    struct error *err)
+bool soft_event_of(const struct event_spec *spec, struct soft_event *event)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(known_events); i++) {
 		const char *name = known_events[i].name;
 
-		if (spec->kind == EVENT_GENERIC ? spec->type != known_events[i].type ||
-							  spec->config != known_events[i].config :
-						  !name || strcmp(name, spec->base) != 0)
-			continue;
-		events->counters[index] = known_events[i].counter;
-		events->attrs[index].type = known_events[i].type;
-		events->attrs[index].config = known_events[i].config;
-		snprintf(events->names[index], sizeof(events->names[index]), "%.100s%s", spec->name,
-			 known_events[i].counter == SOFT_MISSES ? FACTS_MODEL_SUFFIX :
-								  FACTS_SOFT_SUFFIX);
-		return 0;
+		*event = known_events[i].event;
+		if (spec->kind == EVENT_GENERIC ?
+			    spec->type == event->type && spec->config == event->config :
+			    name && !strcmp(name, spec->base))
+			return true;
 	}
-	return error_set(
-		err,
-		"the software engine cannot count %s; it has branch-instructions, branch-misses (a model), instructions, mem-loads, mem-stores and cycles",
-		spec->name);
+	return false;
+}
+
+static int identify(struct soft_events *events, size_t index, const struct event_spec *spec,
+		    struct error *err)
+{
+	struct soft_event event;
+
+	if (!soft_event_of(spec, &event))
+		return error_set(
+			err,
+			"the software engine cannot count %s; it has branch-instructions, branch-misses (a model), instructions, mem-loads, mem-stores and cycles",
+			spec->name);
+	events->counters[index] = event.counter;
+	events->attrs[index].type = event.type;
+	events->attrs[index].config = event.config;
+	snprintf(events->names[index], sizeof(events->names[index]), "%.100s%s", spec->name,
+		 event.counter == SOFT_MISSES ? FACTS_MODEL_SUFFIX : FACTS_SOFT_SUFFIX);
+	return 0;
 }
 
 static void fill_attr(struct soft_events *events, size_t index,

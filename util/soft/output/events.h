@@ -10,6 +10,14 @@
 #define STACK_DEPTH 32
 #define SOFT_MAX_EVENTS 8
 
+struct soft_event {
+	u32 type, config; /* of the generic event that it stands for */
+	enum soft_counter counter;
+};
+
+/* False if the software engine cannot count it. */
+bool soft_event_of(const struct event_spec *spec, struct soft_event *event);
+
 /* What the request's events and filter mean without a PMU. The first event leads the rest. */
 struct soft_events {
 	size_t nr;

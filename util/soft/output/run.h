@@ -8,6 +8,7 @@
 #include "util/soft/jit/process.h"
 #include "util/soft/output/stacks.h"
 #include "util/soft/trace/core-clock.h"
+#include "util/soft/trace/function-finder.h"
 
 struct soft_run {
 	const struct record_request *request;
@@ -17,6 +18,7 @@ struct soft_run {
 	struct sink *sink; /* NULL if the run leaves no records */
 	struct stacks *stacks;
 	struct workload *command; /* NULL if there is none */
+	struct function_finder *function; /* NULL without --function */
 	bool announces; /* the engine, once nothing can fail before the command runs */
 
 	struct core_clock clock;
@@ -25,7 +27,8 @@ struct soft_run {
 	struct predictor *predictor;
 	u64 flushed_at, round_ended_at;
 
-	bool command_is_32_bit;
+	double unended[NR_SOFT_COUNTERS]; /* counted without a sink: what no taken branch ended */
+	bool command_is_32_bit, was_enabled;
 	u64 skips[NR_SKIPS];
 };
 

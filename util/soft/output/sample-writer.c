@@ -116,8 +116,11 @@ static void complete_and_write(struct sample_writer *samples, struct sample *sam
 
 	memset(entries->counters, 0, sizeof(entries->counters));
 	for (size_t i = 0; i < events->nr; i++) {
-		u64 count = random_round(&samples->random,
-					 (double)fill_counter(events, i, entries) * weight);
+		u64 count, due;
+
+		samples->sums[i] += (double)fill_counter(events, i, entries) * weight;
+		due = (u64)(samples->sums[i] * (samples->scales[i] ?: 1) + 0.5);
+		count = due - MIN(due, samples->totals[i]);
 
 		/* The leader must move, or readers take the sample for idle. */
 		if (!i)
@@ -130,7 +133,8 @@ static void complete_and_write(struct sample_writer *samples, struct sample *sam
 	sample->counters = events->counter_width ? entries->counters : NULL;
 	sample->nr_reads = events->nr;
 	sample->reads = reads;
-	writer_sample(writer, sample);
+	if (writer)
+		writer_sample(writer, sample);
 	sample->reads = NULL;
 }
 

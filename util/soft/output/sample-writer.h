@@ -14,11 +14,13 @@ struct sample_writer {
 	struct random random;
 	bool knows_cycles;
 	double owed; /* the fraction of a sample that the stacks so far have left over */
+	double sums[SOFT_MAX_EVENTS]; /* of each event, by the stacks and their weights */
+	double scales[SOFT_MAX_EVENTS]; /* from those to the totals that are written; 0 for 1 */
 	u64 totals[SOFT_MAX_EVENTS];
 	VEC(struct ready_step) steps;
 };
 
-/* Each entry is to stand for @weight branches. */
+/* Each entry is to stand for @weight branches. Without a @writer it only sums. */
 void sample_writer_write(struct sample_writer *samples, const struct pending_stacks *pending,
 			 double weight, struct writer *writer);
 void sample_writer_free(struct sample_writer *samples);

@@ -261,6 +261,23 @@ void stacks_balance(struct stacks *stacks, double cpu_ns)
 	stacks->leader_events *= stacks->balance.scale;
 }
 
+/* A rehearsal of the last pass finds what makes the periods add up to the true counts. */
+static void scale_to_truth(struct last_pass *pass, const struct evidence *evidence)
+{
+	struct sample_writer rehearsal = pass->samples;
+	const struct soft_events *events = rehearsal.events;
+
+	while (pending_load(pass->pending, pass->spool))
+		sample_writer_write(&rehearsal, pass->pending, pass->weight, NULL);
+	fseek(pass->spool, 0, SEEK_SET);
+	for (size_t i = 0; i < events->nr; i++) {
+		if (rehearsal.sums[i] > 0)
+			pass->samples.scales[i] = evidence_total(evidence, events->counters[i]) /
+						  rehearsal.sums[i];
+	}
+	sample_writer_free(&rehearsal);
+}
+
 int stacks_finish(struct stacks *stacks, struct error *err)
 {
 	struct last_pass pass = { .samples = samples_for(stacks, true),
@@ -274,8 +291,10 @@ int stacks_finish(struct stacks *stacks, struct error *err)
 	pass.spool = spool_read_back(&stacks->spool, err);
 	if (!pass.spool)
 		return -1;
-	pass.has_pending = pending_load(pass.pending, pass.spool);
 	pass.weight = entry_weight(stacks);
+	if (stacks->evidence->facts.exact)
+		scale_to_truth(&pass, stacks->evidence);
+	pass.has_pending = pending_load(pass.pending, pass.spool);
 	ret = writer_rewrite(sink_writer(stacks->sink), replace_early_samples, &pass, err);
 	sample_writer_free(&pass.samples);
 	fclose(pass.spool);

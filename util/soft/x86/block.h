@@ -45,12 +45,18 @@ static inline u64 block_range_start(const struct cached_block *block)
 	return block->pc - block->before;
 }
 
+/* In counting code. */
+static inline bool block_logs_target(const struct cached_block *block)
+{
+	return block_is_indirect(block) && !(block->flags & BLOCK_UNLOGGED);
+}
+
 /* In counting code. The log tells of an indirect branch, but not the block before it. */
 static inline bool block_is_counted(const struct cached_block *block)
 {
 	if (block->flavour != COUNTING || block->kind == X86_PLAIN || block_only_leaves(block))
 		return false;
-	return !block_is_indirect(block) || block_calls(block) || block->previous ||
+	return !block_logs_target(block) || block_calls(block) || block->previous ||
 	       (block->flags & BLOCK_HAS_POINT);
 }
 

@@ -55,6 +55,17 @@ static inline s64 *cache_counter(const struct code_cache *cache, u32 number)
 	       (number & (cache->shape.max_blocks - 1));
 }
 
+static inline bool cache_is_function_entry(const struct code_cache *cache, u64 pc)
+{
+	const u64 *entries = cache_part(cache, cache->shape.entries);
+
+	for (u32 i = 0; i < MIN(cache->slot->nr_entries, MAX_FUNCTION_ENTRIES); i++) {
+		if (entries[i] == pc)
+			return true;
+	}
+	return false;
+}
+
 /* A trigger begins anywhere in its period, so that every execution has the same chance. */
 static inline s64 cache_first_count(const struct code_cache *cache, u32 number)
 {

@@ -9,7 +9,8 @@
  * A workspace is a shared memory segment that one thread has to itself during a burst. The program
  * maps all of it to write, and the parts from the agent on to run:
  *
- *   stack, slot, log, its targets, sieves, spans, index, blocks, counters, agent, routines, streams
+ *   stack, slot, log, its targets, sieves, spans, entries, index, blocks, counters, agent,
+ *   routines, streams
  *
  * The agent is our code in the program.
  */
@@ -56,6 +57,7 @@ enum exit {
 #define BLOCK_JUMPS_ON 0x02 /* the block after it in the streams is not its successor */
 #define BLOCK_HAS_POINT 0x04
 #define BLOCK_RELAY 0x08 /* it has no instructions, only a landing */
+#define BLOCK_UNLOGGED 0x20 /* in counting code, it counts even an indirect branch */
 #define BLOCK_JOINS_CALL                                                         \
 	0x10 /* in counting code, it leaves its call to an older block at its pc \
 	      */
@@ -108,6 +110,7 @@ struct readable_span {
 };
 
 #define MAX_SPANS 4096
+#define MAX_FUNCTION_ENTRIES 4096
 
 /* Where the parts of a workspace are, from its slot. */
 struct shape {
@@ -115,7 +118,7 @@ struct shape {
 	u32 sieve_size; /* of each flavour's; see translate.c */
 	u32 targets; /* a u64 for each log entry, written by indirect branches only */
 	u32 counters; /* in counting code, an s64 for each block, which counts down */
-	u32 sieves, spans, index, blocks, agent, code;
+	u32 sieves, spans, entries, index, blocks, agent, code;
 	u32 size; /* of all, from the start of the stack */
 	enum flavour second; /* beside COUNTING, a log is read while it is written */
 };
@@ -161,6 +164,9 @@ enum leave_reason {
 
 #define LOG_INDIRECT 0x80000000u /* on a logged block number: its target is logged too */
 
+/* With LOG_INDIRECT, in place of a block's number: no branch, but the start of a region. */
+#define LOG_GAP 0x40000000u
+
 /* Counts are spread over several words, as one would make each count wait for the last. */
 #define NR_SHARDS 16
 
@@ -176,11 +182,18 @@ struct burst_plan {
 	u32 most_translations[NR_PHASES]; /* with more, nothing further is counted */
 	u32 patience; /* in TSC ticks, for a full log to be read */
 	bool reads_clock; /* as it leaves; see core-clock.h */
+	bool ignores_targets; /* of indirect branches, in counting code, which then has no log */
 	bool is_racy; /* another thread may change any code meanwhile */
 	enum ringing ringing;
 	/* The dummy call would put this mask back, so it does if the recorder has been killed. */
 	bool defers_signals;
 	u64 signal_mask;
+	/*
+	 * It logs only inside a function, whose entries the workspace lists, and is in timing code
+	 * elsewhere. The function is left when the stack pointer rises above where it was entered.
+	 */
+	bool has_function;
+	u64 minus_function_sp; /* 0 outside. The agent keeps it, and @flavour, up to date */
 };
 
 /* The bytes that a call has moved before it was cut short. */
@@ -217,7 +230,7 @@ struct slot {
 	/* From here on, it lasts from one burst to the next. */
 	u64 agent; /* its address */
 	u64 cookie; /* by which the recorder knows that the program still has it */
-	u32 nr_spans;
+	u32 nr_spans, nr_entries;
 	struct code_cache cache;
 	struct cache_state state;
 };

@@ -71,3 +71,19 @@ bool range_describe(struct evidence *evidence, code_reader read_code, const void
 	evidence->not_taken.nr = edge->first_not_taken;
 	return false;
 }
+
+void range_add_part(struct x86_forms *forms, const u8 *code, size_t size,
+		    double counts[NR_SOFT_COUNTERS])
+{
+	struct x86_insn insn;
+
+	for (size_t at = 0; at < size && x86_scan(&insn, code + at, size - at, at);
+	     at += insn.size) {
+		struct x86_access access = x86_access(forms, &insn);
+
+		counts[SOFT_INSTRUCTIONS]++;
+		counts[SOFT_BRANCHES] += insn.kind == X86_JCC || insn.kind == X86_LOOP;
+		counts[SOFT_LOADS] += access.loads;
+		counts[SOFT_STORES] += access.stores;
+	}
+}

@@ -14,5 +14,8 @@ typedef size_t (*code_reader)(const void *context, u64 pc, u8 *bytes);
  */
 bool range_describe(struct evidence *evidence, code_reader read_code, const void *context,
 		    u64 start, u64 end, struct range_edge *edge);
+/* Adds what @size bytes that ran straight through hold. X86_SCAN_REACH more must be readable. */
+void range_add_part(struct x86_forms *forms, const u8 *code, size_t size,
+		    double counts[NR_SOFT_COUNTERS]);
 
 #endif

@@ -35,6 +35,9 @@ enum {
 	CALL_RECVFROM = 45,
 	CALL_SENDMSG = 46,
 	CALL_RECVMSG = 47,
+	CALL_CLONE = 56,
+	CALL_FORK = 57,
+	CALL_VFORK = 58,
 	CALL_WAIT4 = 61,
 	CALL_RT_SIGTIMEDWAIT = 128,
 	CALL_RT_SIGSUSPEND = 130,
@@ -63,6 +66,7 @@ enum {
 	CALL_PKEY_MPROTECT = 329,
 	CALL_IO_PGETEVENTS = 333,
 	CALL_IO_URING_ENTER = 426,
+	CALL_CLONE3 = 435,
 	CALL_EPOLL_PWAIT2 = 441,
 };
 
@@ -111,6 +115,11 @@ static inline bool call_is_unsettled(const struct registers *registers)
 {
 	return call_will_restart(registers) ||
 	       (registers->syscall >= 0 && call_result(registers) == -EINTR);
+}
+
+static inline bool call_may_fork(s64 call)
+{
+	return call == CALL_CLONE || call == CALL_FORK || call == CALL_VFORK || call == CALL_CLONE3;
 }
 
 static inline bool call_failed(u64 result)

@@ -163,7 +163,7 @@ static void emit_body(struct job *job, u32 copy)
 static bool logs(const struct cached_block *block)
 {
 	return block->flavour == LOGGING ||
-	       (block->flavour == COUNTING && block_is_indirect(block));
+	       (block->flavour == COUNTING && block_logs_target(block));
 }
 
 static void emit_prefetch(struct code_emitter *e, int scale, u32 offset)
@@ -324,6 +324,34 @@ static void emit_jump_by_sieve(struct job *job)
 	emit_sift(job, OP_GROUP, 4, 4);
 }
 
+static bool may_leave_function(const struct job *job)
+{
+	return job->block->flavour == LOGGING && job->cache->slot->plan.has_function;
+}
+
+/*
+ * Puts the bucket for rdx in rcx; or the way to the agent, if the branch leaves the function. It
+ * does so if rsp is @least bytes or more above where that was entered.
+ */
+static void emit_sift_within_function(struct job *job, u8 least)
+{
+	struct code_emitter *e = job->e;
+	u32 leaves, stays;
+
+	emit_slot(e, OP_LOAD, 8, RCX, SLOT(plan.minus_function_sp));
+	EMIT(e, 0x48, 0x8d, 0x4c, 0x0c, (u8)-least); /* lea -least(%rsp,%rcx),%rcx */
+	EMIT(e, 0x48, 0x0f, 0xc9); /* bswap %rcx, for its sign without the flags */
+	EMIT(e, 0x0f, 0xb6, 0xc9); /* movzbl %cl,%ecx */
+	EMIT(e, OPCODE_JRCXZ, 0);
+	leaves = e->here;
+	emit_sift(job, OP_LOAD, 8, RCX);
+	EMIT(e, 0xeb, 0); /* jmp */
+	stays = e->here;
+	emit_land_short(e, leaves);
+	emit_slot(e, OP_LOAD, 8, RCX, SLOT(cache.code_address));
+	emit_land_short(e, stays);
+}
+
 /* Puts it at the front of its chain. */
 static void emit_landing(struct job *job, u64 pc)
 {
@@ -355,7 +383,12 @@ static void emit_indirect_jump(struct job *job)
 
 	emit_load_target(job);
 	full = emit_log(job);
-	emit_jump_by_sieve(job);
+	if (may_leave_function(job)) {
+		emit_sift_within_function(job, 1); /* as longjmp() and exceptions do */
+		EMIT(job->e, 0xff, 0xe1); /* jmp *%rcx */
+	} else {
+		emit_jump_by_sieve(job);
+	}
 	emit_log_overflow(job, full);
 }
 
@@ -367,7 +400,10 @@ static void emit_ret(struct job *job)
 
 	emit_load_target(job);
 	full = emit_log(job);
-	emit_sift(job, OP_LOAD, 8, RCX);
+	if (may_leave_function(job))
+		emit_sift_within_function(job, 0);
+	else
+		emit_sift(job, OP_LOAD, 8, RCX);
 	e->place.our_fault = true;
 	EMIT(e, 0x48, 0x89, 0x0c, 0x24); /* mov %rcx,(%rsp) */
 	e->place.pc_source = PC_IN_RDX;

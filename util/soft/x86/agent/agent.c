@@ -49,13 +49,18 @@ static bool has_translated_too_much(const struct slot *slot)
 	return slot->translations[slot->phase] > slot->plan.most_translations[slot->phase];
 }
 
+static void fill_shards(struct slot *slot, s32 counts)
+{
+	for (int i = 0; i < NR_SHARDS; i++)
+		slot->shards[i] = counts;
+}
+
 static bool start_next_phase(struct slot *slot)
 {
 	if (slot->phase == PHASE_TIME || !slot->plan.budgets[PHASE_TIME] ||
 	    has_translated_too_much(slot))
 		return false;
-	for (int i = 0; i < NR_SHARDS; i++)
-		slot->shards[i] = (s32)slot->plan.budgets[slot->phase + 1];
+	fill_shards(slot, (s32)slot->plan.budgets[slot->phase + 1]);
 	BARRIER();
 	slot->phase++;
 	return true;
@@ -68,6 +73,10 @@ static enum leave_reason reason_to_leave(struct slot *slot, u32 site)
 		return log_is_renewed(slot) || start_next_phase(slot) ? LEAVE_NOT_YET :
 									LEAVE_BUDGET;
 	case EXIT_POINT:
+		if (slot->plan.has_function) {
+			fill_shards(slot, INT32_MAX);
+			return LEAVE_NOT_YET;
+		}
 		return start_next_phase(slot) ? LEAVE_NOT_YET : LEAVE_BUDGET;
 	case EXIT_UNMOVABLE:
 		return cache_block(&slot->cache, site >> EXIT_BITS)->kind == X86_SYSCALL ?
@@ -80,11 +89,44 @@ static enum leave_reason reason_to_leave(struct slot *slot, u32 site)
 	}
 }
 
+static bool log_gap(struct slot *slot)
+{
+	if (!slot->left && !log_is_renewed(slot))
+		return false;
+	((u64 *)cache_part(&slot->cache, slot->cache.shape.targets))[slot->left] = slot->pc;
+	((u32 *)cache_part(&slot->cache, SLOT_LOG_START))[slot->left] = LOG_INDIRECT | LOG_GAP;
+	__atomic_store_n(&slot->left, slot->left - 1, __ATOMIC_RELEASE);
+	return true;
+}
+
+/* No link may cross its border, so a crossing forgets the @site. False if the log is full. */
+static bool follow_function(struct slot *slot, u32 *site)
+{
+	struct burst_plan *plan = &slot->plan;
+	u64 sp = slot->saved[RSP];
+
+	if (plan->minus_function_sp && sp > -plan->minus_function_sp) {
+		plan->minus_function_sp = 0;
+		*site = EXIT_AT_PC;
+	}
+	if (!plan->minus_function_sp && cache_is_function_entry(&slot->cache, slot->pc)) {
+		if (!log_gap(slot))
+			return false;
+		BARRIER();
+		plan->minus_function_sp = -sp;
+		*site = EXIT_AT_PC;
+	}
+	plan->flavour = plan->minus_function_sp ? LOGGING : TIMING;
+	return true;
+}
+
 static enum leave_reason go_on(struct slot *slot, u32 site)
 {
 	enum leave_reason reason;
 	u32 entry = 0;
 
+	if (slot->plan.has_function && !follow_function(slot, &site))
+		return LEAVE_BUDGET;
 	slot->state.is_changing = true;
 	BARRIER();
 	reason = extend_cache(&slot->cache, site,

@@ -57,6 +57,7 @@ static struct cached_block *open_block(const struct run *run, u64 pc, u8 flags)
 	if (run->flavour == COUNTING) {
 		block->before = pc - run->range.start;
 		block->previous = run->range.counted;
+		block->flags |= run->cache->slot->plan.ignores_targets ? BLOCK_UNLOGGED : 0;
 	}
 	for (int stream = 0; stream < NR_STREAMS; stream++) {
 		block->at[stream] = stream_start(run->cache, stream) + state->used[stream];
@@ -193,7 +194,7 @@ static bool add_block(struct run *run, u64 *pc, bool is_replacement)
 		successor = cache_find_entry(cache, *pc, run->flavour, run->range);
 	run->branches_left -= block->kind == X86_JCC;
 	goes_on = has_successor && !successor && run->branches_left && *pc < run->span->end &&
-		  has_room(cache);
+		  has_room(cache) && !cache_is_function_entry(cache, *pc);
 	block->flags |= has_successor && !goes_on ? BLOCK_JUMPS_ON : 0;
 	close_block(cache, block, insns, nr);
 	if (is_indexed)
