@@ -284,7 +284,6 @@ int cmd_record(int argc, char **argv, struct error *err)
 	request->argv = argc ? argv : NULL;
 	request->extra_sample_type = extra_sample_type(&record);
 	check_options(&record);
-	request->delay_ms = record.control.switches_ms.nr ? record.control.switches_ms.v[0] : 0;
 	if (record.check)
 		status = record_check(request, err);
 	else

@@ -50,6 +50,7 @@ static void parse_options(struct stat_command *stat, int *argc, char **argv)
 		OPT_STRING('i', "input", &stat->input, "file", "run nothing, and sum up this recording"),
 		OPT_BOOL('f', "force", &stat->force, "read a recording that another user owns"),
 		OPT_HEADING("When to count"),
+		OPT_STRING(0, "function", &target->function, "name", "only inside this function and what it calls"),
 		REGION_OPTIONS(target),
 		OPT_UINT('r', "repeat", &request->repeat, "n", "give the mean of n runs and its error; 0 is until Ctrl-C"),
 		OPT_STRING(0, "pre", &request->before, "command", "run this before each run"),

@@ -102,8 +102,7 @@ A figure that the kernel has not measured on the plain program has a mark:
 
 *--function* _name_
 	Count only inside this function and what it calls. It implies
-	*--engine soft*. See REGIONS in *brperf-record*(1). The default events are the
-	translated ones; with *--cycles* a native run gives the time in the function.
+	*--engine soft*. The events are the translated ones.
 
 *-D*, *--delay* _ms_
 	Start counting after this many milliseconds. *-1* waits for *--control*, and

@@ -90,10 +90,6 @@ static int software_can(struct record_request *request, struct error *err)
 				 "the software engine cannot see into the kernel (--all-kernel)");
 	if (request->extra_sample_type & ~PERF_SAMPLE_PERIOD)
 		return error_set(err, "the software engine has no -d, -W or --sample-cpu");
-	if (request_may_switch(request) &&
-	    (request->control->channel || request->control->switches_ms.nr != 1))
-		return error_set(err,
-				 "the software engine takes only a plain delay, and no --control");
 	return soft_check(request, err);
 }
 

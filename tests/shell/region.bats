@@ -70,3 +70,19 @@ phases_seen() {
 	assert_contains "$(phases_seen --time "$span")" inside
 	assert_equal "$(phases_seen --time ",${span%,*}")" before
 }
+
+@test "--control: the software engine records only between enable and disable" {
+	mkfifo ctl ack
+	"${RECORD[@]}" "${STRESS[@]}" "${CONTROL[@]}" phases 100 ctl ack
+	assert_equal "$(phases_seen)" inside
+	assert_equal "$(brperf report --stdio -s sym | grep -owE 'before|inside|after' | xargs)" inside
+	"${RECORD[@]}" --exact "${CONTROL[@]}" phases 30 ctl ack
+	assert_equal "$(blocks basic "SELECT symbol, max(count + 0), count_source FROM blocks
+		WHERE symbol IN ('before', 'inside', 'after') GROUP BY symbol")" 'inside 30000000 exact'
+}
+
+@test "--control: stop ends a software recording" {
+	mkfifo ctl ack
+	"${RECORD[@]}" --control fifo:ctl sh -c 'phases 20; echo stop >ctl; exec sleep 1000'
+	brperf evlist
+}

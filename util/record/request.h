@@ -30,7 +30,6 @@ struct record_request {
 	u64 freq; /* samples a second; 0 if there is a @period */
 	u64 period;
 	bool user_freq, user_period; /* -F, -c were given */
-	unsigned int delay_ms; /* -D */
 	struct control *control; /* -D, --control; may be NULL */
 	const char *function; /* --function; may be NULL */
 	bool has_clock; /* -k */

@@ -39,10 +39,11 @@ int soft_check(const struct record_request *request, struct error *err)
 		return error_set(
 			err,
 			"-a and -C are beyond the software engine, which follows processes: give a command, -p or -t");
-	if (request->exact &&
-	    (request_attaches(request) || request->delay_ms || request->no_inherit))
+	if (request->exact && (request_attaches(request) || request->no_inherit ||
+			       (request->control && request->control->switches_ms.nr)))
 		return error_set(
-			err, "--exact runs a whole command twice, so it takes no -p, -t, -i or -D");
+			err,
+			"--exact runs a whole command twice, so it takes no -p, -t or -i, and of -D only -1");
 	return soft_events_plan(&events, request, err);
 }
 
@@ -90,6 +91,7 @@ static int run_command(struct recording *recording, struct soft_run *run, enum r
 {
 	const struct record_request *request = recording->request;
 	struct workload command;
+	bool was_dismissed;
 	int ret;
 
 	if (workload_prepare(&command, request->argv, stdio, run->signals, err) < 0)
@@ -100,11 +102,13 @@ static int run_command(struct recording *recording, struct soft_run *run, enum r
 	ret = follow(run, kind, &recording->result->exec_status, err);
 	run->command = NULL;
 	/* With -p it only sets the duration. Any other goes on, even if we cannot record it. */
-	if (request_attaches(request) && command.released && !command.ended)
+	was_dismissed = command.released && !command.ended &&
+			(request_attaches(request) || run->control->wants_stop);
+	if (was_dismissed)
 		kill(command.pid, SIGTERM);
 	if (command.released)
 		workload_await(&command, run->signals);
-	outcome->wait_status = command.wait_status;
+	outcome->wait_status = run->control->wants_stop && was_dismissed ? 0 : command.wait_status;
 	workload_close(&command);
 	effort_end(command.effort);
 	if (!ret && run->command_is_32_bit)

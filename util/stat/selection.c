@@ -96,6 +96,9 @@ static bool give_to_soft_engine(struct selection *selection, const struct event_
 	struct selected_event event = { .spec = spec, .by = BY_TIMER };
 	const struct count like = { .type = spec->type, .config = spec->config };
 
+	/* A recording takes that for a way to sample, and counts all branches under it. */
+	if (!strcmp(spec->base, TAKEN_BRANCHES))
+		return false;
 	if ((modifiers->kernel || modifiers->hypervisor) && !modifiers->user)
 		return false;
 	if (selection->counters.plan.request->function && count_is_clock(&like))
@@ -165,7 +168,7 @@ int selection_make(struct selection *selection, struct stat_request *request, st
 	if (share_out(selection, &target->events, translates, err) < 0)
 		return -1;
 	vec_for_each(event, &selection->events) {
-		if (target->function && (event->by == BY_KERNEL || event->by >= BY_ELAPSED))
+		if (target->function && (event->by == BY_KERNEL || event->by >= BY_TIMER))
 			return error_set(
 				err,
 				"'%s' cannot be limited to a function; leave it out, or mark the region with --control",

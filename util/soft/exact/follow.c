@@ -200,9 +200,12 @@ static bool handle_next_stop(struct counting *counting)
 	return true;
 }
 
-static void await_news(struct soft_run *run, u64 ns)
+static void await_news(struct counting *counting, u64 ns)
 {
-	if (signals_await(run->signals, ns))
+	struct soft_run *run = counting->run;
+
+	region_obey(counting);
+	if (soft_run_await(run, ns))
 		signals_read(run->signals, run->command->ended ? 0 : run->command->pid);
 }
 
@@ -212,27 +215,26 @@ static void follow(struct counting *counting)
 	struct soft_run *run = counting->run;
 	u64 next_retry = 0;
 
-	while (!run->command->ended && !run->command_is_32_bit &&
-	       !run->request->control->wants_stop && !(run->sink && sink_failed(run->sink))) {
+	while (!run->command->ended && !run->command_is_32_bit && !run->control->wants_stop &&
+	       !(run->sink && sink_failed(run->sink))) {
 		bool attends = logs_attend(counting);
 		u64 now = monotonic_ns();
 
 		if (now >= next_retry + (attends ? LONGEST_DELAY_NS : 0)) {
 			next_retry = now + RETRY_EVERY_NS;
-			region_obey(counting);
 			vec_for_each(entry, &counting->threads) {
 				counting_retry(counting, entry->thread);
 				handle_further_stops(counting, entry->thread);
 			}
 			soft_run_flush(run);
-			await_news(run, 0);
+			await_news(counting, 0);
 		}
 		if (handle_next_stop(counting))
 			continue;
 		if (attends)
 			sched_yield(); /* in case the thread has been put on our CPU */
 		else
-			await_news(run, next_retry - MIN(now, next_retry));
+			await_news(counting, next_retry - MIN(now, next_retry));
 	}
 }
 
@@ -292,7 +294,7 @@ static void leave(struct counting *counting)
 			continue;
 		if (all_settled(counting))
 			break;
-		await_news(counting->run, LEAVING_POLL_NS);
+		await_news(counting, LEAVING_POLL_NS);
 	}
 	vec_for_each(entry, &counting->threads) {
 		if (entry->thread->is_parked && !entry->thread->tracee.is_finishing)
@@ -324,7 +326,7 @@ static void *trace(void *context)
 	counted_thread_add_command(counting);
 	if (run->announces)
 		request_announce(run->request, NULL);
-	control_start(run->request->control);
+	control_start(run->control);
 	workload_release(run->command);
 	follow(counting);
 	leave(counting);

@@ -8,7 +8,7 @@
 
 void region_obey(struct counting *counting)
 {
-	struct control *control = counting->run->request->control;
+	struct control *control = counting->run->control;
 
 	while (control_next(control)) {
 		vec_for_each(entry, &counting->threads) {
@@ -38,7 +38,7 @@ static void show_entries(struct function_finder *function, struct counted_thread
 void region_prepare(struct counting *counting, struct counted_thread *thread, u64 pc)
 {
 	struct soft_run *run = counting->run;
-	bool is_enabled = run->request->control->is_enabled;
+	bool is_enabled = run->control->is_enabled;
 
 	if (thread->is_enabled != is_enabled) {
 		region_cut_range(counting, thread, pc);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/output/run.h"
 
+#include <poll.h>
+
 #include "util/base/clock.h"
 
 #define FLUSH_EVERY_NS (50 * NSEC_PER_MSEC)
@@ -10,6 +12,7 @@
 void soft_run_begin(struct soft_run *run)
 {
 	run->random = (struct random){ monotonic_ns() };
+	run->control = run->request->control ?: &run->always;
 	run->predictor = predictor_new();
 	core_clock_start(&run->clock);
 }
@@ -18,6 +21,15 @@ void soft_run_end(struct soft_run *run)
 {
 	path_free(&run->path);
 	predictor_free(run->predictor);
+}
+
+bool soft_run_await(const struct soft_run *run, u64 ns)
+{
+	struct timespec timeout = timespec_of(control_wait_ns(run->control, ns));
+	struct pollfd fds[] = { { .fd = run->signals->fd, .events = POLLIN },
+				{ .fd = control_fd(run->control), .events = POLLIN } };
+
+	return ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL) > 0 && fds[0].revents;
 }
 
 void soft_run_announce_code(struct soft_run *run, struct code_map *map, u64 time)

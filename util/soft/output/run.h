@@ -21,6 +21,7 @@ struct soft_run {
 	struct function_finder *function; /* NULL without --function */
 	bool announces; /* the engine, once nothing can fail before the command runs */
 
+	struct control *control, always; /* the request's, or else @always */
 	struct core_clock clock;
 	struct random random;
 	struct path path;
@@ -40,6 +41,9 @@ static inline bool soft_run_is_command(const struct soft_run *run, pid_t tid)
 {
 	return run->command && run->command->pid == tid;
 }
+
+/* Sleeps for at most @ns, until a signal or the control has news. Tells whether a signal has. */
+bool soft_run_await(const struct soft_run *run, u64 ns);
 
 /* Writes the mappings that the recording lacks, as of @time. */
 void soft_run_announce_code(struct soft_run *run, struct code_map *map, u64 time);

@@ -21,13 +21,6 @@
 #define LARGEST_STREAM (8 * MIB)
 #define SHORTEST_LOG 4096 /* the log also holds the iovec of a writev that is being finished */
 
-static bool is_delayed(const struct sampler *sampler)
-{
-	const struct soft_run *run = sampler->run;
-
-	return monotonic_ns() - run->clock.first_ns < run->request->delay_ms * NSEC_PER_MSEC;
-}
-
 /* Of the many brief processes of a script or a build, only some earn a workspace. */
 static bool is_ripe(const struct sampler *sampler, const struct sampled_thread *thread)
 {
@@ -174,20 +167,30 @@ static void account(struct sampler *sampler)
 	sampler->own_cpu_ns = own_ns;
 }
 
+/* Time that has passed while the events were disabled is not the program's. */
+static void catch_up(struct sampler *sampler, bool was_enabled)
+{
+	double program_ns = sampler->budget.program_ns, due_ns = sampler->due_ns;
+
+	following_catch_up(sampler);
+	account(sampler);
+	if (was_enabled)
+		return;
+	vec_for_each(entry, &sampler->tasks.threads)
+		entry->thread->cpu_ns_at_stop = entry->thread->cpu_ns;
+	sampler->budget.program_ns = program_ns;
+	sampler->due_ns = due_ns;
+}
+
 /* Gives the time until the next. */
 static u64 tick(struct sampler *sampler)
 {
 	bool visits = sampler->goal == SAMPLE_TIME_AND_BRANCHES || !sampler->has_timers;
 	double wait_ns = LONGEST_TICK_NS;
 
-	following_catch_up(sampler);
-	account(sampler);
-	if (is_delayed(sampler)) {
-		vec_for_each(entry, &sampler->tasks.threads)
-			entry->thread->cpu_ns_at_stop = entry->thread->cpu_ns;
-		sampler->budget.program_ns = 0;
-		return NSEC_PER_MSEC;
-	}
+	catch_up(sampler, sampler->run->control->is_enabled);
+	if (!sampler->run->control->is_enabled)
+		return (u64)LONGEST_TICK_NS;
 	if (sampler->has_timers)
 		task_events_run_timer(&sampler->events,
 				      budget_timer(&sampler->budget, &sampler->events));
@@ -203,6 +206,26 @@ static u64 tick(struct sampler *sampler)
 	/* Jittered, so as not to fall in step with the program. */
 	return (u64)(CLAMP(wait_ns, SHORTEST_TICK_NS, LONGEST_TICK_NS) *
 		     (0.5 + random_unit(&sampler->run->random) / 2));
+}
+
+static bool obey_control(struct sampler *sampler)
+{
+	struct control *control = sampler->run->control;
+	bool switched = false;
+
+	for (bool was_enabled = control->is_enabled; control_next(control); switched = true) {
+		if (!control->is_enabled)
+			visits_end(sampler);
+		catch_up(sampler, was_enabled);
+		was_enabled = control->is_enabled;
+		if (sampler->has_timers)
+			task_events_run_timer(&sampler->events,
+					      was_enabled ? budget_timer(&sampler->budget,
+									 &sampler->events) :
+							    NO_TIMER);
+		control_done(control);
+	}
+	return switched;
 }
 
 /* A wait for the command would take the stops of its first thread from a visit. */
@@ -235,7 +258,7 @@ static bool goes_on(struct sampler *sampler)
 		if (!workload_poll(run->command, run->signals))
 			return false;
 	}
-	if (run->sink && sink_failed(run->sink))
+	if (run->control->wants_stop || (run->sink && sink_failed(run->sink)))
 		return false;
 	return !request_attaches(run->request) ||
 	       (!run->signals->stop && sampler->tasks.threads.nr);
@@ -246,14 +269,14 @@ static void follow(struct sampler *sampler)
 	for (u64 next_tick = 0; goes_on(sampler); visits_collect(sampler)) {
 		u64 now = monotonic_ns();
 
-		if (now >= next_tick) {
+		if (obey_control(sampler) || now >= next_tick) {
 			soft_run_flush(sampler->run);
 			next_tick = tick(sampler);
 			now = monotonic_ns();
 			next_tick += now;
 		}
 		pthread_mutex_unlock(&sampler->lock);
-		signals_await(sampler->run->signals, next_tick - now);
+		soft_run_await(sampler->run, next_tick - now);
 		pthread_mutex_lock(&sampler->lock);
 	}
 }
@@ -304,12 +327,11 @@ static void set_up(struct sampler *sampler)
 		.run = sampler->run,
 		.kind = { TIMING, LARGEST_STREAM, log, log },
 	};
-	budget_start(&sampler->budget,
-		     sampler->goal == SAMPLE_TIME_ONLY ? TIME_ONLY_SHARE : request->overhead / 100,
+	budget_start(&sampler->budget, request->exact ? TIME_ONLY_SHARE : request->overhead / 100,
 		     !request_attaches(request), timer_sample_cost_ns());
 	sampler->has_timers = sampler->budget.sample_ns;
 	budget_plan_timers(&sampler->budget, &sampler->events);
-	sampler->events.running = request->delay_ms ? NO_TIMER : 0;
+	sampler->events.running = request_starts_disabled(request) ? NO_TIMER : 0;
 	cpu_load_open(&sampler->load);
 	sampler->own_cpu_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 }
@@ -331,6 +353,8 @@ int sample_program(struct soft_run *run, enum sampling_goal goal, int *exec_stat
 			sampler.has_timers ?
 				NULL :
 				"without perf_event_open, so cycles rest on fewer samples");
+	if (!ret)
+		control_start(run->control);
 	if (!ret && run->command)
 		ret = start_command(&sampler, exec_status, err);
 	if (!ret && !run->command_is_32_bit) {

@@ -85,11 +85,14 @@ bool function_holds(struct function_finder *finder, const struct code_map *map, 
 	return false;
 }
 
-int function_check_seen(const struct function_finder *finder, struct notes *notes, struct error *err)
+int function_check_seen(const struct function_finder *finder, struct notes *notes,
+			struct error *err)
 {
 	if (finder->was_entered && finder->is_resolver)
-		notes_add(notes, "warning: --function leaves out the '%s' of a library, which " RESOLVER_ADVICE,
-			  finder->name);
+		notes_add(
+			notes,
+			"warning: --function leaves out the '%s' of a library, which " RESOLVER_ADVICE,
+			finder->name);
 	if (finder->was_entered)
 		return 0;
 	if (finder->was_found)
@@ -98,10 +101,7 @@ int function_check_seen(const struct function_finder *finder, struct notes *note
 			"--function: the program was never seen in '%s'; if the compiler has inlined it, name its caller or mark it noinline",
 			finder->name);
 	if (finder->is_resolver)
-		return error_set(
-			err,
-			"--function: '%s' " RESOLVER_ADVICE,
-			finder->name);
+		return error_set(err, "--function: '%s' " RESOLVER_ADVICE, finder->name);
 	return error_set(
 		err,
 		"--function: neither the program nor its libraries have a function '%s'; it may be inlined or stripped, and report shows the names that there are",
