@@ -25,7 +25,8 @@ setup_file() {
 
 # counts EVENTS OPTION... COMMAND...
 counts() {
-	"${STAT[@]}" -q -x, -o counts -e "$@" >/dev/null
+	# shellcheck disable=SC2086
+	${launcher-} "${STAT[@]}" -q -x, -o counts -e "$@" >/dev/null
 	tail -n +3 counts | cut -d, -f1 | xargs
 }
 
@@ -50,9 +51,8 @@ counts() {
 	set -- "$events" gzip -9c input
 	first=$(counts "$@")
 	assert_equal "$(counts "$@")" "$first"
-	STAT=(timeout -k 5 120 forbid perf_event_open "$BRPERF" stat)
 	stay_on_one_cpu
-	assert_equal "$(counts "$@")" "$first"
+	assert_equal "$(launcher='forbid perf_event_open' counts "$@")" "$first"
 }
 
 @test "the command runs once, and every figure says what it is" {
