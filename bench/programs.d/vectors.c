@@ -10,8 +10,8 @@
 
 static int left[SIZE], right[SIZE];
 
-static __attribute__((noinline, target_clones("arch=x86-64-v4", "avx2", "default"))) unsigned int
-work(unsigned int seed)
+static __attribute__((target_clones("arch=x86-64-v4", "avx2", "default"))) unsigned int work(
+	unsigned int seed)
 {
 	unsigned int sum = 0;
 

@@ -11,15 +11,15 @@
 #include <time.h>
 #include <unistd.h>
 
-#define PHASE(name)                                          \
-	static __attribute__((noipa)) void name(long rounds) \
-	{                                                    \
-		unsigned long value = 1;                     \
-                                                             \
-		for (long i = 0; i < rounds; i++) {          \
-			value *= value + 3;                  \
-			__asm__ volatile("" : "+r"(value));  \
-		}                                            \
+#define PHASE(name)                                             \
+	static __attribute__((noinline)) void name(long rounds) \
+	{                                                       \
+		unsigned long value = 1;                        \
+                                                                \
+		for (long i = 0; i < rounds; i++) {             \
+			value *= value + 3;                     \
+			__asm__ volatile("" : "+r"(value));     \
+		}                                               \
 	}
 
 PHASE(before)
