@@ -20,8 +20,9 @@ unpacks the other's.
 The default recording is _perf.data_, and its archive _perf.data.tar.bz2_. An
 archive has mode 0600.
 
-Source files, split DWARF, the symbol maps of JIT compilers and binaries without
-a build-id are not packed. To send the source too, send a page from
+Source files and split DWARF are not packed. Of a recording by perf, nor are JIT
+symbol maps and binaries without a build-id; brperf's own hold the former and
+can identify the latter. To send the source too, send a page from
 *brperf-export*(1).
 
 # OPTIONS

@@ -89,7 +89,16 @@ views() {
 	assert_contains "$output" 'is a recording'
 
 	build_workload bare callers.c -Wl,--build-id=none
-	brperf record -q -N --engine soft -- ./bare 100
+	brperf record -q -B --engine soft -- ./bare 100
 	run brperf archive
 	assert_contains "$output" 'bare has no build-id, and is left out'
+}
+
+@test "archive: a binary without a build-id goes by its contents" {
+	build_workload bare callers.c -Wl,--build-id=none
+	brperf record -q -N --engine soft --overhead 50 -- ./bare 100
+	brperf archive -o bare.tar.bz2
+	rm bare
+	brperf archive --unpack bare.tar.bz2
+	assert_contains "$(brperf report --stdio --dsos bare)" churn
 }

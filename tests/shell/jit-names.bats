@@ -40,7 +40,29 @@ hottest() {
 	run -1 grep -c never_ran perf.data
 }
 
-@test "the hardware engine keeps them too, also in a stream, and perf still reads the file" {
+@test "code in a memfd or a shared mapping has names, and annotate shows it" {
+	for memory in memfd shared file; do
+		record_jit "$memory" map
+		rm -f code
+		assert_equal "$(hottest)" multiply
+		assert_contains "$("$BRPERF_ASAN" annotate --stdio multiply)" imul
+	done
+}
+
+@test "text that was moved to anonymous memory is still the program's, also for one that is attached to" {
+	build_workload prog names/moved-text.c
+	"${RECORD[@]}" -q ./prog 300
+	assert_equal "$(hottest)" spin
+	assert_lacks "$(brperf report --stdio -s dso)" JIT
+	in_background ./prog -1 >said
+	wait_until grep -q moved said
+	"${RECORD[@]}" -q -p "$!" -- sleep 0.5
+	kill "$!"
+	assert_equal "$(hottest)" spin
+	assert_contains "$("$BRPERF_ASAN" annotate --stdio spin)" imul
+}
+
+@test "the hardware engine keeps the names too, also in a stream, and perf still reads the file" {
 	need_timer_events
 	pid=$(brperf record -q -N -e cpu-clock:u "$BATS_FILE_TMPDIR/jit" memfd map)
 	rm "/tmp/perf-$pid.map"

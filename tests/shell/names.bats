@@ -22,14 +22,14 @@ fdes() {
 # Samples both ends of each FDE. There must be a row for each, with just those two.
 check_fdes() {
 	local start end
-	fdes "$1" >fdes
-	(($(wc -l <fdes) > $2))
+	fdes "$1" >ranges
+	(($(wc -l <ranges) > $2))
 	while read -r start end; do
 		printf '%x\n%x\n' $((0x$start)) $((0x$end - 1))
-	done <fdes | samples_at --elf "$1"
+	done <ranges | samples_at --elf "$1"
 	"$BRPERF_ASAN" report --stdio -q -n -s sym | awk 'NF { print $2, $NF }' >rows
-	assert_equal "$(cut -d' ' -f1 rows | uniq -c | xargs)" "$(wc -l <fdes) 2"
-	assert_equal "$(sed -n 's/^2 sub_//p' rows | sort | comm -23 - <(sed 's/^0*//; s/ .*//' fdes | sort))" ""
+	assert_equal "$(cut -d' ' -f1 rows | uniq -c | xargs)" "$(wc -l <ranges) 2"
+	assert_equal "$(sed -n 's/^2 sub_//p' rows | sort | comm -23 - <(sed 's/^0*//; s/ .*//' ranges | sort))" ""
 }
 
 @test "gzip and xz have a row for each FDE" {

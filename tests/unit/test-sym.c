@@ -101,6 +101,7 @@ static void threads_share_a_binary(void **state)
 			vec_push(&starts, symbols[i].start);
 		binary_prefetch_lines(binary, starts.v, starts.nr);
 		parallel_for(64, ask_for_landmark, binary);
+		symbols = binary_symbols(binary, &nr);
 		while (nr && !symbol_has_name(binary, symbols, "landmark"))
 			symbols++, nr--;
 		assert_true(nr);

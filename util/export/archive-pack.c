@@ -123,6 +123,39 @@ static int add_binaries(struct packer *packer, const inventory *items)
 	return nr;
 }
 
+/* They go by their content ids. A debug file has none that would tie it to the binary. */
+static int add_files_without_build_id(struct packer *packer, const struct fact_names *names)
+{
+	int nr = 0;
+
+	vec_for_each(file, &names->files) {
+		const struct binary_ref ref = { .kind = BINARY_FILE,
+						.path = file->path,
+						.content_id = build_id_of(file->id,
+									  file->id_size) };
+		struct binary *binary = binaries_get(packer->session->binaries, &ref);
+
+		if (ref.content_id.size < 2 || hash_find(&packer->packed, ref.content_id))
+			continue;
+		if (!binary_file(binary))
+			notes_add(&packer->session->notes, "%s", binary_problem(binary));
+		else if (add_entry(packer, file->path, &ref.content_id, "elf",
+				   binary_file(binary)) < 0)
+			return -1;
+		else
+			nr++;
+	}
+	return nr;
+}
+
+static bool has_content_id(const struct header *header, const char *path)
+{
+	for (size_t i = 0; header->names && i < header->names->files.nr; i++)
+		if (!strcmp(header->names->files.v[i].path, path))
+			return true;
+	return false;
+}
+
 /* Recorders list only the binaries that have a build-id. */
 static void note_unlisted(struct session *session, const inventory *listed)
 {
@@ -133,6 +166,7 @@ static void note_unlisted(struct session *session, const inventory *listed)
 		size_t at = vec_bisect(listed, other, strcmp(other->path, item->path) < 0);
 
 		if (*item->path == '/' && !access(item->path, F_OK) &&
+		    !has_content_id(session->header, item->path) &&
 		    (at == listed->nr || strcmp(listed->v[at].path, item->path) != 0))
 			notes_add(&session->notes,
 				  "%s has no build-id, and is left out; copy it yourself",
@@ -145,12 +179,15 @@ static int pack_binaries(struct session *session, int fd, struct error *err)
 {
 	struct packer packer = { session, .err = err };
 	inventory items = { 0 };
-	int nr = -1;
+	int nr = -1, more = 0;
 
 	if (inventory_take(&items, session, false, err) == 0)
 		packer.tar = tar_create(fd, err);
 	if (packer.tar) {
 		nr = add_binaries(&packer, &items);
+		if (nr >= 0 && session->header->names)
+			more = add_files_without_build_id(&packer, session->header->names);
+		nr = more < 0 ? -1 : nr + more;
 		nr = tar_close(packer.tar, MIN(nr, 0), err) ?: nr;
 		note_unlisted(session, &items);
 	}

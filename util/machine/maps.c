@@ -60,10 +60,10 @@ void map_maker_take_facts(struct map_maker *maker)
 {
 	const struct facts *facts = maker->header->facts;
 
-	if (!maker->header->names || maker->has_facts)
+	if ((!facts && !maker->header->names) || maker->has_facts)
 		return;
 	maker->has_facts = true;
-	take_names(maker, maker->header->names);
+	take_names(maker, facts ? &facts->names : maker->header->names);
 	for (size_t i = facts ? facts->objects.nr : 0; i--;) {
 		const struct fact_object *object = &facts->objects.v[i];
 		const char *path = strings_intern(&maker->strings, object->path);

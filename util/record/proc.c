@@ -10,6 +10,7 @@
 #include "util/base/clock.h"
 #include "util/base/file.h"
 #include "util/base/text.h"
+#include "util/record/moved-text.h"
 #include "util/record/proc.h"
 
 #define READ_SIZE 16384
@@ -83,7 +84,7 @@ int proc_maps_read(struct proc_maps *maps, pid_t pid, struct error *err)
 	if (read_maps_text(maps, pid, err) < 0)
 		return -1;
 	for (char *rest = maps->text.v; rest;) {
-		struct proc_map map;
+		struct proc_map map = { 0 };
 
 		if (!parse_map(strsep(&rest, "\n"), &map))
 			continue;
@@ -92,6 +93,7 @@ int proc_maps_read(struct proc_maps *maps, pid_t pid, struct error *err)
 			maps->nr--;
 		vec_push(maps, map);
 	}
+	moved_text_restore(maps, pid);
 	return 0;
 }
 

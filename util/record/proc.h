@@ -14,6 +14,7 @@ struct proc_map {
 	u32 major, minor;
 	u32 prot; /* PROT_* */
 	bool shared;
+	bool is_moved_text; /* anonymous, but with the path and offset of what it is a copy of */
 	const char *path; /* "" if anonymous; may end in " (deleted)" */
 };
 

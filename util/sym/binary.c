@@ -144,7 +144,7 @@ size_t binary_backing_files(struct binary *binary, struct backing_file files[MAX
 
 	lines_of(binary);
 	for (size_t i = 0; i < MAX_BACKING_FILES; i++) {
-		const struct elf_file *all[] = { binary->file, binary->debug,
+		const struct elf_file *all[] = { binary->file, binary->downloaded ?: binary->debug,
 						 binary->shared_debug };
 
 		if (all[i])

@@ -152,7 +152,8 @@ int build_id_cache_import(const char *name, const struct build_id *id, const cha
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	if (strcmp(entry, "kallsyms") != 0 &&
-	    !(build_id_of_file(path, &found) && build_id_equal(&found, id)))
+	    !((build_id_of_file(path, &found) || content_id_of_file(path, &found)) &&
+	      build_id_equal(&found, id)))
 		return error_set(err, "%s has not the build-id that it is filed under", name);
 	if (cache_has(id, entry))
 		return 0;

@@ -189,7 +189,8 @@ static int ask(const struct debuginfod_library *library, const struct debuginfod
 static char *download(struct binaries *binaries, const struct debuginfod_query *query)
 {
 	struct transfer transfer = { .search = &binaries->search,
-				     .download = { entry_names[query->kind], query->name } };
+				     .download = { .kind = entry_names[query->kind],
+						   .name = query->name } };
 	char *path = NULL;
 	int fd;
 

@@ -59,30 +59,28 @@ struct binary {
 	struct binary_ref ref;
 	pthread_mutex_t lock;
 
-	/* Each flag is set once the members below it are final. */
-	atomic_bool located;
+	/* Each is set once its group of members is final. */
+	atomic_bool located, debug_sought, symbols_loaded, unnamed_loaded, lines_sought;
+
 	enum binary_state state;
 	char *problem;
 	struct elf_file *file;
 	struct jit_code *jit;
 	u64 kernel_shift; /* run-time address less ELF address */
 
-	atomic_bool debug_sought;
 	struct elf_file *debug;
+	/* Under the lock: a debug file for the symbols or the lines, where that falls short. */
+	struct elf_file *downloaded;
 	bool download_tried;
-	struct elf_file *downloaded; /* a debug file, where those at hand fall short */
 
-	atomic_bool symbols_loaded;
 	struct elf_file *mini_debug;
 	struct go_table *go_table; /* only where the file is stripped */
 	struct symtab symtab;
 	/* For each symbol, once it is asked for: without its parameters, and with them. */
 	const char *_Atomic *_Atomic shown_names[2];
 
-	atomic_bool unnamed_loaded;
 	struct symtab unnamed; /* every function of the unwind table */
 
-	atomic_bool lines_sought;
 	struct elf_file *shared_debug;
 	struct lines *lines;
 	bool has_go_lines; /* in place of those */

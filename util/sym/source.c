@@ -137,8 +137,7 @@ static void seek(struct sources *sources, struct source_file *file)
 	const char *path = file->key.path;
 	struct source_search search = { .md5 = binary_source_md5(file->key.binary, path) };
 
-	for (const char *tail = path; sources->prefix && tail && *tail;
-	     tail = strchr(tail + 1, '/'))
+	for (const char *tail = path; sources->prefix && *tail; tail = strchrnul(tail + 1, '/'))
 		try_path(&search, sources->prefix, tail);
 	if (sources->symfs)
 		try_path(&search, sources->symfs, path);

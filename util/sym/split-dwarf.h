@@ -21,9 +21,9 @@ struct split_unit {
 
 /* The name of the .dwo file, or NULL if the unit @die is whole. */
 const char *split_unit_name(Dwarf_Die *die);
-/* The other half of @skeleton, which is a unit of @main. NULL if it is not at hand. */
+/* The other half of @die, which is a unit of @main. NULL if it is not at hand. */
 struct split_unit *split_unit_open(struct split_search *search, const struct dwarf_view *main,
-				   Dwarf_Die *skeleton);
+				   Dwarf_Die *die);
 void split_unit_close(struct split_unit *unit);
 /* After its units. */
 void split_search_end(struct split_search *search);

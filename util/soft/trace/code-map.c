@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/trace/code-map.h"
 
+#include <elf.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -107,13 +108,28 @@ static void distrust(struct code_map *map, struct code_region *region, struct co
 	map->spans_outdated = true;
 }
 
+/* A JIT may map a memfd or a file twice, to write its code and to run it. */
+static bool is_generated(const struct code_map *map, const struct proc_map *mapping)
+{
+	bool starts_memfd = starts_with(mapping->path, "/memfd:") &&
+			    (!mapping->offset || mapping->offset == mapping->start);
+	char magic[SELFMAG] = "";
+
+	if (!mapping->inode)
+		return !mapping->is_moved_text && strcmp(mapping->path, "[vdso]") != 0;
+	if (!(mapping->shared || starts_memfd) || segment_is_named(mapping->path))
+		return false;
+	code_map_read(map, mapping->start - mapping->offset, magic, SELFMAG);
+	return memcmp(magic, ELFMAG, SELFMAG) != 0;
+}
+
 static struct code_region describe(struct code_map *map, const struct proc_map *mapping)
 {
-	bool anonymous = !mapping->inode && strcmp(mapping->path, "[vdso]") != 0;
+	bool anonymous = is_generated(map, mapping);
 	bool nameless = !*mapping->path || starts_with(mapping->path, "[anon:");
 	struct code_region region = {
 		.mapping = *mapping,
-		.has_file = !anonymous && !mapping->shared,
+		.has_file = !anonymous && !mapping->shared && !mapping->is_moved_text,
 		.is_ours = segment_is_named(mapping->path),
 	};
 	const char *path = nameless || region.is_ours ? "//anon" : mapping->path;
