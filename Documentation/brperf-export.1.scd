@@ -171,7 +171,12 @@ elsewhere. Later releases may add columns, so find them by name.
 
 *source*, *end_source*, *source_path*, *dso_path*
 	The file name and line of the start and of the end; the whole path of that
-	first file, and of the binary.
+	first file, and of the binary. Lines are those of the function that holds
+	the code: for inlined code, the line that calls it.
+
+*inlined*
+	The inlined calls at the block's last inlined instruction, from that line
+	inward, as in *report --inline*.
 
 *instructions*
 	How many lie from the start to the end.
@@ -185,6 +190,13 @@ elsewhere. Later releases may add columns, so find them by name.
 	How often the block was seen (*sampled*), or how often it ran (*exact*).
 	*unmatched* counts are those of a second run of *record --exact* that was
 	cut short or differed from the first.
+
+*executions*, *run_cycles*
+	How often the block ran in the whole run, and the cycles of all those passes.
+	They are estimates, except for the *executions* of *record --exact*, and
+	unknown for hardware stacks that were not sampled on branches. In a software
+	recording, *run_cycles* gives the shares of *report*. Code that is in no
+	stack has a *count* of 0, and no *executions* if only the timer saw it.
 
 *cycles*, *timed_count*, *avg_cycles*, *cycles_source*
 	The sum of the cycles, the passes that had any, and the quotient. They are
@@ -221,8 +233,8 @@ The table *edges* has a row for each taken branch: *from_dso*, *from_build_id*,
 
 ## Adding files up
 
-*count*, *cycles*, *timed_count*, *squared_cycles*, *mispredicts* and the
-counters are sums. Group ranges by *build_id*, *start* and *end*. Group the
+*count*, *executions*, *cycles*, *run_cycles*, *timed_count*, *squared_cycles*,
+*mispredicts* and the counters are sums. Group ranges by *build_id*, *start* and *end*. Group the
 default blocks by *build_id* and *end*, since the start is that of the longest
 range that one recording saw. Basic blocks are cut at the targets that were
 seen, so give those recordings to one *export*.

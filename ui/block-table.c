@@ -4,6 +4,7 @@
 #include "ui/cells.h"
 #include "ui/format.h"
 #include "util/base/sort.h"
+#include "util/profile/inlined-chain.h"
 
 static const struct block *block_in(const struct cell *cell)
 {
@@ -18,6 +19,11 @@ static double cycles(const struct cell *cell)
 static double count(const struct cell *cell)
 {
 	return (double)block_in(cell)->stats.count;
+}
+
+static double executions(const struct cell *cell)
+{
+	return block_in(cell)->stats.executions;
 }
 
 static double avg_cycles(const struct cell *cell)
@@ -80,7 +86,10 @@ static void print_counters(const struct cell *cell, struct out *out)
 
 static void print_range(const struct cell *cell, struct out *out)
 {
-	format_range(out, block_in(cell)->key);
+	if (event_is_ours(cell->table->event->header, cell->table->event->event))
+		format_range(out, block_in(cell)->key);
+	else
+		format_range_as_perf(out, block_in(cell)->key);
 }
 
 static void print_short_range(const struct cell *cell, struct out *out)
@@ -98,6 +107,24 @@ static void print_addresses(const struct cell *cell, struct out *out)
 	out_hex(out, cell->row->address, 0, ' ');
 }
 
+static void print_executions(const struct cell *cell, struct out *out)
+{
+	if (executions(cell) > 0)
+		format_scaled(out, executions(cell));
+	else
+		out_char(out, '-');
+}
+
+static void print_inlined(const struct cell *cell, struct out *out)
+{
+	const struct table *table = cell->table;
+	const struct code_reader code = code_reader_of(table->profile, table->event,
+						       cell->row->binary);
+
+	if (!print_inlined_chain(out, inlined_place_of(&code, block_in(cell)->key), table->verbose))
+		out_char(out, '-');
+}
+
 enum need {
 	WITH_CYCLES = 1 << 0,
 	WITHOUT_CYCLES = 1 << 1,
@@ -106,6 +133,8 @@ enum need {
 	WHEN_COUNTING = 1 << 4,
 	WHEN_ROOMY = 1 << 5,
 	WHEN_DOUBTFUL = 1 << 6,
+	WHEN_INLINED = 1 << 7,
+	WITH_EXECUTIONS = 1 << 8,
 };
 
 /* A column is shown when all that its @arg names holds. Those that perf has come first. */
@@ -137,6 +166,10 @@ static const struct column columns[] = {
 	{ "Addresses", "Addresses", PRIORITY_LOW, .arg = WHEN_VERBOSE, .print = print_addresses },
 	{ "Symbol", "Symbol", PRIORITY_HIGH, .left_aligned = true, .elastic = true,
 	  .arg = WHEN_ROOMY, .print = cell_print_symbol },
+	{ "Executions", "Runs", PRIORITY_LOW, .arg = WHEN_ROOMY | WITH_EXECUTIONS,
+	  .print = print_executions, .value = executions },
+	{ "Inlined Calls", "Inlined", PRIORITY_ESSENTIAL, .left_aligned = true, .elastic = true,
+	  .arg = WHEN_INLINED, .print = print_inlined },
 };
 
 static void add_columns(struct table *table, const struct report_options *options)
@@ -148,6 +181,10 @@ static void add_columns(struct table *table, const struct report_options *option
 		holds |= WITH_COUNTERS;
 	if (table->verbose)
 		holds |= WHEN_VERBOSE | WHEN_COUNTING | WHEN_ROOMY | WHEN_DOUBTFUL;
+	if (options->inlined)
+		holds |= WHEN_INLINED;
+	if (table->event->has_executions && !table->event->exact)
+		holds |= WITH_EXECUTIONS;
 	if (options->show_samples)
 		holds |= WHEN_COUNTING;
 	if (options->all_columns)
@@ -251,7 +288,7 @@ static void prefetch_lines(const struct table *table, size_t nr)
 		if (row->start != NO_START)
 			vec_push(&places, { row->binary, row->start });
 	}
-	places_prefetch_lines(places.v, places.nr);
+	places_prefetch_own_lines(places.v, places.nr);
 	vec_free(&places);
 }
 

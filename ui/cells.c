@@ -18,7 +18,8 @@ void cell_print_symbol(const struct cell *cell, struct out *out)
 {
 	const struct row *row = cell->row;
 
-	out_text(out, row->symbol ? symbol_name(row->binary, row->symbol) : "-");
+	format_name(out, row->symbol ? symbol_name(row->binary, row->symbol) : "-",
+		    cell->table->verbose);
 }
 
 void cell_print_percent(const struct cell *cell, struct out *out)

@@ -4,6 +4,8 @@
 #include <math.h>
 
 #include "util/base/text.h"
+#include "util/profile/inlined-chain.h"
+#include "util/sym/short-name.h"
 
 #define MAX_LETTERS 3
 #define COUNTER_CELL_WIDTH 4
@@ -183,7 +185,7 @@ void format_counters(struct out *out, const struct profile_event *event,
 
 void format_name(struct out *out, const char *name, bool verbose)
 {
-	out_text(out, name);
+	(verbose ? out_text : print_short_name)(out, name);
 }
 
 void format_symbol_offset(struct out *out, struct place place)
@@ -191,7 +193,7 @@ void format_symbol_offset(struct out *out, struct place place)
 	const struct symbol *symbol = place_symbol(place);
 
 	if (symbol) {
-		out_text(out, symbol_name(place.binary, symbol));
+		print_short_name(out, symbol_name(place.binary, symbol));
 		out_char(out, '+');
 		out_dec(out, place.address - symbol->start, 0, ' ');
 	} else {
@@ -200,20 +202,13 @@ void format_symbol_offset(struct out *out, struct place place)
 	}
 }
 
-static void print_line(struct out *out, const struct source_line *line)
-{
-	out_text(out, path_basename(line->file));
-	out_char(out, ':');
-	out_dec(out, line->line, 0, ' ');
-}
-
 bool format_source_line(struct out *out, struct place place)
 {
 	struct source_line line;
 
 	if (!place_line(place, &line))
 		return false;
-	print_line(out, &line);
+	print_source_line(out, &line);
 	return true;
 }
 
@@ -223,51 +218,49 @@ bool format_own_line(struct out *out, struct place place)
 
 	if (!place_own_line(place, &line))
 		return false;
-	print_line(out, &line);
+	print_source_line(out, &line);
 	return true;
 }
 
-bool format_inlined_chain(struct out *out, struct place place, bool verbose)
-{
-	struct source_frame frames[MAX_SOURCE_FRAMES];
-	size_t nr = place_frames(place, frames);
+enum range_style {
+	RANGE_ENDS, /* the first instruction and the last, as in perf */
+	RANGE_SPAN, /* the lower line first */
+	RANGE_BRIEF, /* and without what the two share */
+};
 
-	for (size_t i = nr; i--;) {
-		if (frames[i].function) {
-			out_str(out, " > ");
-			format_name(out, frames[i].function, verbose);
-			out_char(out, ' ');
-		}
-		if (frames[i].source.file)
-			print_line(out, &frames[i].source);
-	}
-	return nr;
-}
-
-/* With @brief, what the end shares with the start is left out. */
-static void print_ends(struct out *out, struct range_key range, bool brief)
+static void print_ends(struct out *out, struct range_key range, enum range_style style)
 {
+	bool brief = style == RANGE_BRIEF;
 	struct place start = { range.binary, range.start }, end = range_end(&range);
 	struct source_line first = { 0 }, last;
 	bool has_start = range.start != NO_START;
-	bool has_lines = place_line(end, &last) && (!has_start || place_line(start, &first));
+	bool has_lines = place_own_line(end, &last) &&
+			 (!has_start || place_own_line(start, &first));
 	const struct symbol *symbol = has_lines ? NULL : place_symbol(end);
 
+	/* Code is not in the order of its source, and a span of lines has to be. */
+	if (has_lines && has_start && first.file != last.file)
+		first = last;
+	if (has_lines && has_start && first.line > last.line && style != RANGE_ENDS) {
+		u32 line = first.line;
+
+		first.line = last.line;
+		last.line = line;
+	}
 	if (!has_start)
 		out_char(out, '?');
 	else if (has_lines)
-		print_line(out, &first);
+		print_source_line(out, &first);
 	else
 		format_symbol_offset(out, start);
-	brief = brief && has_start &&
-		(has_lines ? first.file == last.file : place_symbol(start) == symbol);
+	brief = brief && has_start && (has_lines || place_symbol(start) == symbol);
 	if (brief && (has_lines ? first.line == last.line : range.start == range.end))
 		return;
 	out_str(out, brief ? "-" : " -> ");
 	if (brief && (has_lines || symbol))
 		out_dec(out, symbol ? end.address - symbol->start : last.line, 0, ' ');
 	else if (has_lines)
-		print_line(out, &last);
+		print_source_line(out, &last);
 	else
 		format_symbol_offset(out, end);
 }
@@ -275,13 +268,20 @@ static void print_ends(struct out *out, struct range_key range, bool brief)
 void format_range(struct out *out, struct range_key range)
 {
 	out_char(out, '[');
-	print_ends(out, range, false);
+	print_ends(out, range, RANGE_SPAN);
+	out_char(out, ']');
+}
+
+void format_range_as_perf(struct out *out, struct range_key range)
+{
+	out_char(out, '[');
+	print_ends(out, range, RANGE_ENDS);
 	out_char(out, ']');
 }
 
 void format_short_range(struct out *out, struct range_key range)
 {
-	print_ends(out, range, true);
+	print_ends(out, range, RANGE_BRIEF);
 }
 
 void describe_counters(string_vec *lines, struct arena *arena, const struct profile_event *event)

@@ -30,7 +30,7 @@ void format_average(struct out *out, double average);
 void format_counters(struct out *out, const struct profile_event *event,
 		     const struct pass_stats *stats, bool verbose);
 
-/* A function's name; unless @verbose, without its template arguments and parameters. */
+/* A function's name; unless @verbose, with its template arguments shortened. */
 void format_name(struct out *out, const char *name, bool verbose);
 /* "main+69", or "0x1a5c2" without a symbol. */
 void format_symbol_offset(struct out *out, struct place place);
@@ -38,11 +38,14 @@ void format_symbol_offset(struct out *out, struct place place);
 bool format_source_line(struct out *out, struct place place);
 /* The same for the function that holds the code: of inlined code, the line that calls it. */
 bool format_own_line(struct out *out, struct place place);
-/* From that line inward: "main.cc:12 > std::find stl_algo.h:3851 > operator== box.h:9". */
-bool format_inlined_chain(struct out *out, struct place place, bool verbose);
-/* "[tchain.c:7 -> tchain.c:8]", or without lines "[main+69 -> main+167]"; "?" for NO_START. */
+/*
+ * "[tchain.c:7 -> tchain.c:8]": own lines of its ends, the lower first. Without lines,
+ * "[main+69 -> main+167]". "?" for NO_START.
+ */
 void format_range(struct out *out, struct range_key range);
-/* For a narrow screen: "tchain.c:7-8", "tchain.c:7", "main+69-167", "a.c:7 -> b.h:9". */
+/* The same with the first instruction's line first, even if it is the higher. */
+void format_range_as_perf(struct out *out, struct range_key range);
+/* For a narrow screen: "tchain.c:7-8", "tchain.c:7", "main+69-167". */
 void format_short_range(struct out *out, struct range_key range);
 
 /* These append lines, kept in @arena, that are not yet safe for a terminal. */

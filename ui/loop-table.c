@@ -5,6 +5,7 @@
 
 #include "ui/cells.h"
 #include "ui/format.h"
+#include "util/profile/inlined-chain.h"
 #include "util/profile/loops.h"
 
 static const struct loop *loop_in(const struct cell *cell)
@@ -141,11 +142,18 @@ static void print_place(const struct cell *cell, struct out *out)
 
 	for (u32 i = 1; i < loop_in(cell)->depth; i++)
 		out_str(out, i + 1 < loop_in(cell)->depth ? "  " : "`-");
-	if (!format_source_line(out, (struct place){ row->binary, row->address }) &&
-	    !format_source_line(out, header_of(row)))
+	if (!format_own_line(out, (struct place){ row->binary, row->address }) &&
+	    !format_own_line(out, header_of(row)))
 		format_symbol_offset(out, header_of(row));
 	if (loop_in(cell)->calls)
 		out_str(out, " +calls");
+}
+
+static void print_inlined(const struct cell *cell, struct out *out)
+{
+	if (!print_inlined_chain(out, (struct place){ cell->row->binary, cell->row->address },
+				 cell->table->verbose))
+		out_char(out, '-');
 }
 
 static void print_header(const struct cell *cell, struct out *out)
@@ -158,6 +166,7 @@ enum need {
 	WITHOUT_CYCLES = 1 << 1,
 	WHEN_SAMPLED = 1 << 2,
 	WHEN_VERBOSE = 1 << 3,
+	WHEN_INLINED = 1 << 4,
 };
 
 /* A column is shown when all that its @arg names holds. */
@@ -186,13 +195,16 @@ static const struct column columns[] = {
 	  .print = cell_print_binary },
 	{ "Symbol", "Symbol", PRIORITY_HIGH, .left_aligned = true, .elastic = true,
 	  .print = cell_print_symbol },
+	{ "Inlined Calls", "Inlined", PRIORITY_ESSENTIAL, .left_aligned = true, .elastic = true,
+	  .arg = WHEN_INLINED, .print = print_inlined },
 };
 
-static void add_columns(struct table *table)
+static void add_columns(struct table *table, const struct report_options *options)
 {
 	u32 holds = table->event->cycles_source == CYCLES_NONE ? WITHOUT_CYCLES : WITH_CYCLES;
 
 	holds |= (table->event->exact ? 0 : WHEN_SAMPLED) | (table->verbose ? WHEN_VERBOSE : 0);
+	holds |= options->inlined ? WHEN_INLINED : 0;
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
 		if (!(columns[i].arg & ~holds))
 			vec_push(&table->columns, columns[i]);
@@ -298,7 +310,7 @@ struct table *loop_table_new(const struct profile *profile, const struct profile
 	table->free_data = free_loops;
 	table->verbose = options->view.verbose;
 	table_add_stack_heading(table);
-	add_columns(table);
+	add_columns(table, options);
 	add_rows(table, options);
 	table_limit(table, options->percent_limit);
 	add_remarks(table, options);

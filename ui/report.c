@@ -25,7 +25,7 @@ static bool is_ranked_by_time(const struct header *header)
 		if (!(*event)->has_branches)
 			continue;
 		return (*event)->origin != ORIGIN_HARDWARE ||
-		       (starts_with(header->version ?: "", "brperf") && (*event)->has_ranges &&
+		       (event_is_ours(header, *event) && (*event)->has_ranges &&
 			event_counts_branches(*event));
 	}
 	return false;

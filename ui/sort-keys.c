@@ -152,12 +152,15 @@ void sort_key_print_level(struct place place, u8 cpumode, struct out *out)
 	out_str(out, "] ");
 }
 
-static void print_symbol(struct place place, const struct symbol *symbol, u8 cpumode, bool verbose,
-			 struct out *out)
+static void print_symbol(struct place place, const struct symbol *symbol, u8 cpumode,
+			 enum name_style names, struct out *out)
 {
 	sort_key_print_level(place, cpumode, out);
 	if (symbol) {
-		out_text(out, (verbose ? symbol_signature : symbol_name)(place.binary, symbol));
+		format_name(out,
+			    (names == NAMES_VERBOSE ? symbol_signature : symbol_name)(place.binary,
+										      symbol),
+			    names != NAMES_SHORT);
 	} else if (place.address) {
 		out_str(out, "0x");
 		out_hex(out, place.address, 16, '0');
@@ -191,7 +194,7 @@ static void print_number(u64 value, bool known, int digits, struct out *out)
 }
 
 void sort_key_print(const struct sort_key *key, const struct tally_key *tally,
-		    const struct symbol *symbol, bool verbose, struct out *out)
+		    const struct symbol *symbol, enum name_style names, struct out *out)
 {
 	static const char *const predictions[] = { "N/A", "N", "Y" };
 	struct place place = sort_key_place(key, tally);
@@ -208,11 +211,11 @@ void sort_key_print(const struct sort_key *key, const struct tally_key *tally,
 		print_number(tally->cpu, tally->cpu != NO_CPU, 3, out);
 		break;
 	case KEY_BINARY:
-		out_text(out, verbose && place.binary ? binary_path(place.binary) :
-							binary_label(place.binary));
+		out_text(out, names == NAMES_VERBOSE && place.binary ? binary_path(place.binary) :
+								       binary_label(place.binary));
 		break;
 	case KEY_SYMBOL:
-		print_symbol(place, symbol, tally->cpumode, verbose, out);
+		print_symbol(place, symbol, tally->cpumode, names, out);
 		break;
 	case KEY_LINE:
 		print_line(place, out);

@@ -38,8 +38,11 @@ static inline struct place sort_key_place(const struct sort_key *key, const stru
 
 /* "[.] " or "[k] ", before a symbol. */
 void sort_key_print_level(struct place place, u8 cpumode, struct out *out);
+/* The first two are perf's, without and with -v. */
+enum name_style { NAMES_PLAIN, NAMES_VERBOSE, NAMES_SHORT };
+
 /* @symbol is that at the key's place, and matters only to KEY_SYMBOL. */
 void sort_key_print(const struct sort_key *key, const struct tally_key *tally,
-		    const struct symbol *symbol, bool verbose, struct out *out);
+		    const struct symbol *symbol, enum name_style names, struct out *out);
 
 #endif

@@ -2,6 +2,7 @@
 #include "ui/tally-table.h"
 
 #include "ui/format.h"
+#include "ui/run-heading.h"
 #include "util/base/sort.h"
 #include "util/base/text.h"
 #include "util/profile/place-sort.h"
@@ -12,15 +13,23 @@
 struct tally_data {
 	struct sort_order order;
 	size_t nr_events;
+	bool short_names;
 	u64 *totals; /* of the periods, for each event */
 };
+
+static enum name_style names_of(const struct table *table)
+{
+	if (table->verbose)
+		return NAMES_VERBOSE;
+	return ((const struct tally_data *)table->data)->short_names ? NAMES_SHORT : NAMES_PLAIN;
+}
 
 static void print_axis(void *context, size_t axis, const struct tally_key *tally, struct out *out)
 {
 	const struct table *table = context;
 	const struct tally_data *data = table->data;
 
-	sort_key_print(data->order.keys[axis], tally, NULL, table->verbose, out);
+	sort_key_print(data->order.keys[axis], tally, NULL, names_of(table), out);
 }
 
 static void add_rows(struct table *table, const struct tally_request *request)
@@ -186,7 +195,7 @@ static void print_key(const struct cell *cell, struct out *out)
 	const struct tally_group *group = cell->row->item;
 	const struct sort_key *key = data->order.keys[cell->column->arg];
 
-	sort_key_print(key, &group->hottest, group->symbols[key->at_source], cell->table->verbose,
+	sort_key_print(key, &group->hottest, group->symbols[key->at_source], names_of(cell->table),
 		       out);
 }
 
@@ -337,6 +346,7 @@ struct table *tally_table_new(const struct tally_request *request)
 	data->order = *request->order;
 	data->nr_events = request->nr_events;
 	data->totals = arena_array(&table->arena, request->nr_events, sizeof(*data->totals));
+	data->short_names = request->options->all_columns || profile_run(request->profile);
 	table->data = data;
 	table->verbose = request->options->view.verbose;
 

@@ -5,8 +5,8 @@
 
 #include "ui/cells.h"
 #include "ui/format.h"
-#include "util/base/text.h"
 #include "util/profile/cost-groups.h"
+#include "util/profile/inlined-chain.h"
 
 struct time_data {
 	struct cost_groups groups;
@@ -95,21 +95,23 @@ static void print_key(const struct cell *cell, struct out *out)
 	const struct time_data *data = cell->table->data;
 	const struct cost_group *group = cell->row->item;
 	const struct sort_key *key = data->order.keys[cell->column->arg];
+	bool verbose = cell->table->verbose;
 	struct tally_key tally = {
 		.to = group->place, .comm = group->comm, .thread = group->thread, .cpu = group->cpu
 	};
 
 	if (key->subject == KEY_LINE &&
-	    (data->inlined ? format_inlined_chain(out, group->place, cell->table->verbose) :
-			     format_own_line(out, group->place)))
+	    ((data->inlined && print_inlined_chain(out, group->place, verbose)) ||
+	     format_own_line(out, group->place)))
 		return;
 	/* What has no line or no symbol is one row for its function or stretch. */
 	tally.to.address = group->start;
 	tally.from = tally.to;
 	if (key->subject == KEY_LINE && group->symbol)
-		out_text(out, symbol_name(group->place.binary, group->symbol));
+		format_name(out, symbol_name(group->place.binary, group->symbol), verbose);
 	else
-		sort_key_print(key, &tally, group->symbol, cell->table->verbose, out);
+		sort_key_print(key, &tally, group->symbol, verbose ? NAMES_VERBOSE : NAMES_SHORT,
+			       out);
 }
 
 enum need {

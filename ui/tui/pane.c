@@ -17,7 +17,7 @@ static void add_place(struct styled *line, struct place place, const struct bina
 	u64 offset = place.address - (symbol ? symbol->start : 0);
 
 	if (symbol)
-		styled_add(line, STYLE_NAME, symbol_name(place.binary, symbol));
+		format_name(styled_as(line, STYLE_NAME), symbol_name(place.binary, symbol), false);
 	if (offset || !symbol)
 		out_printf(styled_as(line, STYLE_ADDRESS), "%s0x%" PRIx64, symbol ? "+" : "",
 			   offset);

@@ -80,6 +80,11 @@ void header_set_feature(struct header *header, unsigned int bit, const void *dat
 	};
 }
 
+bool event_is_ours(const struct header *header, const struct event *event)
+{
+	return event->origin != ORIGIN_HARDWARE || starts_with(header->version ?: "", "brperf");
+}
+
 void header_free(struct header *header)
 {
 	vec_for_each(event, &header->events)

@@ -195,6 +195,9 @@ static inline const struct event *header_find_event(const struct header *header,
 	return found ? found->event : NULL;
 }
 
+/* Whether brperf recorded it, and not perf or another tool. */
+bool event_is_ours(const struct header *header, const struct event *event);
+
 /* "CPU_TOPOLOGY"; NULL for an unknown bit. */
 const char *feature_name(unsigned int bit);
 

@@ -53,6 +53,9 @@ int export_format_of_path(const char *path, struct error *err)
 struct profile_config export_profile_config(struct export_request *request)
 {
 	struct profile_config config = { .ranges = true,
+					 .executions = request->format == EXPORT_CSV ||
+						       request->format == EXPORT_JSON ||
+						       request->format == EXPORT_SQLITE,
 					 .details = request->format == EXPORT_BOLT,
 					 .merge_events = !export_is_by_time(request->format) };
 
@@ -100,6 +103,7 @@ static int write_blocks(struct profile *profile, const struct export_request *re
 	int ret = 0;
 
 	blocks_build(&blocks, profile, profile->events.v[0], request->blocks);
+	blocks_add_unsampled(&blocks, profile);
 	if (!blocks.list.nr)
 		notes_add(&profile->notes, "there is no block to export%s",
 			  blocks.total_count ? "; --dsos and --symbols leave none" : "");

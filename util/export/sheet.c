@@ -4,8 +4,9 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "util/base/sort.h"
 #include "util/base/text.h"
-#include "util/profile/code-reader.h"
+#include "util/profile/inlined-chain.h"
 
 static struct value *put(struct sheet_row *row, const char *column, enum value_type type,
 			 bool known)
@@ -65,39 +66,37 @@ static struct source_line line_at(struct binary *binary, u64 address)
 {
 	struct source_line line;
 
-	place_line((struct place){ binary, address }, &line);
+	place_own_line((struct place){ binary, address }, &line);
 	return line;
 }
 
 static void put_line(struct sheet_row *row, const char *column, struct source_line line)
 {
-	if (line.file) {
-		out_text(&row->scratch, path_basename(line.file));
-		out_char(&row->scratch, ':');
-		out_dec(&row->scratch, line.line, 0, ' ');
-	}
+	if (line.file)
+		print_source_line(&row->scratch, &line);
 	put_scratch(row, column, VALUE_TEXT);
 }
 
 static void put_cycles(struct sheet_row *row, const struct block *block, enum cycles_source source)
 {
 	const struct pass_stats *stats = &block->stats;
-	bool spread = stats->max_cycles;
+	bool spread = stats->max_cycles,
+	     has_average = stats->timed || pass_stats_avg_cycles(stats) > 0;
 
-	if (!stats->timed)
+	if (!has_average)
 		source = CYCLES_NONE;
 	else if (block->apportioned)
 		source = CYCLES_ESTIMATED;
 	put_real(row, "cycles", stats->cycles, true);
-	put_real(row, "avg_cycles", pass_stats_avg_cycles(stats), stats->timed);
+	put_real(row, "avg_cycles", pass_stats_avg_cycles(stats), has_average);
 	put_text(row, "cycles_source", cycles_source_name(source));
 	put_integer(row, "timed_count", stats->timed, true);
 	put_integer(row, "min_cycles", stats->min_cycles, spread);
 	put_integer(row, "max_cycles", stats->max_cycles, spread);
 	put_real(row, "stddev_cycles", pass_stats_stddev(stats), spread && stats->timed > 1);
 	put_integer(row, "squared_cycles", stats->squares, spread);
-	put_real(row, "uncertainty", block->error, stats->timed && block->error >= 0);
-	put_integer(row, "confident", !block->unsure, stats->timed);
+	put_real(row, "uncertainty", block->error, has_average && block->error >= 0);
+	put_integer(row, "confident", !block->unsure, has_average);
 }
 
 /* "branch_misses": fit for SQL, and unlike that of any earlier counter. */
@@ -192,6 +191,16 @@ static bool count_executed(const struct sheet *sheet, const struct code_reader *
 	return true;
 }
 
+static void put_whole_run(struct sheet_row *row, const struct profile_event *event,
+			  const struct pass_stats *stats)
+{
+	put_real(row, "executions", round(stats->executions),
+		 event->has_executions && (stats->count || stats->executions > 0));
+	put_real(row, "run_cycles", round(stats->run_cycles),
+		 event_has_run_cycles(event) ||
+			 (event->has_executions && event->cycles_source != CYCLES_NONE));
+}
+
 static void fill_block(const struct sheet *sheet, const void *item, struct sheet_row *row)
 {
 	static const char *const owner[] = { "dso", "build_id", "symbol" };
@@ -220,6 +229,9 @@ static void fill_block(const struct sheet *sheet, const void *item, struct sheet
 	put_text(row, "source_path", first.file);
 	put_text(row, "dso_path", key->binary ? binary_path(key->binary) : NULL);
 	put_integer(row, "executed_instructions", executed, knows_executed);
+	put_whole_run(row, sheet->event, &block->stats);
+	print_inlined_chain(&row->scratch, inlined_place_of(&code, *key), false);
+	put_scratch(row, "inlined", VALUE_TEXT);
 	put_counters(row, sheet, &block->stats);
 	if (sheet->store)
 		put_code(row, sheet->store, stored ?: &(const struct stored_block){ 0 }, key);
@@ -282,12 +294,15 @@ static void fill_edge(const struct sheet *sheet, const void *item, struct sheet_
 	put_origins(row, sheet, 0);
 }
 
-static int compare_blocks(const void *left, const void *right)
+static u64 key_of_block(const void *block, void *blocks)
+{
+	return descending_key(blocks_weight(blocks, &(*(const struct block **)block)->stats));
+}
+
+static int compare_blocks(const void *left, const void *right, void *context)
 {
 	const struct block *a = *(const struct block **)left, *b = *(const struct block **)right;
 
-	if (a->stats.cycles != b->stats.cycles)
-		return COMPARE(b->stats.cycles, a->stats.cycles);
 	return COMPARE(b->stats.count, a->stats.count) ?: COMPARE(a, b);
 }
 
@@ -313,8 +328,8 @@ void sheet_of_blocks(struct sheet *sheet, const struct profile *profile,
 		vec_push(&sheet->items, block);
 		vec_push(&places, range_end(&block->key));
 	}
-	vec_sort(&sheet->items, compare_blocks);
-	places_prefetch_lines(places.v, places.nr);
+	vec_sort_by_key(&sheet->items, key_of_block, compare_blocks, (void *)blocks);
+	places_prefetch_own_lines(places.v, places.nr);
 	vec_free(&places);
 }
 

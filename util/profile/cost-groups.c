@@ -162,16 +162,14 @@ static u64 lines_at(struct grouper *grouper, struct place place)
 	struct source_frame frames[MAX_SOURCE_FRAMES];
 	struct source_line line;
 
-	if (known->hash || !place_line(place, &line))
+	if (known->hash)
 		return known->hash;
-	if (axes & COST_BY_INNERMOST_LINE)
-		known->hash = hash_of_line(0, &line);
-	if (axes & (COST_BY_LINE | COST_BY_INLINED_CHAIN)) {
-		size_t nr = place_frames(place, frames);
-
-		for (size_t i = axes & COST_BY_INLINED_CHAIN ? 0 : nr - 1; i < nr; i++)
-			known->hash = hash_of_line(known->hash, &frames[i].source);
-	}
+	if (axes & COST_BY_LINE && place_own_line(place, &line))
+		known->hash = hash_of_line(known->hash, &line);
+	if (axes & COST_BY_INNERMOST_LINE && place_line(place, &line))
+		known->hash = hash_of_line(known->hash, &line);
+	for (size_t i = axes & COST_BY_INLINED_CHAIN ? place_frames(place, frames) : 0; i--;)
+		known->hash = hash_of_line(known->hash, &frames[i].source);
 	return known->hash;
 }
 
@@ -245,7 +243,7 @@ static void prefetch_lines(const struct profile_event *event)
 		if (!tally->filtered_out)
 			vec_push(&places, range_end(&tally->key.code));
 	}
-	places_prefetch_lines(places.v, places.nr);
+	places_prefetch_own_lines(places.v, places.nr);
 	vec_free(&places);
 }
 

@@ -59,28 +59,22 @@ bool place_line(struct place place, struct source_line *line)
 
 size_t place_frames(struct place place, struct source_frame frames[MAX_SOURCE_FRAMES])
 {
-	struct source_line line;
-	size_t nr;
+	size_t nr = place.binary ? binary_source_frames(place.binary, place.address, frames) : 0;
 
-	if (!place_line(place, &line))
-		return 0;
-	nr = binary_source_frames(place.binary, place.address, frames);
 	if (nr && frames[nr - 1].source.line)
 		return nr;
-	frames[0] = (struct source_frame){ .source = line };
-	return 1;
+	frames[0] = (struct source_frame){ 0 };
+	return place_line(place, &frames[0].source);
 }
 
 bool place_own_line(struct place place, struct source_line *line)
 {
-	struct source_frame frames[MAX_SOURCE_FRAMES];
-	size_t nr = place_frames(place, frames);
-
-	*line = nr ? frames[nr - 1].source : (struct source_line){ 0 };
-	return nr;
+	*line = (struct source_line){ 0 };
+	return place.binary && binary_own_line(place.binary, place.address, line);
 }
 
-void places_prefetch_lines(struct place *places, size_t nr)
+static void prefetch_by_binary(struct place *places, size_t nr,
+			       void (*prefetch)(struct binary *, const u64 *, size_t))
 {
 	u64_vec addresses = { 0 };
 
@@ -90,10 +84,20 @@ void places_prefetch_lines(struct place *places, size_t nr)
 		if (i + 1 < nr && places[i + 1].binary == places[i].binary)
 			continue;
 		if (places[i].binary)
-			binary_prefetch_lines(places[i].binary, addresses.v, addresses.nr);
+			prefetch(places[i].binary, addresses.v, addresses.nr);
 		addresses.nr = 0;
 	}
 	vec_free(&addresses);
+}
+
+void places_prefetch_lines(struct place *places, size_t nr)
+{
+	prefetch_by_binary(places, nr, binary_prefetch_lines);
+}
+
+void places_prefetch_own_lines(struct place *places, size_t nr)
+{
+	prefetch_by_binary(places, nr, binary_prefetch_own_lines);
 }
 
 const char *binary_label(const struct binary *binary)

@@ -344,6 +344,7 @@ double profile_estimate_part(const struct profile *profile, struct range_key ran
 
 /* Reads on all cores the source lines that these places are about to be asked for. Sorts them. */
 void places_prefetch_lines(struct place *places, size_t nr);
+void places_prefetch_own_lines(struct place *places, size_t nr);
 
 /* Copies up to @size bytes of code, from the binary or from the recording; gives how many. */
 size_t profile_read_code(const struct profile *profile, struct place place, u8 *buf, size_t size);

@@ -7,6 +7,7 @@
 #include "util/sym/go-table.h"
 #include "util/sym/internal.h"
 #include "util/sym/lines.h"
+#include "util/sym/short-name.h"
 
 static void once(struct binary *binary, atomic_bool *done, void (*load)(struct binary *binary))
 {
@@ -336,6 +337,7 @@ bool symbol_has_name(struct binary *binary, const struct symbol *symbol, const c
 {
 	return !strcmp(symbol->raw_name, name) ||
 	       is_name_or_stem(symbol_name(binary, symbol), name) ||
+	       is_short_name_of(symbol_name(binary, symbol), name) ||
 	       (strchr(name, '(') && !strcmp(symbol_signature(binary, symbol), name));
 }
 
@@ -352,7 +354,19 @@ bool binary_source_line(struct binary *binary, u64 address, struct source_line *
 void binary_prefetch_lines(struct binary *binary, const u64 *addresses, size_t nr)
 {
 	if (nr && lines_of(binary))
-		lines_prefetch(binary->lines, addresses, nr);
+		lines_prefetch(binary->lines, addresses, nr, false);
+}
+
+bool binary_own_line(struct binary *binary, u64 address, struct source_line *line)
+{
+	return lines_of(binary) ? lines_find_own(binary->lines, address, line) :
+				  binary_source_line(binary, address, line);
+}
+
+void binary_prefetch_own_lines(struct binary *binary, const u64 *addresses, size_t nr)
+{
+	if (nr && lines_of(binary))
+		lines_prefetch(binary->lines, addresses, nr, true);
 }
 
 size_t binary_source_frames(struct binary *binary, u64 address,

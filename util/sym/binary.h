@@ -155,7 +155,7 @@ const char *symbol_name(struct binary *binary, const struct symbol *symbol);
 const char *symbol_signature(struct binary *binary, const struct symbol *symbol);
 /* The length of such a name without the " [clone .cold]" of a part that the compiler made. */
 size_t symbol_name_stem(const char *name);
-/* Whether a user who types @name means it: by its raw name, its name or stem, or its signature. */
+/* Whether a user who types @name means it: by its raw, plain or short name, stem or signature. */
 bool symbol_has_name(struct binary *binary, const struct symbol *symbol, const char *name);
 
 struct source_line {
@@ -172,12 +172,17 @@ bool binary_source_line(struct binary *binary, u64 address, struct source_line *
  */
 void binary_prefetch_lines(struct binary *binary, const u64 *addresses, size_t nr);
 
+/* The same two for the function that holds the code: of inlined code, the line that calls it. */
+bool binary_own_line(struct binary *binary, u64 address, struct source_line *line);
+void binary_prefetch_own_lines(struct binary *binary, const u64 *addresses, size_t nr);
+
 #define MAX_SOURCE_FRAMES 64
 
 struct source_frame {
 	const char *function; /* as by symbol_signature(); NULL in the last, the symbol's */
 	struct source_line source;
 	u32 start_line; /* where the function is declared; 0 if unknown */
+	const char *name; /* as by symbol_name(), or NULL likewise */
 };
 
 /*

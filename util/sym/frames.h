@@ -7,7 +7,15 @@
 
 struct function_range {
 	u64 start, end;
-	Dwarf_Die die;
+	u64 entry; /* its offset, which holds in any view of the DWARF */
+};
+
+/* Code of a call that was inlined into a function, and not into another such call. */
+struct inline_site {
+	u64 start, end;
+	u64 entry;
+	u64 call_file;
+	u32 call_line;
 };
 
 /* The functions of one unit. */
@@ -15,6 +23,7 @@ struct function_index {
 	const struct elf_file *file;
 	u64 base; /* of a split unit, its skeleton's address; else 0 */
 	VEC(struct function_range) ranges;
+	VEC(struct inline_site) sites;
 };
 
 struct dwarf_frame {
@@ -26,8 +35,11 @@ struct dwarf_frame {
 
 /* After index->file and index->base are set. */
 void function_index_fill(struct function_index *index, Dwarf_Die *unit);
+void function_index_free(struct function_index *index);
+/* NULL if the code was not inlined. It does not use libdw. */
+const struct inline_site *function_index_site(const struct function_index *index, u64 address);
 /* The outermost first. The strings are libdw's. */
-size_t function_index_frames(const struct function_index *index, u64 address,
+size_t function_index_frames(const struct function_index *index, Dwarf *dwarf, u64 address,
 			     struct dwarf_frame *frames, size_t max);
 
 #endif

@@ -17,7 +17,7 @@ struct unit {
 	u64 table_offset;
 	atomic_bool loaded;
 	struct line_table table;
-	bool indexed;
+	atomic_bool indexed;
 	struct split_unit *split;
 	struct function_index functions;
 };
@@ -33,6 +33,11 @@ struct source_sum {
 	const u8 *md5;
 };
 
+struct inlined_name {
+	const char *key; /* libdw's */
+	const char *name, *signature;
+};
+
 struct lines {
 	struct binary *binary;
 	struct dwarf_view main, shared;
@@ -41,6 +46,7 @@ struct lines {
 	VEC(struct unit_range) ranges;
 
 	pthread_mutex_t loading; /* a Dwarf is for one thread at a time */
+	HASH(struct inlined_name) inlined_names;
 	struct split_search split_search;
 	bool split_unit_missed;
 
@@ -133,13 +139,14 @@ void lines_free(struct lines *lines)
 		return;
 	vec_for_each(unit, &lines->units) {
 		line_table_free(&unit->table);
-		vec_free(&unit->functions.ranges);
+		function_index_free(&unit->functions);
 		split_unit_close(unit->split);
 	}
 	vec_free(&lines->units);
 	vec_free(&lines->ranges);
 	strings_free(&lines->names);
 	hash_free(&lines->sums);
+	hash_free(&lines->inlined_names);
 	split_search_end(&lines->split_search);
 	dwarf_view_close(&lines->main);
 	dwarf_view_close(&lines->shared);
@@ -259,24 +266,45 @@ static void open_split_unit(struct lines *lines, struct unit *unit, const char *
 	}
 }
 
+/* @die is the unit's, in any view of its DWARF. Its line table must be loaded. */
+static void index_functions(struct lines *lines, struct unit *unit, Dwarf_Die *die)
+{
+	unit->functions.file = lines->sections.file;
+	function_index_fill(&unit->functions, die);
+	vec_for_each(site, &unit->functions.sites) {
+		if (site->call_file >= unit->table.files.nr ||
+		    !path_of(lines, unit, &unit->table.files.v[site->call_file]))
+			site->call_line = 0;
+	}
+	unit->indexed = true;
+}
+
+static Dwarf_Die *entries_of(struct unit *unit)
+{
+	return unit->split ? &unit->split->die : &unit->die;
+}
+
 static const struct function_index *functions_of(struct lines *lines, struct unit *unit)
 {
-	const char *split_name;
-
 	if (unit->indexed)
 		return &unit->functions;
-	unit->indexed = true;
-	unit->functions.file = lines->sections.file;
-	split_name = split_unit_name(&unit->die);
-	if (split_name)
-		open_split_unit(lines, unit, split_name);
-	function_index_fill(&unit->functions, unit->split ? &unit->split->die : &unit->die);
+	pthread_mutex_lock(&lines->loading);
+	if (!unit->indexed) {
+		const char *split_name = split_unit_name(&unit->die);
+
+		if (split_name)
+			open_split_unit(lines, unit, split_name);
+		index_functions(lines, unit, entries_of(unit));
+	}
+	pthread_mutex_unlock(&lines->loading);
 	return &unit->functions;
 }
 
-static const char *shown_name(struct lines *lines, const char *name)
+static const char *shown_name(struct lines *lines, const char *name, bool with_parameters)
 {
-	char *demangled = lines->binary->owner->search.no_demangle ? NULL : demangle(name, true);
+	char *demangled = lines->binary->owner->search.no_demangle ?
+				  NULL :
+				  demangle(name, with_parameters);
 
 	pthread_mutex_lock(&lines->naming);
 	name = strings_intern(&lines->names, demangled ?: name);
@@ -295,22 +323,39 @@ static struct source_line call_site(struct lines *lines, struct unit *unit,
 	return (struct source_line){ .file = path, .line = path ? frame->call_line : 0 };
 }
 
+static struct source_frame named_frame(struct lines *lines, const char *raw_name)
+{
+	struct inlined_name *known;
+
+	if (!raw_name)
+		return (struct source_frame){ 0 };
+	known = hash_get(&lines->inlined_names, raw_name);
+	if (!known->name) {
+		known->name = shown_name(lines, raw_name, false);
+		known->signature = shown_name(lines, raw_name, true);
+	}
+	return (struct source_frame){ .function = known->signature, .name = known->name };
+}
+
 size_t lines_frames(struct lines *lines, u64 address, struct source_frame frames[MAX_SOURCE_FRAMES])
 {
 	struct dwarf_frame found[MAX_SOURCE_FRAMES];
 	struct unit *unit = unit_at(lines, address);
+	const struct function_index *functions;
 	struct source_line source;
 	size_t nr;
 
 	if (!unit)
 		return 0;
 	source = line_in(lines, unit, address);
+	functions = functions_of(lines, unit);
 	pthread_mutex_lock(&lines->loading);
-	nr = function_index_frames(functions_of(lines, unit), address, found, ARRAY_SIZE(found));
+	nr = function_index_frames(functions, dwarf_cu_getdwarf(entries_of(unit)->cu), address,
+				   found, ARRAY_SIZE(found));
 	for (size_t i = 0; i < nr; i++) {
 		const struct dwarf_frame *frame = &found[nr - 1 - i];
 
-		frames[i].function = frame->function ? shown_name(lines, frame->function) : NULL;
+		frames[i] = named_frame(lines, frame->function);
 		frames[i].source = source;
 		frames[i].start_line = frame->start_line;
 		source = call_site(lines, unit, frame);
@@ -319,23 +364,50 @@ size_t lines_frames(struct lines *lines, u64 address, struct source_frame frames
 	return nr;
 }
 
+bool lines_find_own(struct lines *lines, u64 address, struct source_line *line)
+{
+	struct unit *unit = unit_at(lines, address);
+	const struct inline_site *site;
+
+	*line = unit ? line_in(lines, unit, address) : (struct source_line){ 0 };
+	site = unit ? function_index_site(functions_of(lines, unit), address) : NULL;
+	if (site && site->call_line)
+		*line = (struct source_line){ .file = unit->table.files.v[site->call_file].path,
+					      .line = site->call_line };
+	return line->line;
+}
+
 struct wanted_unit {
 	struct unit *key;
+	u64 offset; /* of its entry, if its inlined calls are wanted; else 0 */
 };
 
 struct prefetch {
 	struct lines *lines;
 	HASH(struct wanted_unit) units;
+	struct dwarf_view views[PARALLEL_MAX_WORKERS];
 };
 
 static void prefetch_unit(void *context, size_t item, unsigned int worker)
 {
 	struct prefetch *prefetch = context;
+	const struct wanted_unit *wanted = &prefetch->units.v[item];
+	struct dwarf_view *view = &prefetch->views[worker];
+	Dwarf_Die die;
 
-	load_unit(prefetch->lines, prefetch->units.v[item].key);
+	if (!wanted->key->loaded)
+		load_unit(prefetch->lines, wanted->key);
+	if (!wanted->offset)
+		return;
+	if (!view->headers) {
+		memcpy(view->sections, prefetch->lines->main.sections, sizeof(view->sections));
+		dwarf_view_open(view);
+	}
+	if (dwarf_offdie(view->dwarf, wanted->offset, &die))
+		index_functions(prefetch->lines, wanted->key, &die);
 }
 
-void lines_prefetch(struct lines *lines, const u64 *addresses, size_t nr)
+void lines_prefetch(struct lines *lines, const u64 *addresses, size_t nr, bool own)
 {
 	struct prefetch prefetch = { .lines = lines };
 
@@ -343,12 +415,17 @@ void lines_prefetch(struct lines *lines, const u64 *addresses, size_t nr)
 	for (size_t i = 0; i < nr; i++) {
 		struct unit *unit = unit_at(lines, addresses[i]);
 
-		if (unit && !unit->loaded)
+		if (unit && (!unit->loaded || (own && !unit->indexed)))
 			hash_get(&prefetch.units, unit);
 	}
-	vec_for_each(unit, &prefetch.units)
+	vec_for_each(unit, &prefetch.units) {
 		prepare_unit(unit->key);
+		if (own && !split_unit_name(&unit->key->die))
+			unit->offset = dwarf_dieoffset(&unit->key->die);
+	}
 	parallel_for(prefetch.units.nr, prefetch_unit, &prefetch);
 	pthread_mutex_unlock(&lines->loading);
+	for (size_t i = 0; i < ARRAY_SIZE(prefetch.views); i++)
+		dwarf_view_close(&prefetch.views[i]);
 	hash_free(&prefetch.units);
 }

@@ -20,7 +20,8 @@ struct lines *lines_new(struct binary *binary, const struct elf_file *file,
 void lines_free(struct lines *lines);
 
 bool lines_find(struct lines *lines, u64 address, struct source_line *line);
-void lines_prefetch(struct lines *lines, const u64 *addresses, size_t nr);
+bool lines_find_own(struct lines *lines, u64 address, struct source_line *line);
+void lines_prefetch(struct lines *lines, const u64 *addresses, size_t nr, bool own);
 size_t lines_frames(struct lines *lines, u64 address,
 		    struct source_frame frames[MAX_SOURCE_FRAMES]);
 /* The MD5 sum of a source file that the calls above have named, or NULL if DWARF has none. */

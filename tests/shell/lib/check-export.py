@@ -10,7 +10,7 @@ from collections import Counter
 
 SUMS = ("count", "cycles", "timed_count", "squared_cycles", "mispredicts")
 TEXTS = ("dso", "build_id", "symbol", "start", "end", "source", "cycles_source", "count_source",
-         "modelled", "end_source", "source_path", "dso_path")
+         "modelled", "end_source", "source_path", "dso_path", "inlined")
 
 
 def read_csv(path):
