@@ -47,6 +47,8 @@ static void parse_options(struct annotate_options *o, struct choices *choices, i
 		OPT_BOOL(0, "group", &o->annotator.all_events, "show all events side by side"),
 		OPT_BOOL('l', "print-line", &o->source_summary,
 			 "rank the source lines first (stdio)"),
+		OPT_BOOL(0, "source-view", &o->source_view,
+			 "show the source alone, with each line's cost"),
 		OPT_BOOL('P', "full-paths", &o->listing.full_paths, "do not shorten paths"),
 		OPT_HEADING("Where to find code"),
 		VIEW_SYMBOL_OPTIONS(&o->view),

@@ -20,17 +20,24 @@ A _symbol_ is a function's name, mangled or not, or an address in it, as
 JIT code is shown if the software recorder kept its bytes. A binary that is
 missing, or whose build-id is not the recorded one, gives a message and no code.
 
-Each event or group gets its own listing, with these columns. All but the first
-need branch stacks, and stand on the branch that ends a block.
+Inlined code stands under the line that calls it, and then under its own line,
+which is marked *>* _file_:_line_.
 
-*Percent*
-	The samples at the instruction; a column for each event of the group. That is
-	time only for an event such as *cycles*. *record*'s default events count
-	branches and their misses.
+Each event or group gets its own listing, and time comes first in it. Above each
+share stands whether it is *Local*, of the function, or *Global*, of the
+recording. The figures of a block stand on the branch that ends it.
 
-*Cycles%*
-	The block's share of the cycles: what it costs. Stacks without cycles give
-	*Count%* in its place.
+*Time%*
+	The samples at the instruction: of the software engine's timer, of *cycles*
+	or of a clock. Such a sample falls just after a slow instruction. In a
+	listing of one event without stacks, the title is *Percent*, as in perf.
+
+*Block%*, or *Cycles%* where it comes first
+	The block's share of the cycles. Stacks without cycles give *Count%*.
+
+*Branch%*, *Miss%*, _event_*%*
+	The samples of the group's other events at the instruction. They are not
+	time.
 
 *IPC*
 	Instructions a cycle, over the longest range that ends at the branch.
@@ -60,8 +67,9 @@ modelled.
 	Read a file that belongs to neither you nor root.
 
 *-v*, *--verbose*
-	Give each counter's true average in place of its letters, and the error of
-	estimates.
+	Give each counter's true average in place of its letters, the error of
+	estimates, whole template arguments, and the software engine's samples of
+	branches.
 
 *-q*, *--quiet*
 	Print no warnings.
@@ -128,17 +136,24 @@ modelled.
 	whether samples count by their period or once each. The first is the default.
 
 *-n*, *--show-nr-samples*
-	Show numbers of samples in place of *Percent*.
+	Show numbers of samples in place of their shares.
 
 *--show-total-period*
-	Show sums of periods in place of *Percent*.
+	Show sums of periods in place of their shares.
 
 *--group*
 	Show all events side by side in one listing.
 
 *-l*, *--print-line*
-	Before the text of each function, rank its source lines by their samples.
+	Before the text of each function, rank its source lines by their time; if
+	the recording does not tell that, by their samples.
 	With *--stdio*, also name the line beside each hot instruction.
+
+*--source-view*
+	Show the source alone, with each line's share of the time, its cycles,
+	executions and branch misses. Inlined code counts for the line that calls it.
+	A line's executions are those of its busiest instruction; if all of it is
+	inlined code, of its first.
 
 *-P*, *--full-paths*
 	Name source files and binaries by their whole paths.

@@ -12,10 +12,7 @@ bool annotate_wants(const struct annotate_options *options, const struct functio
 void annotate_note_sources(const struct annotation *annotation, struct notes *notes)
 {
 	if (annotation->missing_source)
-		notes_add(
-			notes,
-			"cannot find sources of %s; if they have moved, name the folder with --prefix",
-			binary_label(annotation->function.binary));
+		notes_add(notes, NOTE_MISSING_SOURCES, binary_label(annotation->function.binary));
 }
 
 /* The symbol may be misspelt, filtered out, or in a binary that is not at hand. */
@@ -97,6 +94,8 @@ int annotate_load(struct annotate *annotate, const struct annotate_options *opti
 	struct profile_config config = extra ? *extra : (struct profile_config){ 0 };
 
 	config.ranges = config.hits = true;
+	if (options->source_view)
+		config.costs = config.executions = true;
 	if (view_open(&annotate->view, &options->view, false, err) < 0 ||
 	    view_read(&annotate->view, &config, err) < 0 ||
 	    view_need_samples(&annotate->view, err) < 0)

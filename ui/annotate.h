@@ -13,6 +13,7 @@ struct annotate_options {
 	const char *symbol; /* NULL: all that ran */
 	double percent_limit;
 	bool source_summary;
+	bool source_view; /* in place of the instructions */
 };
 
 /* Zeroed is empty. */

@@ -43,6 +43,13 @@ static double uncertainty(const struct cell *cell)
 	return block_in(cell)->error;
 }
 
+static double misses(const struct cell *cell)
+{
+	return count(cell) > 0 ?
+		       misses_of(cell->table->event, &block_in(cell)->stats) / count(cell) :
+		       0;
+}
+
 static double mispredict_rate(const struct cell *cell)
 {
 	return percent_of(block_in(cell)->stats.mispredicts, count(cell));
@@ -81,7 +88,7 @@ static void print_uncertainty(const struct cell *cell, struct out *out)
 
 static void print_counters(const struct cell *cell, struct out *out)
 {
-	format_counters(out, cell->table->event, &block_in(cell)->stats, cell->table->verbose);
+	cell_print_counters(cell, &block_in(cell)->stats, out);
 }
 
 static void print_range(const struct cell *cell, struct out *out)
@@ -107,12 +114,9 @@ static void print_addresses(const struct cell *cell, struct out *out)
 	out_hex(out, cell->row->address, 0, ' ');
 }
 
-static void print_executions(const struct cell *cell, struct out *out)
+static void print_misses(const struct cell *cell, struct out *out)
 {
-	if (executions(cell) > 0)
-		format_scaled(out, executions(cell));
-	else
-		out_char(out, '-');
+	format_misses(out, cell->table->event, &block_in(cell)->stats);
 }
 
 static void print_inlined(const struct cell *cell, struct out *out)
@@ -135,6 +139,7 @@ enum need {
 	WHEN_DOUBTFUL = 1 << 6,
 	WHEN_INLINED = 1 << 7,
 	WITH_EXECUTIONS = 1 << 8,
+	WHEN_BROWSING = 1 << 9,
 };
 
 /* A column is shown when all that its @arg names holds. Those that perf has come first. */
@@ -161,13 +166,15 @@ static const struct column columns[] = {
 	  .value = count },
 	{ "Uncertainty", "+-", PRIORITY_MEDIUM, .arg = WHEN_DOUBTFUL | WITH_CYCLES,
 	  .print = print_uncertainty, .value = uncertainty },
-	{ "Mispredict%", "Miss%", PRIORITY_MEDIUM, .arg = WHEN_ROOMY, .print = cell_print_percent,
+	{ "Misses/Pass", "Misses", PRIORITY_MEDIUM, .arg = WHEN_BROWSING, .print = print_misses,
+	  .value = misses },
+	{ "Mispredict%", "Miss%", PRIORITY_LOW, .arg = WHEN_VERBOSE, .print = cell_print_percent,
 	  .value = mispredict_rate },
 	{ "Addresses", "Addresses", PRIORITY_LOW, .arg = WHEN_VERBOSE, .print = print_addresses },
 	{ "Symbol", "Symbol", PRIORITY_HIGH, .left_aligned = true, .elastic = true,
 	  .arg = WHEN_ROOMY, .print = cell_print_symbol },
 	{ "Executions", "Runs", PRIORITY_LOW, .arg = WHEN_ROOMY | WITH_EXECUTIONS,
-	  .print = print_executions, .value = executions },
+	  .print = cell_print_count, .value = executions },
 	{ "Inlined Calls", "Inlined", PRIORITY_ESSENTIAL, .left_aligned = true, .elastic = true,
 	  .arg = WHEN_INLINED, .print = print_inlined },
 };
@@ -188,7 +195,8 @@ static void add_columns(struct table *table, const struct report_options *option
 	if (options->show_samples)
 		holds |= WHEN_COUNTING;
 	if (options->all_columns)
-		holds |= WHEN_ROOMY | (source == CYCLES_ESTIMATED ? WHEN_DOUBTFUL : 0);
+		holds |= WHEN_BROWSING | WHEN_ROOMY |
+			 (source == CYCLES_ESTIMATED ? WHEN_DOUBTFUL : 0);
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
 		struct column column = columns[i];
 
@@ -314,6 +322,7 @@ struct table *block_table_new(const struct profile *profile, const struct profil
 	table->free_data = free_blocks;
 	table->prefetch = prefetch_lines;
 	table->verbose = options->view.verbose;
+	table->graded = options->all_columns;
 
 	if (leader == event->event && leader->nr_members > 1 && options->grouping != GROUP_NONE)
 		table_name_group(table, leader);

@@ -22,7 +22,27 @@ void cell_print_symbol(const struct cell *cell, struct out *out)
 		    cell->table->verbose);
 }
 
+void cell_print_counters(const struct cell *cell, const struct pass_stats *stats, struct out *out)
+{
+	const struct table *table = cell->table;
+
+	format_counters(out, table->event, stats,
+			table->verbose ? COUNTERS_AS_AVERAGES :
+			table->graded  ? COUNTERS_GRADED :
+					 COUNTERS_AS_LETTERS);
+}
+
 void cell_print_percent(const struct cell *cell, struct out *out)
 {
 	format_percent(out, cell->column->value(cell));
+}
+
+void cell_print_count(const struct cell *cell, struct out *out)
+{
+	double count = cell->column->value(cell);
+
+	if (count > 0)
+		format_scaled(out, count);
+	else
+		out_char(out, '-');
 }

@@ -9,7 +9,10 @@
 double cell_percent(const struct cell *cell);
 void cell_print_binary(const struct cell *cell, struct out *out);
 void cell_print_symbol(const struct cell *cell, struct out *out);
+void cell_print_counters(const struct cell *cell, const struct pass_stats *stats, struct out *out);
 /* The column's value, as a percentage. */
 void cell_print_percent(const struct cell *cell, struct out *out);
+/* The same as "15.5K", or "-" if it is 0. */
+void cell_print_count(const struct cell *cell, struct out *out);
 
 #endif

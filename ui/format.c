@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "ui/format.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "util/base/text.h"
@@ -9,6 +10,9 @@
 
 #define MAX_LETTERS 3
 #define COUNTER_CELL_WIDTH 4
+#define HIGHEST_IPC 12 /* beyond any CPU, so time has skidded away */
+#define RARE 0.1 /* events a pass */
+#define VERY_RARE 0.01
 
 void format_fixed(struct out *out, double value, unsigned int decimals)
 {
@@ -67,7 +71,7 @@ void format_duration(struct out *out, double ns)
 
 void format_cost_ipc(struct out *out, const struct profile_event *event, const struct cost *cost)
 {
-	bool unsure = cost_is_unsure(event, cost);
+	bool unsure = cost_is_unsure(event, cost) || cost_ipc(cost) > HIGHEST_IPC;
 
 	if (cost_ipc(cost) <= 0) {
 		out_char(out, '-');
@@ -146,6 +150,19 @@ static void format_letters(struct out *out, const char *letter, double average, 
 	out_repeat(out, ' ', COUNTER_CELL_WIDTH - (long)(out->len - begin));
 }
 
+static void format_rare(struct out *out, const char *letter, double average, bool saturated)
+{
+	size_t begin = out->len;
+
+	if (average < VERY_RARE)
+		out_char(out, '.');
+	for (; average >= VERY_RARE && *letter; letter++)
+		out_char(out, (char)tolower(*letter));
+	if (saturated)
+		out_char(out, '+');
+	out_repeat(out, ' ', COUNTER_CELL_WIDTH - (long)(out->len - begin));
+}
+
 static void format_true_average(struct out *out, const char *letter, double average, bool saturated)
 {
 	out_str(out, letter);
@@ -158,8 +175,10 @@ static void format_true_average(struct out *out, const char *letter, double aver
 }
 
 void format_counters(struct out *out, const struct profile_event *event,
-		     const struct pass_stats *stats, bool verbose)
+		     const struct pass_stats *stats, enum counter_style style)
 {
+	bool verbose = style == COUNTERS_AS_AVERAGES;
+
 	if (verbose && !stats->count) {
 		out_char(out, '-');
 		return;
@@ -176,11 +195,22 @@ void format_counters(struct out *out, const struct profile_event *event,
 			out_repeat(out, ' ', COUNTER_CELL_WIDTH);
 		else if (verbose)
 			format_true_average(out, letter, average, stats->saturated[i]);
+		else if (style == COUNTERS_GRADED && average > 0 && average < RARE)
+			format_rare(out, letter, average, stats->saturated[i]);
 		else
 			format_letters(out, letter, average, stats->saturated[i]);
 	}
 	if (event->nr_counters && !verbose)
 		out_char(out, '|');
+}
+
+void format_misses(struct out *out, const struct profile_event *event,
+		   const struct pass_stats *stats)
+{
+	if (stats->count)
+		format_average(out, misses_of(event, stats) / (double)stats->count);
+	else
+		out_char(out, '-');
 }
 
 void format_name(struct out *out, const char *name, bool verbose)
@@ -296,6 +326,13 @@ void describe_counters(string_vec *lines, struct arena *arena, const struct prof
 	}
 	vec_push(lines, "'-' No event occurs");
 	vec_push(lines, "'+' Event occurrences may be lost due to branch counter saturated");
+}
+
+void describe_grades(string_vec *lines)
+{
+	vec_push(lines, "'B' A capital for each event in an average pass, rounded up from 0.1");
+	vec_push(lines, "'b' Rare: from 0.01 to 0.1 events a pass");
+	vec_push(lines, "'.' Very rare: fewer than 0.01 events a pass");
 }
 
 static void describe_models(string_vec *lines, struct arena *arena,

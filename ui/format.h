@@ -22,13 +22,25 @@ void format_cost_ipc(struct out *out, const struct profile_event *event, const s
 void format_block_cycles(struct out *out, const struct block *block);
 #define REMARK_UNSURE "'?' Too few samples for a confident average; record a longer run"
 #define REMARK_UNMATCHED "'?' The time of one run over the counts of another; record again"
+#define REMARK_SKID \
+	"A timer sample falls just after a slow instruction, and so at times on the next line"
 /* A block's uncertainty: "+-12%", or "-". */
 void format_block_error(struct out *out, const struct block *block);
 /* A counter's average, with the digits that a rare event needs: "2", "1.97", "0.0021". */
 void format_average(struct out *out, double average);
-/* "|AA  |-   |", or with @verbose "A=1.97 ,B=- ". Nothing if the event has no counters. */
+
+enum counter_style {
+	COUNTERS_AS_LETTERS, /* perf's: "|AA  |B   |" */
+	COUNTERS_AS_AVERAGES, /* "A=1.97 ,B=- " */
+	COUNTERS_GRADED, /* as letters, but "b" for a rare event and "." for a very rare one */
+};
+
+/* Nothing if the event has no counters. */
 void format_counters(struct out *out, const struct profile_event *event,
-		     const struct pass_stats *stats, bool verbose);
+		     const struct pass_stats *stats, enum counter_style style);
+/* Of all its branches, in an average pass; "-" if it was in no stack. */
+void format_misses(struct out *out, const struct profile_event *event,
+		   const struct pass_stats *stats);
 
 /* A function's name; unless @verbose, with its template arguments shortened. */
 void format_name(struct out *out, const char *name, bool verbose);
@@ -52,6 +64,8 @@ void format_short_range(struct out *out, struct range_key range);
 
 /* "Branch counter abbr list:" and what follows it. Nothing if the event has no counters. */
 void describe_counters(string_vec *lines, struct arena *arena, const struct profile_event *event);
+/* What COUNTERS_GRADED adds to that. */
+void describe_grades(string_vec *lines);
 /* Whether cycles are measured or estimated, counts exact, and counters modelled. */
 void describe_origins(string_vec *lines, struct arena *arena, const struct profile_event *event);
 

@@ -2,22 +2,29 @@
 #include "ui/listing.h"
 
 #include <ctype.h>
+#include <stdio.h>
 
 #include "ui/format.h"
+#include "ui/run-heading.h"
+#include "util/base/columns.h"
 #include "util/base/text.h"
+#include "util/profile/inlined-chain.h"
 
 #define MNEMONIC_WIDTH 6
 #define MIN_CODE_WIDTH 34
+#define ROOMY_CODE_WIDTH 80
 
 static bool has_cycles(const struct annotation *annotation)
 {
-	return annotation->annotator->stacks->total.cycles > 0;
+	const struct profile_event *stacks = annotation->annotator->stacks;
+
+	return stacks->cycles_source != CYCLES_NONE && cycles_spent(stacks, &stacks->total) > 0;
 }
 
 double listing_percent(const struct listing *listing, const struct annotation_line *line,
 		       size_t event)
 {
-	const struct profile_event *all = listing->annotation->annotator->events.v[event];
+	const struct profile_event *all = annotator_sampled(listing->annotation->annotator, event);
 	struct event_hits whole = listing->annotation->hits[event];
 
 	if (!line->hits)
@@ -32,12 +39,23 @@ double listing_percent(const struct listing *listing, const struct annotation_li
 static double branch_share(const struct listing *listing, const struct pass_stats *stats)
 {
 	const struct annotation *annotation = listing->annotation;
-	const struct pass_stats *whole = listing->options->global ?
-						 &annotation->annotator->stacks->total :
-						 &annotation->total;
+	const struct profile_event *stacks = annotation->annotator->stacks;
+	const struct pass_stats *whole = listing->options->global ? &stacks->total :
+								    &annotation->total;
 
-	return has_cycles(annotation) ? percent_of(stats->cycles, whole->cycles) :
-					percent_of(stats->count, whole->count);
+	if (has_cycles(annotation))
+		return percent_of(cycles_spent(stacks, stats), cycles_spent(stacks, whole));
+	return percent_of(stats->count, whole->count);
+}
+
+double listing_time_percent(const struct listing *listing, const struct annotation_line *line)
+{
+	size_t event = annotator_time_event(listing->annotation->annotator);
+
+	if (event == NO_EVENT && has_cycles(listing->annotation))
+		return branch_share(listing, &(struct pass_stats){ .cycles = line->cycles,
+								   .run_cycles = line->cycles });
+	return listing_percent(listing, line, event == NO_EVENT ? 0 : event);
 }
 
 static enum style format_hits(struct listing *listing, const struct annotation_line *line,
@@ -80,7 +98,9 @@ static enum style format_branch(struct listing *listing, const struct annotated_
 		break;
 	default:
 		format_counters(out, listing->annotation->annotator->stacks, stats,
-				listing->options->verbose);
+				listing->options->verbose ? COUNTERS_AS_AVERAGES :
+				listing->options->graded  ? COUNTERS_GRADED :
+							    COUNTERS_AS_LETTERS);
 	}
 	return STYLE_NORMAL;
 }
@@ -96,10 +116,14 @@ static enum style format_figure(struct listing *listing, const struct figure *fi
 }
 
 static void add_figure(struct listing *listing, enum figure_kind kind, size_t event,
-		       const char *title)
+		       const char *scope, const char *title)
 {
-	struct figure figure = { kind, event, title, (int)strlen(title) };
+	struct figure figure = { .kind = kind, .event = event, .scope = scope };
 
+	listing->cell.len = 0;
+	out_text(&listing->cell, title);
+	snprintf(figure.title, sizeof(figure.title), "%s", out_string(&listing->cell));
+	figure.width = (int)MAX(text_columns(figure.title, strlen(figure.title)), strlen(scope));
 	vec_for_each(line, &listing->annotation->lines) {
 		if (!line->hits && !line->branch)
 			continue;
@@ -109,45 +133,107 @@ static void add_figure(struct listing *listing, enum figure_kind kind, size_t ev
 	vec_push(&listing->figures, figure);
 }
 
-static void add_figures(struct listing *listing, bool short_titles, bool with_error)
+static const char *scope_of(const struct listing_options *options)
 {
-	static const char *const titles[] = { "Percent", "Period", "Samples" };
-	const struct listing_options *options = listing->options;
+	return options->global ? "Global" : "Local";
+}
+
+/* In @described, which holds the text. */
+static const char *short_event_name(const struct annotator *annotator, size_t index,
+				    struct branch_counter *described)
+{
+	const struct event *event = annotator_sampled(annotator, index)->event;
+
+	branch_counter_describe(described, event);
+	if (index == annotator_time_event(annotator))
+		return "Time";
+	if (event_counts_branches(event))
+		return "Branch";
+	return described->kind == COUNTER_MISSES ? "Miss" : described->name;
+}
+
+static void add_hits(struct listing *listing, size_t event)
+{
+	static const char *const kinds[] = { "Percent", "Period", "Samples" };
+	const struct annotator *annotator = listing->annotation->annotator;
+	enum hits_shown shown = listing->options->hits;
+	const char *scope = shown == SHOW_PERCENT ? scope_of(listing->options) : kinds[shown];
+	struct branch_counter own, other;
+	const char *name = short_event_name(annotator, event, &own);
+	char title[sizeof(listing->figures.v->title)], number[24] = "";
+
+	/* Alone, a column is perf's. */
+	if (annotator_nr_sampled(annotator) == 1 && !annotator->stacks->ranges.nr &&
+	    !event_counts_branches(own.event)) {
+		add_figure(listing, FIGURE_HITS, event, shown == SHOW_PERCENT ? scope : "",
+			   kinds[shown]);
+		return;
+	}
+	for (size_t i = 0; i < annotator_nr_sampled(annotator); i++) {
+		if (i != event && !strncmp(name, short_event_name(annotator, i, &other), 16))
+			snprintf(number, sizeof(number), "#%u", (u16)(event + 1));
+	}
+	snprintf(title, sizeof(title), "%.16s%.8s%s", name, number,
+		 shown == SHOW_PERCENT ? "%" : "");
+	add_figure(listing, FIGURE_HITS, event, scope, title);
+}
+
+/* The software recorder's samples lie where its stacks happen to end, and so tell little. */
+static bool shows_hits(const struct listing *listing, size_t event)
+{
 	const struct annotator *annotator = listing->annotation->annotator;
 
+	return annotator_sampled(annotator, event)->event->origin == ORIGIN_HARDWARE ||
+	       listing->options->verbose ||
+	       (!annotator->timer &&
+		(!has_cycles(listing->annotation) || listing->options->hits != SHOW_PERCENT));
+}
+
+static void add_figures(struct listing *listing, bool short_titles, bool with_error)
+{
+	const struct listing_options *options = listing->options;
+	const struct annotator *annotator = listing->annotation->annotator;
+	size_t time = annotator_time_event(annotator);
+
 	listing->figures.nr = 0;
-	for (size_t i = 0; i < annotator->events.nr; i++)
-		add_figure(listing, FIGURE_HITS, i, titles[options->hits]);
-	if (!annotator->stacks->ranges.nr)
-		return;
+	if (time != NO_EVENT)
+		add_hits(listing, time);
+	if (has_cycles(listing->annotation))
+		add_figure(listing, FIGURE_SHARE, 0, scope_of(options),
+			   time == NO_EVENT ? "Cycles%" : "Block%");
+	for (size_t i = 0; i < annotator->events.nr; i++) {
+		if (i != time && shows_hits(listing, i))
+			add_hits(listing, i);
+	}
 	if (has_cycles(listing->annotation)) {
-		add_figure(listing, FIGURE_SHARE, 0, short_titles ? "Cyc%" : "Cycles%");
-		add_figure(listing, FIGURE_IPC, 0, "IPC");
-		add_figure(listing, FIGURE_CYCLES, 0,
+		add_figure(listing, FIGURE_IPC, 0, "", "IPC");
+		add_figure(listing, FIGURE_CYCLES, 0, "",
 			   options->min_max ? "Cycle(min/max)" : "Cycle");
-	} else {
-		add_figure(listing, FIGURE_SHARE, 0, "Count%");
+	} else if (annotator->stacks->ranges.nr) {
+		add_figure(listing, FIGURE_SHARE, 0, scope_of(options), "Count%");
 	}
 	if (with_error && annotator->stacks->cycles_source == CYCLES_ESTIMATED)
-		add_figure(listing, FIGURE_ERROR, 0, "Error");
-	if (annotator->stacks->nr_counters)
-		add_figure(listing, FIGURE_COUNTERS, 0,
+		add_figure(listing, FIGURE_ERROR, 0, "", "Error");
+	if (annotator->stacks->nr_counters && annotator->stacks->ranges.nr)
+		add_figure(listing, FIGURE_COUNTERS, 0, "",
 			   short_titles ? "Counter" : "Branch Counter");
 }
 
+/* The code gets half of 100 columns, and more than half of any beyond. */
 static bool fits(const struct listing *listing, int width)
 {
-	width -= listing->label_width + MIN_CODE_WIDTH + 4;
+	width -= listing->label_width + 4 +
+		 CLAMP((width - 20) * 5 / 8, MIN_CODE_WIDTH, ROOMY_CODE_WIDTH);
 	vec_for_each(figure, &listing->figures)
 		width -= figure->width + 1;
 	return width >= 0;
 }
 
-/* Drops the last figures of a kind, but for @keep of them, until the rest fit. */
-static void drop_figures(struct listing *listing, enum figure_kind kind, size_t keep, int width)
+/* Drops the last figures of a kind until the rest fit, but never the first column. */
+static void drop_figures(struct listing *listing, enum figure_kind kind, int width)
 {
-	for (size_t i = listing->figures.nr; i-- > 0 && !fits(listing, width);)
-		if (listing->figures.v[i].kind == kind && listing->figures.v[i].event >= keep)
+	for (size_t i = listing->figures.nr; i-- > 1 && !fits(listing, width);)
+		if (listing->figures.v[i].kind == kind)
 			vec_remove(&listing->figures, i);
 }
 
@@ -186,11 +272,10 @@ void listing_lay_out(struct listing *listing, int width)
 	if (width == LISTING_ANY_WIDTH || fits(listing, width))
 		return;
 	add_figures(listing, true, false);
-	drop_figures(listing, FIGURE_HITS, 1, width);
-	drop_figures(listing, FIGURE_COUNTERS, 0, width);
-	drop_figures(listing, FIGURE_IPC, 0, width);
-	if (listing->figures.nr > 1)
-		drop_figures(listing, FIGURE_HITS, 0, width);
+	drop_figures(listing, FIGURE_HITS, width);
+	drop_figures(listing, FIGURE_SHARE, width);
+	drop_figures(listing, FIGURE_IPC, width);
+	drop_figures(listing, FIGURE_COUNTERS, width);
 }
 
 void listing_free(struct listing *listing)
@@ -205,6 +290,12 @@ static void add_cell(struct styled *text, const struct figure *figure, enum styl
 	styled_add(text, STYLE_NORMAL, " ");
 	styled_cell(text, style, cell,
 		    figure->kind == FIGURE_COUNTERS ? -figure->width : figure->width);
+}
+
+void listing_scopes(const struct listing *listing, struct styled *text)
+{
+	vec_for_each(figure, &listing->figures)
+		add_cell(text, figure, STYLE_STRONG, figure->scope);
 }
 
 void listing_titles(const struct listing *listing, struct styled *text)
@@ -265,13 +356,13 @@ const char *listing_direction(const struct annotation_line *line)
 }
 
 /* "1140 <work+0x17>" */
-static void add_raw_address(struct styled *text, u64 address, const char *name)
+static void add_raw_address(struct styled *text, u64 address, const char *name, bool verbose)
 {
 	out_hex(styled_as(text, STYLE_ADDRESS), address, 0, ' ');
 	if (!name)
 		return;
 	styled_add(text, STYLE_NORMAL, " <");
-	styled_add(text, STYLE_NAME, name);
+	format_name(styled_as(text, STYLE_NAME), name, verbose);
 	styled_add(text, STYLE_NORMAL, ">");
 }
 
@@ -286,11 +377,11 @@ static void add_target(const struct listing *listing, const struct annotation_li
 		     target < symbol->end);
 
 	if (listing->options->raw)
-		add_raw_address(text, target, line->name);
+		add_raw_address(text, target, line->name, listing->options->verbose);
 	else if (near)
 		out_hex(styled_as(text, STYLE_ADDRESS), label_of(listing, target), 0, ' ');
 	else if (line->name)
-		styled_add(text, STYLE_NAME, line->name);
+		format_name(styled_as(text, STYLE_NAME), line->name, listing->options->verbose);
 	else
 		out_printf(styled_as(text, STYLE_ADDRESS), "0x%" PRIx64, target);
 }
@@ -335,6 +426,11 @@ void listing_code(const struct listing *listing, const struct annotation_line *l
 	bool arm64 = listing->annotation->arch == INSN_ARCH_ARM64;
 
 	if (line->kind != LINE_INSTRUCTION) {
+		if (annotation_line_is_inlined(line)) {
+			out_str(styled_as(text, STYLE_FAINT), "  > ");
+			print_source_line(&text->text, &line->source);
+			out_char(&text->text, ' ');
+		}
 		styled_add(text, line->kind == LINE_SOURCE ? STYLE_SOURCE : STYLE_FAINT,
 			   line->text);
 		return;
@@ -351,7 +447,7 @@ void listing_code(const struct listing *listing, const struct annotation_line *l
 		add_target(listing, line, text);
 	} else if (line->insn.has_reference && (line->name || !arm64)) {
 		styled_add(text, STYLE_NORMAL, arm64 ? "  // " : "  # ");
-		add_raw_address(text, line->insn.reference, line->name);
+		add_raw_address(text, line->insn.reference, line->name, listing->options->verbose);
 	}
 }
 
@@ -360,6 +456,17 @@ const char *listing_percent_type(const struct listing_options *options)
 	if (options->global)
 		return options->by_samples ? "global hits" : "global period";
 	return options->by_samples ? "local hits" : "local period";
+}
+
+void listing_print_name(const struct listing *listing, struct out *out)
+{
+	const struct function *function = &listing->annotation->function;
+
+	if (function->symbol)
+		format_name(out, symbol_name(function->binary, function->symbol),
+			    listing->options->verbose);
+	else
+		function_print_name(function, out);
 }
 
 void listing_print_ipc(const struct annotation *annotation, struct out *out)
@@ -371,23 +478,30 @@ void listing_print_ipc(const struct annotation *annotation, struct out *out)
 
 void listing_describe(string_vec *lines, struct arena *arena, const struct annotator *annotator)
 {
-	struct branch_counter sampled;
+	const struct run_summary *run = profile_run(annotator->profile);
 
-	if (!annotator->stacks->ranges.nr)
-		return;
-	describe_origins(lines, arena, annotator->stacks);
-	branch_counter_describe(&sampled, annotator->events.v[0]->event);
-	if (sampled.kind == COUNTER_BRANCHES && annotator->stacks->cycles_source != CYCLES_NONE)
-		vec_push(lines,
-			 "Percent is the share of branches, not of time; Cycles% shows time");
+	if (run) {
+		describe_run_time(lines, arena, run);
+		describe_run_limits(lines, arena, run);
+	}
+	if (annotator->stacks->ranges.nr)
+		describe_origins(lines, arena, annotator->stacks);
+	if (annotator->timer)
+		vec_push(
+			lines,
+			"Time% is of the timer's samples, which fall just after a slow instruction; Block% allows for that");
 }
 
 void listing_print_samples(const struct annotator *annotator, struct out *out)
 {
+	const struct run_summary *run = profile_run(annotator->profile);
 	const struct profile_event *first = annotator->events.v[0];
 
 	out_str(out, "Samples: ");
-	format_scaled(out, (double)first->samples);
+	if (run)
+		format_evidence(out, run);
+	else
+		format_scaled(out, (double)first->samples);
 	out_str(out, annotator->events.nr > 1 ? " of events '" : " of event '");
 	out_text(out, annotator->name);
 	out_printf(out, "', Event count (approx.): %" PRIu64, first->period);
@@ -401,10 +515,12 @@ void listing_print(struct listing *listing, struct out *out, bool colour)
 	listing_lay_out(listing, LISTING_ANY_WIDTH);
 	listing_print_samples(annotation->annotator, out);
 	out_printf(out, ", [percent: %s]\n", listing_percent_type(listing->options));
-	function_print_name(&annotation->function, out);
+	listing_print_name(listing, out);
 	out_str(out, "() ");
 	out_text(out, binary_path(annotation->function.binary));
 	out_char(out, '\n');
+	listing_scopes(listing, &text);
+	styled_print(&text, out, colour);
 	listing_titles(listing, &text);
 	styled_add(&text, STYLE_NORMAL, " ");
 	listing_print_ipc(annotation, &text.text);

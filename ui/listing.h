@@ -24,6 +24,7 @@ struct listing_options {
 	bool hide_arrows;
 	bool min_max;
 	bool full_paths;
+	bool graded; /* see COUNTERS_GRADED */
 	bool verbose; /* counters as averages, and the uncertainty of estimates */
 };
 
@@ -39,7 +40,8 @@ enum figure_kind {
 struct figure {
 	enum figure_kind kind;
 	size_t event;
-	const char *title;
+	const char *scope; /* above the title: "Local" or "Global" for a share; may be empty */
+	char title[32]; /* safe for a terminal */
 	int width;
 };
 
@@ -53,12 +55,15 @@ struct listing {
 };
 
 #define LISTING_ANY_WIDTH 0
+#define NOTE_MISSING_SOURCES \
+	"cannot find sources of %s; if they have moved, name the folder with --prefix"
 
 /* Chooses the columns: those that leave room for the code in @width. Call it after any change. */
 void listing_lay_out(struct listing *listing, int width);
 void listing_free(struct listing *listing);
 
 /* These append to @text. */
+void listing_scopes(const struct listing *listing, struct styled *text);
 void listing_titles(const struct listing *listing, struct styled *text);
 void listing_figures(struct listing *listing, const struct annotation_line *line,
 		     struct styled *text);
@@ -74,8 +79,11 @@ const char *listing_direction(const struct annotation_line *line);
 /* In percent of the function or of the recording, as the options say. */
 double listing_percent(const struct listing *listing, const struct annotation_line *line,
 		       size_t event);
+/* The same for its time; if nothing tells that, for the first event. */
+double listing_time_percent(const struct listing *listing, const struct annotation_line *line);
 /* "local period" */
 const char *listing_percent_type(const struct listing_options *options);
+void listing_print_name(const struct listing *listing, struct out *out);
 /* Appends "(Average IPC: 3.58, IPC Coverage: 100.0%)", if there are cycles. */
 void listing_print_ipc(const struct annotation *annotation, struct out *out);
 /* Appends lines, kept in @arena and not yet safe for a terminal, on where the figures come from. */

@@ -25,36 +25,56 @@ void format_evidence(struct out *out, const struct run_summary *run)
 		   run->timer_samples == 1 ? "" : "s", run->bursts, run->bursts == 1 ? "" : "s");
 }
 
+bool format_run_time(struct out *out, const struct run_summary *run)
+{
+	if (!run->wall_ns)
+		return false;
+	format_duration(out, (double)run->wall_ns);
+	out_str(out, " wall, ");
+	format_duration(out, (double)run->user_ns);
+	out_str(out, " user, ");
+	format_duration(out, (double)run->kernel_ns);
+	out_str(out, " kernel");
+	return true;
+}
+
+static double kernel_percent(const struct run_summary *run)
+{
+	return percent_of((double)run->kernel_ns, (double)run->user_ns + (double)run->kernel_ns);
+}
+
+static bool has_few_bursts(const struct run_summary *run)
+{
+	return run->bursts < ENOUGH_BURSTS && !run->exact;
+}
+
+const char *run_limit_in_brief(const struct run_summary *run)
+{
+	if (kernel_percent(run) >= NOTABLE_KERNEL_PERCENT)
+		return "The time in the kernel is in no row";
+	if (run->timer_samples < ENOUGH_TIMER_SAMPLES)
+		return "Few timer samples, so shares are rough";
+	return has_few_bursts(run) ? "Few bursts, so counts and averages are rough" : NULL;
+}
+
 void describe_run_time(string_vec *lines, struct arena *arena, const struct run_summary *run)
 {
 	struct out text = { 0 };
 
-	if (!run->wall_ns)
-		return;
-	out_str(&text, "Time: ");
-	format_duration(&text, (double)run->wall_ns);
-	out_str(&text, " wall, ");
-	format_duration(&text, (double)run->user_ns);
-	out_str(&text, " user, ");
-	format_duration(&text, (double)run->kernel_ns);
-	out_str(&text, " kernel");
-	vec_push(lines, arena_strdup(arena, out_string(&text)));
+	if (format_run_time(&text, run))
+		vec_push(lines, arena_printf(arena, "Time: %s", out_string(&text)));
 	out_free(&text);
 }
 
-void describe_run_limits(string_vec *lines, struct arena *arena, const struct run_summary *run,
-			 bool exact)
+void describe_run_limits(string_vec *lines, struct arena *arena, const struct run_summary *run)
 {
-	double kernel = percent_of((double)run->kernel_ns,
-				   (double)run->user_ns + (double)run->kernel_ns);
-
-	if (kernel >= NOTABLE_KERNEL_PERCENT)
+	if (kernel_percent(run) >= NOTABLE_KERNEL_PERCENT)
 		vec_push(
 			lines,
 			arena_printf(
 				arena,
 				"Shares are of user time; %.0f%% of the CPU time was in the kernel, which 'brperf record -e cpu-clock' samples too",
-				kernel));
+				kernel_percent(run)));
 	if (run->timer_samples < ENOUGH_TIMER_SAMPLES)
 		vec_push(
 			lines,
@@ -62,7 +82,7 @@ void describe_run_limits(string_vec *lines, struct arena *arena, const struct ru
 				arena,
 				"Few timer samples: a share may be off by %.0f points; record a longer run, or repeat the work",
 				fmin(100 / sqrt((double)run->timer_samples + 1), 50)));
-	if (run->bursts < ENOUGH_BURSTS && !exact)
+	if (has_few_bursts(run))
 		vec_push(
 			lines,
 			"Few bursts: counts and averages are rough; record a longer run, or with --overhead 10 or --exact");

@@ -11,13 +11,15 @@ const struct run_summary *profile_run(const struct profile *profile);
 
 /* "2766 timer samples, 312 bursts" */
 void format_evidence(struct out *out, const struct run_summary *run);
+/* "3.02 s wall, 2.95 s user, 50.0 ms kernel". False, and nothing, if the file lacks them. */
+bool format_run_time(struct out *out, const struct run_summary *run);
+/* The first of describe_run_limits() in a few words, or NULL. */
+const char *run_limit_in_brief(const struct run_summary *run);
 
 /* These append lines, kept in @arena, or nothing. */
 
-/* "Time: 3.02 s wall, 2.95 s user, 50 ms kernel" */
 void describe_run_time(string_vec *lines, struct arena *arena, const struct run_summary *run);
 /* What to do if the evidence is thin, or much time was in the kernel. */
-void describe_run_limits(string_vec *lines, struct arena *arena, const struct run_summary *run,
-			 bool exact);
+void describe_run_limits(string_vec *lines, struct arena *arena, const struct run_summary *run);
 
 #endif

@@ -79,8 +79,7 @@ void table_add_heading(struct table *table, u64 samples, u64 event_count)
 	if (!run)
 		return;
 	describe_run_time(&table->heading, &table->arena, run);
-	describe_run_limits(&table->remarks, &table->arena, run,
-			    table->event->header->facts && table->event->header->facts->exact);
+	describe_run_limits(&table->remarks, &table->arena, run);
 }
 
 void table_add_stack_heading(struct table *table)

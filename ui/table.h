@@ -56,6 +56,8 @@ struct table {
 	VEC(struct column) columns;
 	VEC(struct row) rows;
 	int verbose;
+	bool of_functions; /* each row stands for a whole function */
+	bool graded; /* rare events read differently from frequent ones, unlike in perf */
 
 	/* Optional: told of the first @nr rows before they are all printed. */
 	void (*prefetch)(const struct table *table, size_t nr);

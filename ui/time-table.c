@@ -34,6 +34,11 @@ static double instructions(const struct cell *cell)
 	return cost_in(cell)->instructions;
 }
 
+static double executions(const struct cell *cell)
+{
+	return ((const struct cost_group *)cell->row->item)->executions;
+}
+
 static double misses(const struct cell *cell)
 {
 	return cost_in(cell)->misses;
@@ -62,14 +67,6 @@ static void print_duration(const struct cell *cell, struct out *out)
 static void print_scaled(const struct cell *cell, struct out *out)
 {
 	format_scaled(out, cell->column->value(cell));
-}
-
-static void print_instructions(const struct cell *cell, struct out *out)
-{
-	if (instructions(cell) > 0)
-		format_scaled(out, instructions(cell));
-	else
-		out_char(out, '-');
 }
 
 static void print_misses(const struct cell *cell, struct out *out)
@@ -104,6 +101,11 @@ static void print_key(const struct cell *cell, struct out *out)
 	    ((data->inlined && print_inlined_chain(out, group->place, verbose)) ||
 	     format_own_line(out, group->place)))
 		return;
+	if (key->subject >= KEY_SYMBOL && !group->place.binary && !group->place.address &&
+	    cell->table->event->time_source == TIME_FROM_ESTIMATES) {
+		out_str(out, "[code that no burst saw]");
+		return;
+	}
 	/* What has no line or no symbol is one row for its function or stretch. */
 	tally.to.address = group->start;
 	tally.from = tally.to;
@@ -122,6 +124,7 @@ enum need {
 	WHEN_PERIOD = 1 << 4,
 	OF_THE_RUN = 1 << 5,
 	OF_THE_STACKS = 1 << 6,
+	BY_LINES = 1 << 7,
 };
 
 /* A column is shown when all that its @arg names holds. */
@@ -139,7 +142,9 @@ static const struct column columns[] = {
 	  .value = duration },
 	{ "Cycles", "Cycles", PRIORITY_HIGH, .arg = WITH_CYCLES, .print = print_scaled,
 	  .value = cycles },
-	{ "Instructions", "Insns", PRIORITY_HIGH, .arg = WITH_STACKS, .print = print_instructions,
+	{ "Executions", "Runs", PRIORITY_MEDIUM, .arg = WITH_STACKS | BY_LINES,
+	  .print = cell_print_count, .value = executions },
+	{ "Instructions", "Insns", PRIORITY_HIGH, .arg = WITH_STACKS, .print = cell_print_count,
 	  .value = instructions },
 	{ "IPC", "IPC", PRIORITY_ESSENTIAL, .arg = WITH_STACKS | WITH_CYCLES, .print = print_ipc,
 	  .value = ipc },
@@ -163,6 +168,8 @@ static void add_columns(struct table *table, const struct report_options *option
 	holds |= table->event->time_source != TIME_FROM_SAMPLES ? WITH_STACKS : 0;
 	holds |= order->show_samples || options->show_samples || table->verbose ? WHEN_COUNTING : 0;
 	holds |= order->show_period || options->show_period ? WHEN_PERIOD : 0;
+	for (size_t i = 0; i < order->nr; i++)
+		holds |= order->keys[i]->subject == KEY_LINE ? BY_LINES : 0;
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
 		if (!(columns[i].arg & ~holds))
 			vec_push(&table->columns, columns[i]);
@@ -232,6 +239,8 @@ static void add_remarks(struct table *table, unsigned int axes)
 			 "Inlined code counts for the line that calls it; --inline splits it");
 	if (axes & COST_BY_LINE && event->time_source != TIME_FROM_TIMER)
 		vec_push(remarks, "A range's cycles are shared evenly among its instructions");
+	if (axes & COST_BY_LINE && event->time_source == TIME_FROM_TIMER)
+		vec_push(remarks, REMARK_SKID);
 	vec_for_each(row, &table->rows) {
 		const struct cost *cost = &((const struct cost_group *)row->item)->cost;
 
@@ -251,14 +260,16 @@ struct table *time_table_new(const struct profile *profile, const struct profile
 {
 	struct table *table = table_new(profile, event);
 	struct time_data *data = arena_alloc(&table->arena, sizeof(*data));
-	const struct cost_grouping grouping = { axes_of(order, options->inlined), options->relative,
-						options->hide_unresolved };
+	const struct cost_grouping grouping = { .axes = axes_of(order, options->inlined),
+						.relative = options->relative,
+						.hide_unresolved = options->hide_unresolved };
 
 	data->order = *order;
 	data->inlined = options->inlined;
 	table->data = data;
 	table->free_data = free_data;
 	table->verbose = options->view.verbose;
+	table->of_functions = grouping.axes & COST_BY_FUNCTION && !(grouping.axes & COST_BY_LINE);
 	cost_groups_build(&data->groups, profile, event, &grouping);
 
 	if (event->event->nr_members > 1 && options->grouping != GROUP_NONE)

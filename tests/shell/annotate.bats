@@ -20,15 +20,15 @@ sample_at() {
 	make_scene
 	run -0 annotate --stdio work
 	assert_contains "$output" "# Cycles: measured"
-	assert_contains "$output" "Percent Cycles% IPC Cycle Branch Counter | Source code & Disassembly of scene"
+	assert_contains "$output" $'\n Local Local\n Cycles% Branch% IPC Cycle Branch Counter | Source code & Disassembly of scene'
 	assert_contains "$output" "(100 samples, percent: local period)"
 	assert_contains "$output" "(Average IPC: 2.42, IPC Coverage: 100.0%)"
 	assert_contains "$output" "0.00 : 401040: mov 0x"
 	assert_contains "$output" " <counter>"
 	assert_contains "$output" $': 4 step and test\n 25.00 : 401046: add $1,%eax'
-	assert_contains "$output" "0.00 10.08 1.33 2.5 |A | : 40104b: je 401050 <work+0x10>"
-	assert_contains "$output" "0.00 49.60 0.25 12.3 |AA | : 401052: jl 401046 <work+0x6>"
-	assert_contains "$output" "0.00 40.32 5.15 20.0 |AA | : 4010b8: ret"
+	assert_contains "$output" "10.08 0.00 1.33 2.5 |A | : 40104b: je 401050 <work+0x10>"
+	assert_contains "$output" "49.60 0.00 0.25 12.3 |AA | : 401052: jl 401046 <work+0x6>"
+	assert_contains "$output" "40.32 0.00 5.15 20.0 |AA | : 4010b8: ret"
 }
 
 @test "annotate --stdio2: labels, arrows and names" {
@@ -61,7 +61,22 @@ sample_at() {
 		--show-total-period|75
 	EOF
 	assert_contains "$(annotate --stdio2 --show-total-period work)" " 225 imul"
-	assert_contains "$(annotate --stdio -l work)" $' 75.00 scene.txt:5\n 25.00 scene.txt:4'
+	assert_contains "$(annotate --stdio2 --percent-type global-period work)" $'\n Global Global\n Cycles% Branch% '
+}
+
+# Of work's 4960 cycles, shared evenly within each range, the lines 3 to 7 have 75, 1605, 393, 925
+# and 1961. The ten mispredicts are those of line 6.
+@test "annotate: -l and the source view go by time" {
+	make_scene
+	run -0 annotate --stdio -l work
+	assert_contains "$output" $' 39.54 scene.txt:7\n 32.36 scene.txt:4\n 18.66 scene.txt:6\n 7.93 scene.txt:5'
+	assert_contains "$output" $' 80.00 scene.txt:4\n 20.00 scene.txt:6'
+	run -0 annotate --stdio --source-view work
+	assert_contains "$output" '# Local Time% Cycles Executions Misses Line Source'
+	assert_matches "$output" $' 3 load the counter\n [0-9.]+% [0-9.K]+ [0-9.K]+ 0 4 step and test\n'
+	run -0 brperf report --total-cycles --sort srcline -S work --stdio -q -t @
+	assert_contains "$output" $'@1.6K@300@900@0.56@0@scene.txt:4\n'
+	assert_contains "$output" $'@926@300@600@0.65@10@scene.txt:6\n'
 }
 
 @test "annotate: plain samples get their own listing, or with --group a column" {
@@ -70,7 +85,7 @@ sample_at() {
 	assert_contains "$output" $'\n Percent | Source code & Disassembly of scene for cpu-clock'
 	assert_contains "$output" " 80.00 : 401049: test"
 	run -0 annotate --stdio --group work
-	assert_contains "$output" " 0.00 80.00 : 401049: test"
+	assert_contains "$output" " 80.00 0.00 : 401049: test"
 }
 
 @test "annotate: the hottest function first, and only those asked for" {
@@ -156,11 +171,13 @@ sample_at() {
 	# Each branch's IPC and whole cycles; then each instruction's percentages.
 	assert_equal "$(annotate --stdio2 "${example[@]}" | sed -nE 's/.* ([0-9.]+ [0-9]+)\.[0-9] \|.*/\1/p')" \
 		"$("$PERF" annotate --stdio2 "${example[@]}" | sed -nE 's/.* ([0-9.]+) +([0-9]+) .*(↑|↓|←|→).*/\1 \2/p')"
+	# percentages COLUMNS: those that follow so many columns of text.
 	percentages() {
-		sed -nE 's/^ +([0-9.]+) +([0-9.]+) .*: +([0-9a-f]+):.*/\1 \2 \3/p'
+		cut -c "$(($1 + 1))-" | sed -nE 's/^ +([0-9.]+) +([0-9.]+) .*: +([0-9a-f]+):.*/\1 \2 \3/p'
 	}
+	assert_equal "$(brperf annotate --stdio "${example[@]}" work | percentages 8)" \
+		"$("$PERF" annotate --stdio "${example[@]}" work | percentages 0)"
 	run -0 annotate --stdio "${example[@]}" work
-	assert_equal "$(percentages <<<"$output")" "$("$PERF" annotate --stdio "${example[@]}" work | percentages)"
 	assert_contains "$output" "(Average IPC: 3.58, IPC Coverage: 100.0%)"
 	assert_contains "$output" "4.02 4.4 |AA |- | : 116f:"
 	assert_contains "$output" "|AA |B | : 1191:"
@@ -171,11 +188,4 @@ sample_at() {
 	brperf record -q --exact -e 'mine{branches,branch-misses}:S' -j any,counter true
 	run -0 annotate --stdio2
 	assert_contains "$output" "of events 'mine { branches[soft], branch-misses[model] }'"
-}
-
-@test "annotate: it says when Percent counts branches" {
-	make_scene
-	run -0 annotate --stdio work
-	# For the event branches, and not for cpu-clock.
-	assert_equal "$(grep -c '^# Percent is the share of branches, not of time' <<<"$output")" 1
 }

@@ -62,10 +62,10 @@ see_restored() {
 @test "tui: the pane shows both peaks, rates, averages, entry paths and targets" {
 	steps() {
 		see 'Cycles 12.3 measured' 'min 1  median 1  p99 200  max 200' \
-			'^ █ +█ {20,}(▄|▅|█)( |$)' '^ 1  4 .* 200( |$)' 'Taken 66.7%  Mispredicted 5.0%' 'A +1.50  branch' \
+			'^ █ +█ {20,}(▄|▅|█)( |$)' '^ 1  4 .* 200( |$)' 'Taken 66.7%  Misses/pass 0.050' 'A +1.50  branch' \
 			'50.0% +23.6  \+0x12 → \+0x6' '50.0% +1.0  \+0xb → \+0x10'
 		[[ $size == 80x24 ]] || see 'd: imul +%eax,%eax'
-		after i 'Block details' '^ +200 +5.00% █ +81.30% █+$'
+		after i 'Block details' 'when taken, missed 5.0%' '^ +200 +5.00% █ +81.30% █+$'
 		after End '12: jl +6'
 		after q '^ Blocks'
 		press v
@@ -141,7 +141,7 @@ see_restored() {
 
 @test "tui: the annotation moves, and follows jumps, calls and returns" {
 	steps() {
-		see '49.60 0.25  12.3 \|AA  \| +▸ +└──jl +6' '┃ 6:┌─→add' 'Average IPC: 2.42'
+		see '49.60 +0.25  12.3 \|AA  \| +▸ +└──jl +6' '┃ 6:┌─→add' 'Average IPC: 2.42'
 		after Enter '▸ 6: +add'
 		after Down '▸ +test'
 		after Left '▸ +└──jl'
@@ -153,9 +153,9 @@ see_restored() {
 		after BTab '▸ +← ret'
 		after H '▸ +└──jl'
 		after Home ' 1/113$'
-		after PageDown " $(by_size 13 33)/113$"
-		after Space " $(by_size 25 65)/113$"
-		after PageUp " $(by_size 13 33)/113$"
+		after PageDown " $(by_size 12 32)/113$"
+		after Space " $(by_size 23 63)/113$"
+		after PageUp " $(by_size 12 32)/113$"
 		after End ' 113/113$'
 		after '>' '^ main ' '▸.*→ call +work'
 		after Right '^ work ' '▸ +mov +counter\(%rip\),%eax'
@@ -191,11 +191,11 @@ see_restored() {
 		after H '▸   └──jl' '┌─→add'
 		after l '/src/scene.txt:6'
 		after b 'local hits' '75.00 .*add'
-		after p 'global hits' '62.50 .*add' '41.98 0.25'
-		after b 'global period' '18.75 .*add'
-		after t '^ +Period' '225 .* imul'
-		after t '^ +Samples' '^ +25 .* imul'
-		after t '^ +Percent'
+		after p 'global hits' '62.50 .*add' '41.98 +0.25'
+		after b '^ +Global +Global ' '18.75 .*add'
+		after t '^ +Global +Period' '225 .* imul'
+		after t '^ +Global +Samples' '^ +25 .* imul'
+		after t '^ +Global +Global'
 		after c 'Cycle\(min/max\)' '12.3\(1/200\)'
 		press c
 		after V 'A=1.5'
@@ -256,7 +256,7 @@ see_restored() {
 	echo 401046 | python3 "$TOP/tests/shell/lib/samples-at.py" --elf "$PWD/scene"
 	start_brperf 80x24 report
 	see '^ Overhead' '▸'
-	press T Home Down
+	press T Home Down Down
 	after Enter 'Press any key' 'branch stacks'
 	press x
 	after Enter '100.00 ▸ 6: +add'
@@ -281,7 +281,7 @@ see_restored() {
 	start_brperf 160x50 annotate work
 	see 'Branch Counter' '^─.*─{80}$'
 	private_tmux resize-window -x 80 -y 24
-	see ' Cyc% ' '▸ +└──jl' 'median 1'
+	see ' Counter │' '▸ +└──jl' 'median 1'
 	private_tmux resize-window -x 4 -y 2
 	see_no_more 'jl'
 	private_tmux resize-window -x 160 -y 50

@@ -224,7 +224,7 @@ void card_of_trust(struct out *out, struct view *view, const string_vec *more)
 	if (event_has_stacks(event))
 		describe_origins(&lines, &arena, event);
 	if (run)
-		describe_run_limits(&lines, &arena, run, event->exact);
+		describe_run_limits(&lines, &arena, run);
 	vec_for_each(line, more)
 		vec_push(&lines, *line);
 	view_take_notes(view, &notes);

@@ -4,6 +4,7 @@
 #include "ui/format.h"
 #include "ui/html/json.h"
 #include "util/base/text.h"
+#include "util/profile/inlined-chain.h"
 
 #define CONTEXT_LINES 3
 #define LONGEST_BRIDGE 30 /* lines between two with code that are shown all the same */
@@ -35,7 +36,8 @@ static int find_place(struct source_pane *pane, struct place place)
 	struct out text = { 0 };
 	struct pane_place *known;
 
-	format_inlined_chain(&text, place, false);
+	if (!print_inlined_chain(&text, place, false))
+		format_own_line(&text, place);
 	known = hash_get(&pane->places, strings_intern(&pane->texts, out_string(&text)));
 	if (!known->nr)
 		add_chain(pane, known, place);

@@ -2,6 +2,8 @@
 #include "ui/stdio/annotate.h"
 
 #include "ui/format.h"
+#include "ui/source-table.h"
+#include "ui/stdio/table.h"
 #include "util/base/text.h"
 
 struct source_share {
@@ -31,9 +33,9 @@ static void print_source_summary(struct pager *pager, const struct listing *list
 	struct styled text = { 0 };
 
 	vec_for_each(line, &listing->annotation->lines)
-		if (line->hits && line->source.line)
-			hash_get(&shares, { line->source.file, line->source.line })->percent +=
-				listing_percent(listing, line, 0);
+		if (line->kind == LINE_INSTRUCTION && line->own.line)
+			hash_get(&shares, { line->own.file, line->own.line })->percent +=
+				listing_time_percent(listing, line);
 	vec_sort(&shares, by_share);
 
 	out_str(&pager->out, "Sorted summary for file ");
@@ -57,15 +59,18 @@ static void print_source_summary(struct pager *pager, const struct listing *list
 static size_t print_heading(struct pager *pager, const struct listing *listing, struct styled *text)
 {
 	const struct annotation *annotation = listing->annotation;
-	size_t margin, width;
+	size_t time = annotator_time_event(annotation->annotator), margin, width;
 
+	listing_scopes(listing, text);
+	styled_print(text, &pager->out, pager->colour);
 	listing_titles(listing, text);
 	margin = styled_columns(text);
 	out_str(styled_as(text, STYLE_NORMAL), " |\tSource code & Disassembly of ");
 	out_text(&text->text, shown_path(listing, binary_path(annotation->function.binary)));
 	out_str(&text->text, " for ");
 	out_text(&text->text, annotation->annotator->name);
-	out_printf(&text->text, " (%" PRIu64 " samples, percent: %s)", annotation->hits[0].samples,
+	out_printf(&text->text, " (%" PRIu64 " samples, percent: %s)",
+		   annotation->hits[time == NO_EVENT ? 0 : time].samples,
 		   listing_percent_type(listing->options));
 	width = styled_columns(text);
 	styled_print(text, &pager->out, pager->colour);
@@ -84,7 +89,7 @@ static void print_with_addresses(struct pager *pager, struct listing *listing, b
 	margin = print_heading(pager, listing, &text);
 	styled_pad(&text, margin);
 	out_printf(&text.text, " : %016" PRIx64 " <", annotation->function.start);
-	function_print_name(&annotation->function, styled_as(&text, STYLE_NAME));
+	listing_print_name(listing, styled_as(&text, STYLE_NAME));
 	styled_add(&text, STYLE_NORMAL, ">: ");
 	listing_print_ipc(annotation, &text.text);
 	styled_print(&text, &pager->out, pager->colour);
@@ -95,18 +100,18 @@ static void print_with_addresses(struct pager *pager, struct listing *listing, b
 		listing_figures(listing, line, &text);
 		styled_add(&text, STYLE_NORMAL, " : ");
 		if (line->kind == LINE_SOURCE) {
-			out_printf(styled_as(&text, STYLE_SOURCE), "%-4u ", line->source.line);
+			out_printf(styled_as(&text, STYLE_SOURCE), "%-4u ", line->own.line);
 		} else {
 			styled_add(&text, STYLE_NORMAL, "  ");
 			listing_label(listing, line, &text);
 			styled_add(&text, STYLE_NORMAL, "   ");
 		}
 		listing_code(listing, line, &text);
-		if (locations && line->source.line &&
-		    listing_percent(listing, line, 0) >= WARM_PERCENT) {
+		if (locations && line->own.line &&
+		    listing_time_percent(listing, line) >= WARM_PERCENT) {
 			styled_add(&text, STYLE_SOURCE, " // ");
-			out_text(&text.text, shown_path(listing, line->source.file));
-			out_printf(&text.text, ":%u", line->source.line);
+			out_text(&text.text, shown_path(listing, line->own.file));
+			out_printf(&text.text, ":%u", line->own.line);
 		}
 		styled_print(&text, &pager->out, pager->colour);
 	}
@@ -148,6 +153,38 @@ static void print_annotation(struct pager *pager, const struct annotation *annot
 	listing_free(&listing);
 }
 
+static int print_source_views(struct pager *pager, struct annotate *annotate,
+			      const struct annotate_options *options, struct error *err)
+{
+	const struct table_style style = { .colour = pager->colour };
+	struct listing_options listing = options->listing;
+	bool any = false;
+
+	listing.verbose = options->view.verbose > 0;
+	vec_for_each(group, &annotate->groups) {
+		vec_for_each(function, &(*group)->functions) {
+			struct table *table;
+
+			if (pager->out.errnum || !annotate_wants(options, function))
+				continue;
+			table = source_table_new(*group, function, &listing,
+						 &annotate->view.profile->notes, any ? NULL : err);
+			if (!table)
+				continue;
+			/* They are the same for all. */
+			if (any) {
+				out_char(&pager->out, '\n');
+				table->remarks.nr = 0;
+				table->heading.nr = 1;
+			}
+			any = true;
+			stdio_print_table(table, &style, &pager->out);
+			table_free(table);
+		}
+	}
+	return any ? 0 : -1;
+}
+
 int print_annotations(struct pager *pager, struct annotate *annotate,
 		      const struct annotate_options *options, enum annotate_layout layout,
 		      struct error *err)
@@ -156,6 +193,8 @@ int print_annotations(struct pager *pager, struct annotate *annotate,
 	struct notes *notes = &annotate->view.profile->notes, problems = { 0 };
 	const struct annotator *described = NULL;
 
+	if (options->source_view)
+		return print_source_views(pager, annotate, options, err);
 	vec_for_each(group, &annotate->groups) {
 		vec_for_each(function, &(*group)->functions) {
 			struct annotation *annotation;

@@ -4,7 +4,7 @@
 #include "ui/tui/pane.h"
 #include "util/base/text.h"
 
-#define HEADER_ROWS 2
+#define HEADER_ROWS 3
 
 /* Lines from @first to @last; none if @last is NO_LINE. */
 struct line_range {
@@ -83,22 +83,27 @@ static void draw_header(struct tui *tui, struct code_page *self)
 	struct out *out = &tui->line.text;
 
 	out_char(out, ' ');
-	function_print_name(function, out);
+	listing_print_name(&self->listing, out);
 	out_str(out, "  ");
 	format_percent(out, function->percent);
-	out_str(out, "  ");
+	out_str(out, " of all  ");
 	out_text(out, wide ? binary_path(function->binary) : binary_label(function->binary));
-	out_printf(out, "  [%s%s]", wide ? "Percent: " : "", listing_percent_type(&tui->listing));
+	if (wide || tui->listing.by_samples)
+		out_printf(out, "  [%s%s]", wide ? "Percent: " : "",
+			   listing_percent_type(&tui->listing));
 	if (wide || annotation->annotator->events.nr < annotation->annotator->profile->events.nr) {
 		out_str(out, "  ");
 		out_text(out, annotation->annotator->name);
 	}
 	tui_draw_title(tui, annotation->annotator->stacks);
 
+	listing_scopes(&self->listing, &tui->line);
+	out_str(styled_as(&tui->line, STYLE_FAINT), " │");
+	tui_draw_row(tui, 1, STYLE_NORMAL);
 	listing_titles(&self->listing, &tui->line);
 	out_str(styled_as(&tui->line, STYLE_FAINT), " │");
 	listing_print_ipc(annotation, styled_as(&tui->line, STYLE_NORMAL));
-	tui_draw_row(tui, 1, STYLE_NORMAL);
+	tui_draw_row(tui, 2, STYLE_NORMAL);
 }
 
 static bool has_blocks(const struct page *page)

@@ -5,6 +5,7 @@
 
 #include "ui/annotate.h"
 #include "ui/tui/pane.h"
+#include "ui/tui/table-page.h"
 #include "util/base/staged-file.h"
 
 #define MAX_FILE_STEM 200
@@ -267,6 +268,15 @@ static void name_location(struct tui *tui, const struct annotation_line *line)
 		tui_say(tui, "The binary has no source line for this; build it with -g");
 }
 
+static void show_source(struct tui *tui, const struct code_page *self)
+{
+	struct error err;
+
+	if (open_source(tui, self->page.annotator, &self->annotation->function,
+			current_line(self)->address, &err) < 0)
+		dialog_alert(tui, err.text);
+}
+
 static void print_to_file(struct tui *tui, struct code_page *self)
 {
 	struct out name = { 0 }, out = { 0 };
@@ -379,6 +389,9 @@ static bool code_page_act(struct tui *tui, struct page *page, enum action action
 	case ACTION_LOCATION:
 		name_location(tui, current_line(self));
 		break;
+	case ACTION_SOURCE_VIEW:
+		show_source(tui, self);
+		break;
 	case ACTION_PRINT:
 		print_to_file(tui, self);
 		break;
@@ -414,7 +427,7 @@ static void code_page_free(struct page *page)
 
 static const struct page_ops code_page_ops = {
 	.keymap = KEYMAP_CODE,
-	.hints = "h help  q close  Tab next hot  Enter follow  / search  i details  s source  "
+	.hints = "h help  q close  Tab next hot  Enter follow  / search  i details  S source  "
 		 "v pane  < > function  B legend",
 	.draw = code_page_draw,
 	.act = code_page_act,

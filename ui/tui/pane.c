@@ -4,6 +4,7 @@
 #include "ui/format.h"
 #include "ui/tui/histogram.h"
 #include "util/base/text.h"
+#include "util/profile/inlined-chain.h"
 
 #define COLUMN_WIDTH 40
 #define MAX_COLUMNS 4
@@ -44,6 +45,52 @@ static struct place end_of(const struct block_detail *detail)
 	return (struct place){ detail->block.key.binary, detail->block.key.end };
 }
 
+static void add_count(struct out *out, const struct block_detail *detail)
+{
+	const struct profile_event *event = detail->event;
+	const struct pass_stats *stats = &detail->block.stats;
+	bool estimated = !event->exact && event->has_executions && stats->executions > 0;
+	double count = estimated ? stats->executions : (double)stats->count;
+
+	if (count <= 0) {
+		out_str(out, " · seen only by the timer");
+		return;
+	}
+	out_str(out, estimated			      ? " · ran ~" :
+		     event->exact && !event->mismatch ? " · ran " :
+							" · seen ");
+	format_scaled(out, count);
+	out_str(out, count == 1 ? " time" : " times");
+}
+
+static struct place inlined_place(const struct annotator *annotator,
+				  const struct block_detail *detail)
+{
+	const struct code_reader code = annotator_code(annotator, detail->block.key.binary);
+
+	return inlined_place_of(&code, detail->block.key);
+}
+
+static void list_inlined(struct text *text, struct place place)
+{
+	struct source_frame frames[MAX_SOURCE_FRAMES];
+	size_t nr = place_frames(place, frames);
+
+	if (nr < 2)
+		return;
+	styled_add(text_add(text), STYLE_STRONG, "Inlined calls");
+	for (size_t i = nr; i--;) {
+		struct styled *line = text_add(text);
+
+		out_repeat(&line->text, ' ', (long)(nr - i));
+		print_source_line(styled_as(line, STYLE_SOURCE), &frames[i].source);
+		if (frames[i].function) {
+			out_str(styled_as(line, STYLE_NORMAL), " in ");
+			print_frame_name(styled_as(line, STYLE_NAME), &frames[i], false);
+		}
+	}
+}
+
 static void add_title(struct styled *line, const struct block_detail *detail)
 {
 	struct place end = end_of(detail), start = { end.binary, detail->block.key.start };
@@ -57,7 +104,7 @@ static void add_title(struct styled *line, const struct block_detail *detail)
 		out_str(styled_as(line, STYLE_NORMAL), " → ");
 		add_near_place(line, end, start);
 	}
-	if (format_source_line(&source, end)) {
+	if (format_own_line(&source, end)) {
 		out_str(styled_as(line, STYLE_NORMAL), " · ");
 		styled_add(line, STYLE_SOURCE, out_string(&source));
 	}
@@ -65,9 +112,7 @@ static void add_title(struct styled *line, const struct block_detail *detail)
 	if (detail->instructions)
 		out_printf(styled_as(line, STYLE_NORMAL), " · %zu instruction%s",
 			   detail->instructions, detail->instructions > 1 ? "s" : "");
-	out_str(styled_as(line, STYLE_NORMAL), detail->event->exact ? " · ran " : " · seen ");
-	format_scaled(&line->text, (double)detail->block.stats.count);
-	out_str(&line->text, detail->block.stats.count == 1 ? " time" : " times");
+	add_count(styled_as(line, STYLE_NORMAL), detail);
 	out_str(&line->text, " · ");
 	out_text(&line->text, binary_label(end.binary));
 }
@@ -77,6 +122,10 @@ static void describe_estimate(struct text *text, const struct block_detail *deta
 	const struct block *block = &detail->block;
 	struct styled *line = text_add(text);
 
+	if (!block->stats.count && block->stats.executions <= 0) {
+		styled_add(line, STYLE_NORMAL, "No burst saw it: it has no average.");
+		return;
+	}
 	out_printf(&line->text, "From %" PRIu64 " timer sample%s", block->timer_samples,
 		   block->timer_samples == 1 ? "" : "s");
 	if (block->error >= 0) {
@@ -107,7 +156,8 @@ static void describe_cycles(struct text *text, const struct block_detail *detail
 	styled_add(line, STYLE_STRONG, "Cycles ");
 	format_block_cycles(&line->text, &detail->block);
 	styled_add(line, STYLE_NORMAL, estimated ? " estimated, " : " measured, ");
-	format_percent(&line->text, percent_of(stats->cycles, detail->event->total.cycles));
+	format_percent(&line->text, percent_of(cycles_spent(detail->event, stats),
+					       cycles_spent(detail->event, &detail->event->total)));
 	out_str(&line->text, " of all");
 	if (estimated)
 		describe_estimate(text, detail, width);
@@ -124,20 +174,34 @@ static void describe_outcome(struct text *text, const struct block_detail *detai
 {
 	const struct pass_stats *stats = &detail->block.stats;
 	bool always_taken = detail->has_code && !insn_falls_through(&detail->branch);
-	double missed = percent_of(stats->mispredicts, (double)stats->count);
 	struct styled *line = text_add(text);
 
+	if (!stats->count) {
+		styled_add(line, STYLE_NORMAL, "It is in no branch stack.");
+		return;
+	}
 	styled_add(line, STYLE_STRONG, "Taken ");
 	if (detail->reached)
 		out_printf(styled_as(line, STYLE_NORMAL), "%.1f%%",
 			   percent_of(detail->taken, detail->reached));
 	else
 		styled_add(line, STYLE_NORMAL, always_taken ? "100.0%" : "?");
-	styled_add(line, STYLE_STRONG, "  Mispredicted ");
-	out_printf(styled_as(line, style_of_percent(missed)), "%.*f%%",
-		   missed > 0 && missed < 0.1 ? 3 : 1, missed);
+	styled_add(line, STYLE_STRONG, "  Misses/pass ");
+	format_misses(styled_as(line, style_of_percent(percent_of(misses_of(detail->event, stats),
+								  (double)stats->count))),
+		      detail->event, stats);
 	if (detail->event->modelled_mispredicts)
 		styled_add(line, STYLE_NORMAL, " model");
+}
+
+static void describe_last_branch(struct text *text, const struct block_detail *detail)
+{
+	const struct pass_stats *stats = &detail->block.stats;
+	double missed = percent_of(stats->mispredicts, (double)stats->count);
+
+	if (stats->count)
+		out_printf(&text_add(text)->text, "The last branch, when taken, missed %.*f%%",
+			   missed > 0 && missed < 0.1 ? 3 : 1, missed);
 }
 
 static void describe_averages(struct text *text, const struct block_detail *detail)
@@ -145,7 +209,7 @@ static void describe_averages(struct text *text, const struct block_detail *deta
 	const struct pass_stats *stats = &detail->block.stats;
 	struct out average = { 0 };
 
-	for (u32 i = 0; i < detail->event->nr_counters; i++) {
+	for (u32 i = 0; i < detail->event->nr_counters && stats->count; i++) {
 		const struct branch_counter *counter = &detail->event->counters[i];
 		struct styled *line = text_add(text);
 
@@ -280,12 +344,15 @@ void describe_block(struct text *text, struct annotator *annotator,
 {
 	add_title(text_add(text), detail);
 	add_gap(text);
+	list_inlined(text, inlined_place(annotator, detail));
+	add_gap(text);
 	describe_cycles(text, detail, width, FULL_HISTOGRAM_HEIGHT);
 	add_gap(text);
 	if (detail->histogram.nr)
 		histogram_tabulate(text, detail);
 	add_gap(text);
 	describe_outcome(text, detail);
+	describe_last_branch(text, detail);
 	describe_averages(text, detail);
 	add_gap(text);
 	list_targets(text, detail, UNLIMITED);
@@ -358,6 +425,14 @@ void pane_draw(struct tui *tui, struct page *page, bool with_code)
 	out_char(styled_as(line, STYLE_FAINT), ' ');
 	repeat_symbol(&line->text, "─", tui->screen.columns - (int)styled_columns(line));
 	tui_draw_row(tui, top, STYLE_NORMAL);
+	out_char(&line->text, ' ');
+	if (found && print_inlined_chain(styled_as(line, STYLE_SOURCE),
+					 inlined_place(page->annotator, &detail), false)) {
+		tui_draw_line(tui, (struct strip){ ++top, 0, tui->screen.columns },
+			      page->scroll.sideways, STYLE_NORMAL);
+		height--;
+	}
+	styled_clear(line);
 	if (found)
 		draw_columns(tui, page, &detail, top + 1, height - 1, with_code);
 	block_detail_free(&detail);

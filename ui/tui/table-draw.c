@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "ui/format.h"
+#include "ui/run-heading.h"
 #include "ui/tui/pane.h"
 #include "ui/tui/table-page.h"
 #include "util/base/columns.h"
 #include "util/base/text.h"
 
-#define HEADER_ROWS 2
 #define MEASURED_ROWS 100 /* at first, so that the columns seldom move while one scrolls */
 #define MAX_CELL_WIDTH 200
 #define ROOMY_NAME_WIDTH 32 /* lesser columns give way before a name gets narrower */
@@ -175,6 +175,14 @@ static void draw_title(struct tui *tui, const struct table_page *self)
 	const struct table *table = table_page_table(self);
 	struct out *out = &tui->line.text;
 
+	if (self->part.table) {
+		out_printf(out, " %s  ", self->part.title);
+		out_text(out, table->heading.v[0]);
+		if (*self->filter)
+			add_narrowing(out, "filter", self->filter);
+		tui_draw_title(tui, table->event);
+		return;
+	}
 	out_printf(out, " %s", report_kind_title(self->report->kind));
 	if (self->report->tables.nr > 1)
 		out_printf(out, " %zu/%zu", self->shown + 1, self->report->tables.nr);
@@ -185,11 +193,44 @@ static void draw_title(struct tui *tui, const struct table_page *self)
 	if (*self->filter)
 		add_narrowing(out, "filter", self->filter);
 	out_str(out, "  ");
-	out_text(out, table->heading.nr ? table->heading.v[0] : table->name);
+	out_text(out, table->heading.nr && !profile_run(table->profile) ? table->heading.v[0] :
+									  table->name);
 	tui_draw_title(tui,
 		       self->report->kind == REPORT_OVERHEAD || self->report->kind == REPORT_CALLS ?
 			       NULL :
 			       table->event);
+}
+
+/* Gives the rows that it took. */
+static int draw_run(struct tui *tui, const struct table_page *self, int row)
+{
+	const struct table *table = table_page_table(self);
+	const struct run_summary *run = profile_run(table->profile);
+	int rows = 0;
+
+	if (!run || self->part.table)
+		return 0;
+	out_char(&tui->line.text, ' ');
+	if (format_run_time(&tui->line.text, run))
+		out_str(&tui->line.text, " · ");
+	format_evidence(&tui->line.text, run);
+	tui_draw_row(tui, row + rows++, STYLE_NORMAL);
+	if (run_limit_in_brief(run)) {
+		out_printf(styled_as(&tui->line, STYLE_HOT), " %s; m says what to do",
+			   run_limit_in_brief(run));
+		tui_draw_row(tui, row + rows++, STYLE_NORMAL);
+	}
+	return rows;
+}
+
+static bool has_pane(const struct table_page *self)
+{
+	const struct table *table = table_page_table(self);
+
+	if (self->part.table)
+		return self->part.with_pane;
+	return self->report->kind == REPORT_BLOCKS ||
+	       (table->of_functions && table->event->ranges.nr);
 }
 
 void table_page_draw(struct tui *tui, struct page *page)
@@ -198,11 +239,12 @@ void table_page_draw(struct tui *tui, struct page *page)
 	const struct table *table = table_page_table(self);
 	struct layout layout = { table, xcalloc(table->columns.nr + 1, sizeof(struct slot)), 0,
 				 tui->screen.columns - 1 };
-	bool with_pane = self->report->kind == REPORT_BLOCKS;
+	bool with_pane = has_pane(self);
+	int top = 2 + draw_run(tui, self, 1);
 	struct scroll *scroll = &page->scroll;
 
 	scroll_settle(scroll, self->rows.nr,
-		      tui->screen.rows - HEADER_ROWS - 1 - (with_pane ? pane_height(tui) : 0));
+		      tui->screen.rows - top - 1 - (with_pane ? pane_height(tui) : 0));
 	if (!self->widths.nr) {
 		vec_extend(&self->widths, table->columns.nr);
 		if (table->prefetch)
@@ -213,16 +255,15 @@ void table_page_draw(struct tui *tui, struct page *page)
 	lay_out(&layout, self);
 
 	draw_title(tui, self);
-	draw_row(tui, self, &layout, 1, NULL, false);
+	draw_row(tui, self, &layout, top - 1, NULL, false);
 	for (int i = 0; i < scroll->height && scroll->top + i < self->rows.nr; i++)
-		draw_row(tui, self, &layout, HEADER_ROWS + i,
-			 &table->rows.v[self->rows.v[scroll->top + i]],
+		draw_row(tui, self, &layout, top + i, &table->rows.v[self->rows.v[scroll->top + i]],
 			 scroll->top + i == scroll->cursor);
 	if (!self->rows.nr) {
 		out_str(&tui->line.text, table->rows.nr ?
 						 " No row is left; Esc undoes the filter or zoom." :
 						 " The table is empty.");
-		tui_draw_row(tui, HEADER_ROWS, STYLE_NORMAL);
+		tui_draw_row(tui, top, STYLE_NORMAL);
 	}
 	if (with_pane)
 		pane_draw(tui, page, true);

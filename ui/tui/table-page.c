@@ -4,6 +4,8 @@
 #include <errno.h>
 #include <stdio.h>
 
+#include "ui/function-table.h"
+#include "ui/source-table.h"
 #include "ui/tui/calls-page.h"
 #include "util/base/text.h"
 
@@ -70,11 +72,21 @@ static void arrange(struct table_page *self)
 	choose_rows(self, UINT32_MAX);
 }
 
+static void forget_loops(struct table_page *self)
+{
+	if (self->loops)
+		loops_free(self->loops);
+	free(self->loops);
+	self->loops = NULL;
+}
+
 static void show_table(struct tui *tui, struct table_page *self, size_t index)
 {
-	const struct table *table = self->report->tables.v[index];
+	const struct table *table;
 
 	self->shown = index;
+	table = table_page_table(self);
+	forget_loops(self);
 	self->widths.nr = 0;
 	self->page.annotator = tui_annotator(tui, table->event);
 	self->page.heading = &table->heading;
@@ -240,6 +252,8 @@ static void undo_narrowing(struct tui *tui, struct table_page *self)
 		zoom_to_binary(tui, self);
 	} else if (*self->tid) {
 		reload(tui, self, self->report->kind, "");
+	} else if (self->part.table) {
+		tui_pop(tui);
 	} else {
 		tui_say(tui, "No filter or zoom to undo; q leaves");
 	}
@@ -257,13 +271,88 @@ static void annotate_row(struct tui *tui, struct table_page *self)
 		tui_say(tui, "This row has no code to annotate");
 }
 
+static struct table_page *open_part(struct tui *tui, struct table_part part);
+
+static bool function_of_row(const struct table_page *self, struct function *function)
+{
+	const struct row *row = current_row(self);
+
+	return row && row->binary && (row->address || row->symbol) &&
+	       annotator_find(self->page.annotator,
+			      (struct place){ row->binary, row->address ?: row->symbol->start },
+			      function);
+}
+
+static bool ranks_functions(const struct table_page *self)
+{
+	return self->report && table_page_table(self)->of_functions;
+}
+
+static void go_down(struct tui *tui, struct table_page *self)
+{
+	const struct annotator *annotator = self->page.annotator;
+	struct function function;
+	struct table *table;
+
+	if (!ranks_functions(self) || !function_of_row(self, &function) ||
+	    event_need_ranges(annotator->stacks, NULL) < 0) {
+		annotate_row(tui, self);
+		return;
+	}
+	if (!self->loops) {
+		self->loops = xmalloc(sizeof(*self->loops));
+		loops_find(self->loops, annotator->profile, annotator->stacks);
+	}
+	table = function_table_new(self->loops, &function, table_page_table(self)->verbose);
+	if (table->rows.nr) {
+		open_part(tui, (struct table_part){ table, "Function", true })->given = self->given;
+	} else {
+		table_free(table);
+		annotate_row(tui, self);
+	}
+}
+
+static void show_source(struct tui *tui, struct table_page *self)
+{
+	struct function function;
+	struct error err;
+
+	if (self->part.table && !self->part.with_pane)
+		tui_pop(tui);
+	else if (!function_of_row(self, &function))
+		tui_say(tui, "This row is of no one function");
+	else if (open_source(tui, self->page.annotator, &function,
+			     ranks_functions(self) ? AT_HOTTEST : current_row(self)->address,
+			     &err) < 0)
+		dialog_alert(tui, err.text);
+}
+
+static bool needs_report(const struct table_page *self, enum action action)
+{
+	if (action == ACTION_CALLS || action == ACTION_CALL_TREE)
+		return !self->given;
+	return action == ACTION_NEXT_EVENT || action == ACTION_PREVIOUS_EVENT ||
+	       action == ACTION_ZOOM_DSO || action == ACTION_ZOOM_THREAD ||
+	       action == ACTION_CHOOSE_TABLE;
+}
+
 static bool table_page_act(struct tui *tui, struct page *page, enum action action)
 {
 	struct table_page *self = table_page_of(page);
 
+	if (self->part.table && needs_report(self, action)) {
+		tui_say(tui, "That key is for the report's own table; q goes up");
+		return true;
+	}
 	switch (action) {
 	case ACTION_ENTER:
+		go_down(tui, self);
+		break;
+	case ACTION_ANNOTATE:
 		annotate_row(tui, self);
+		break;
+	case ACTION_SOURCE_VIEW:
+		show_source(tui, self);
 		break;
 	case ACTION_CALLS:
 	case ACTION_CALL_TREE:
@@ -314,9 +403,13 @@ static bool table_page_act(struct tui *tui, struct page *page, enum action actio
 static u64 end_of_range_through(const struct profile_event *event, const struct row *row)
 {
 	size_t nr;
-	const struct range *ranges = profile_ranges_in(event, row->binary, row->address,
-						       row->address + LONGEST_RANGE, &nr);
+	const struct range *ranges = profile_unsampled_in(event, row->binary, row->address,
+							  row->address + LONGEST_RANGE, &nr);
 
+	if (nr && ranges->key.start <= row->address)
+		return ranges->key.end;
+	ranges = profile_ranges_in(event, row->binary, row->address, row->address + LONGEST_RANGE,
+				   &nr);
 	for (size_t i = 0; i < nr; i++) {
 		if (ranges[i].key.end == row->address || ranges[i].key.start <= row->address)
 			return ranges[i].key.end;
@@ -334,7 +427,8 @@ static bool table_page_detail(struct tui *tui, struct page *page, struct block_d
 		return false;
 	key = (struct range_key){ row->binary, NO_START,
 				  end_of_range_through(page->annotator->stacks, row) };
-	if (self->report->kind == REPORT_BLOCKS && self->given->blocks == BLOCKS_RANGE)
+	if (self->report && self->report->kind == REPORT_BLOCKS &&
+	    self->given->blocks == BLOCKS_RANGE)
 		key.start = row->start;
 	return block_detail_build(detail, page->annotator, key);
 }
@@ -343,6 +437,8 @@ static void table_page_free(struct page *page)
 {
 	struct table_page *self = table_page_of(page);
 
+	table_free(self->part.table);
+	forget_loops(self);
 	vec_free(&self->rows);
 	vec_free(&self->widths);
 	free(self);
@@ -350,13 +446,50 @@ static void table_page_free(struct page *page)
 
 static const struct page_ops table_page_ops = {
 	.keymap = KEYMAP_TABLE,
-	.hints = "h help  q leave  Enter annotate  c calls  s sort  / filter  i details  d t zoom  "
-		 "T table  v pane  B legend",
+	.hints = "h help  q leave  Enter open  a annotate  S source  c calls  s sort  / filter  "
+		 "i details  d t zoom  T table  v pane  B legend",
 	.draw = table_page_draw,
 	.act = table_page_act,
 	.detail = table_page_detail,
 	.free = table_page_free,
 };
+
+static const struct page_ops part_ops = {
+	.keymap = KEYMAP_TABLE,
+	.hints =
+		"h help  q up  Enter annotate  S source  i details  s sort  / filter  v pane  B legend",
+	.draw = table_page_draw,
+	.act = table_page_act,
+	.detail = table_page_detail,
+	.free = table_page_free,
+};
+
+static struct table_page *open_part(struct tui *tui, struct table_part part)
+{
+	struct table_page *self = xcalloc(1, sizeof(*self));
+
+	self->page.ops = &part_ops;
+	self->part = part;
+	self->sort_column = NOT_SORTED;
+	show_table(tui, self, 0);
+	tui_push(tui, &self->page);
+	return self;
+}
+
+int open_source(struct tui *tui, struct annotator *annotator, const struct function *function,
+		u64 address, struct error *err)
+{
+	struct table *table = source_table_new(annotator, function, &tui->listing, &tui->notes,
+					       err);
+	struct scroll *scroll;
+
+	if (!table)
+		return -1;
+	scroll = &open_part(tui, (struct table_part){ table, "Source", false })->page.scroll;
+	scroll_settle(scroll, table->rows.nr, tui->screen.rows - 4);
+	scroll_to(scroll, source_table_row_at(table, (struct place){ function->binary, address }));
+	return 0;
+}
 
 void open_tables(struct tui *tui, struct report *report, const struct report_options *options)
 {

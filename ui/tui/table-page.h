@@ -5,18 +5,29 @@
 
 #include "ui/report.h"
 #include "ui/tui/page.h"
+#include "util/profile/loops.h"
 
 #define NOT_SORTED SIZE_MAX
 
-/* A report's tables. table-page.c has its keys, and table-draw.c its looks. */
+/* What a page below the report's shows: a table about one function. */
+struct table_part {
+	struct table *table; /* the page's own; NULL on the report's page */
+	const char *title;
+	bool with_pane;
+};
+
+/* A report's tables, or a part. table-page.c has its keys, and table-draw.c its looks. */
 struct table_page {
 	struct page page; /* it scrolls through @rows */
-	struct report *report;
-	const struct report_options *given; /* by the user */
+	struct table_part part;
+	struct report *report; /* NULL for a part */
+	const struct report_options *given; /* by the user; NULL below an annotation */
 	enum report_kind given_kind; /* the one that given->sort is for */
 	size_t shown; /* of report->tables */
 	u32_vec rows; /* of the table: those that the filter and the zoom leave */
 	u32_vec widths; /* by column: the widest cell seen so far */
+
+	struct loops *loops; /* of the table's event, once a function's page has needed them */
 
 	size_t sort_column;
 	bool reversed;
@@ -32,7 +43,7 @@ static inline struct table_page *table_page_of(struct page *page)
 
 static inline struct table *table_page_table(const struct table_page *self)
 {
-	return self->report->tables.v[self->shown];
+	return self->part.table ?: self->report->tables.v[self->shown];
 }
 
 const char *report_kind_title(enum report_kind kind);
@@ -40,5 +51,8 @@ void table_page_draw(struct tui *tui, struct page *page);
 
 /* The page may load other reports into @report, which the caller closes. */
 void open_tables(struct tui *tui, struct report *report, const struct report_options *options);
+/* The source view, with the cursor on the line of @address, which may be AT_HOTTEST. */
+int open_source(struct tui *tui, struct annotator *annotator, const struct function *function,
+		u64 address, struct error *err);
 
 #endif

@@ -84,10 +84,12 @@ void open_legend(struct tui *tui, const struct page *from)
 	string_vec lines = { 0 };
 
 	describe_counters(&lines, &arena, from->annotator->stacks);
-	if (lines.nr)
+	if (lines.nr) {
+		describe_grades(&lines);
 		add_lines(tui, open_text(tui, "Branch counters", NULL), &lines);
-	else
+	} else {
 		tui_say(tui, "This event has no branch counters: record with -j any,counter");
+	}
 	vec_free(&lines);
 	arena_free(&arena);
 }

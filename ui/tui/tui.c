@@ -72,6 +72,7 @@ struct profile_config tui_profile_config(struct tui *tui)
 		.ranges = true,
 		.hits = true,
 		.details = true,
+		.costs = true,
 		.stack_tallies = true,
 		.progress = on_progress,
 		.progress_context = tui,
@@ -150,6 +151,7 @@ static int start(struct tui *tui, struct view *view, const struct view_options *
 {
 	tui->view = view;
 	tui->annotator_config.symfs = options->search.symfs;
+	tui->listing.graded = true;
 	tui->listing.verbose = options->verbose > 0;
 	if (screen_open(&tui->screen, err) < 0)
 		return -1;
@@ -209,7 +211,8 @@ static int open_first_function(struct tui *tui, const struct annotate *annotate,
 	vec_for_each(function, &annotator->functions) {
 		if (!annotate_wants(options, function))
 			continue;
-		if (open_code(tui, annotator, function, address, failed ? &later : err) < 0) {
+		if ((options->source_view ? open_source : open_code)(
+			    tui, annotator, function, address, failed ? &later : err) < 0) {
 			failed = true;
 			continue;
 		}

@@ -21,9 +21,10 @@ static void find_anchors(const struct annotation *annotation, u64_vec *anchors)
 		vec_push(anchors, ranges[i].key.start);
 		vec_push(anchors, ranges[i].key.end);
 	}
-	vec_for_each(event, &annotation->annotator->events) {
-		const struct hit *hits = profile_hits_in(*event, function->binary, function->start,
-							 function->end, &nr);
+	for (size_t event = 0; event < annotator_nr_sampled(annotation->annotator); event++) {
+		const struct hit *hits =
+			profile_hits_in(annotator_sampled(annotation->annotator, event),
+					function->binary, function->start, function->end, &nr);
 
 		for (size_t i = 0; i < nr; i++)
 			vec_push(anchors, hits[i].key.address);
@@ -184,9 +185,9 @@ static const char *source_text(struct annotation *annotation, const char *file, 
 }
 
 static void add_source_line(struct annotation *annotation, const struct annotation_line *owner,
-			    u32 number)
+			    const char *file, u32 number, bool inlined)
 {
-	const char *file = owner->source.file, *text = source_text(annotation, file, number);
+	const char *text = source_text(annotation, file, number);
 	struct annotation_line *line = vec_add(&annotation->lines);
 
 	if (!text) {
@@ -204,6 +205,7 @@ static void add_source_line(struct annotation *annotation, const struct annotati
 	line->kind = LINE_SOURCE;
 	line->address = owner->address;
 	line->source = (struct source_line){ .file = file, .line = number };
+	line->own = inlined ? owner->own : line->source;
 	line->text = text;
 }
 
@@ -225,36 +227,49 @@ static u32 context_start(struct interleaver *state, const struct source_line *so
 
 static void add_source_above(struct interleaver *state, const struct annotation_line *line)
 {
-	const struct source_line *source = &line->source;
+	const struct source_line *source = &line->own;
 	struct source_mark *mark = hash_get(&state->with_code,
 					    (struct source_key){ source->file, source->line });
 	u32 first = mark->shown ? source->line : context_start(state, source);
 
 	mark->shown = true;
 	for (u64 number = first; number <= source->line; number++)
-		add_source_line(state->annotation, line, number);
+		add_source_line(state->annotation, line, source->file, number, false);
 }
 
+static bool is_same_line(const struct source_line *a, const struct source_line *b)
+{
+	return a->file == b->file && a->line == b->line;
+}
+
+/* Inlined code stands under the line that calls it, and then under its own. */
 void annotation_add_source(struct annotation *annotation)
 {
 	struct interleaver state = { .annotation = annotation };
 	typeof(annotation->lines) code = annotation->lines;
-	struct source_line last = { 0 };
+	const struct annotation_line *last = &(struct annotation_line){ 0 };
 
 	vec_for_each(line, &code) {
-		struct source_line *source = &line->source;
+		struct place place = { annotation->function.binary, line->address };
 
-		if (line->kind == LINE_INSTRUCTION &&
-		    binary_source_line(annotation->function.binary, line->address, source))
-			hash_get(&state.with_code,
-				 (struct source_key){ source->file, source->line });
+		if (line->kind != LINE_INSTRUCTION || !place_own_line(place, &line->own))
+			continue;
+		if (!place_line(place, &line->source))
+			line->source = line->own;
+		hash_get(&state.with_code, (struct source_key){ line->own.file, line->own.line });
 	}
 	memset(&annotation->lines, 0, sizeof(annotation->lines));
 	vec_for_each(line, &code) {
-		if (line->source.line &&
-		    (line->source.file != last.file || line->source.line != last.line)) {
-			add_source_above(&state, line);
-			last = line->source;
+		bool inlined = annotation_line_is_inlined(line);
+
+		if (line->own.line && !(is_same_line(&line->own, &last->own) &&
+					is_same_line(&line->source, &last->source))) {
+			if (!inlined || !is_same_line(&line->own, &last->own))
+				add_source_above(&state, line);
+			if (inlined)
+				add_source_line(annotation, line, line->source.file,
+						line->source.line, true);
+			last = line;
 		}
 		vec_push(&annotation->lines, *line);
 	}

@@ -112,6 +112,8 @@ bool block_detail_build(struct block_detail *detail, const struct annotator *ann
 						       &nr);
 
 	*detail = (struct block_detail){ .event = event };
+	if (!nr)
+		ranges = profile_unsampled_in(event, key.binary, key.end, key.end + 1, &nr);
 	for (; nr && !selects(key, ranges->key); nr--)
 		ranges++;
 	if (!nr)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/profile/annotation.h"
 
+#define LEAST_SHOWN 0.0001 /* of the time, for a block that is in no stack */
+
 /* How many instructions start at or below @address. */
 static size_t instructions_upto(const struct annotation *annotation, u64 address)
 {
@@ -42,11 +44,14 @@ size_t annotation_block_at(const struct annotation *annotation, size_t line)
 double annotation_heat(const struct annotation *annotation, const struct annotation_line *line)
 {
 	const struct pass_stats *stats = line->branch ? &line->branch->block.stats : NULL;
+	size_t event = annotator_time_event(annotation->annotator);
 
 	if (annotation->total.cycles > 0)
-		return stats ? stats->cycles : 0;
-	if (annotation->hits[0].samples)
-		return line->hits ? (double)line->hits[0].period : 0;
+		return stats ? cycles_spent(annotation->annotator->stacks, stats) : 0;
+	if (event == NO_EVENT || !annotation->hits[event].samples)
+		event = 0;
+	if (annotation->hits[event].samples)
+		return line->hits ? (double)line->hits[event].period : 0;
 	return stats ? (double)stats->count : 0;
 }
 
@@ -92,13 +97,13 @@ static void link_indirect_jumps(struct annotation *annotation)
 static void add_hits(struct annotation *annotation)
 {
 	const struct function *function = &annotation->function;
-	size_t nr_events = annotation->annotator->events.nr, nr;
+	size_t nr_events = annotator_nr_sampled(annotation->annotator), nr;
 
 	annotation->hits = arena_array(&annotation->arena, nr_events, sizeof(struct event_hits));
 	for (size_t event = 0; event < nr_events; event++) {
-		const struct hit *hits = profile_hits_in(annotation->annotator->events.v[event],
-							 function->binary, function->start,
-							 function->end, &nr);
+		const struct hit *hits =
+			profile_hits_in(annotator_sampled(annotation->annotator, event),
+					function->binary, function->start, function->end, &nr);
 
 		for (size_t i = 0; i < nr; i++) {
 			size_t at = annotation_line_at(annotation, hits[i].key.address);
@@ -123,13 +128,16 @@ struct ipc_sums {
 };
 
 /* Marks the instructions of a timed range, and gives how many they are. */
-static size_t cover(struct annotation *annotation, struct range_key range)
+static size_t cover(struct annotation *annotation, const struct range *range)
 {
-	size_t first = MAX(instructions_upto(annotation, range.start), 1) - 1;
-	size_t end = instructions_upto(annotation, range.end);
+	size_t first = MAX(instructions_upto(annotation, range->key.start), 1) - 1;
+	size_t end = instructions_upto(annotation, range->key.end);
+	double cycles = cycles_spent(annotation->annotator->stacks, &range->stats);
 
-	for (size_t i = first; i < end; i++)
+	for (size_t i = first; i < end; i++) {
 		instruction(annotation, i)->covered = true;
+		instruction(annotation, i)->cycles += cycles / (double)(end - first);
+	}
 	return end - first;
 }
 
@@ -154,12 +162,40 @@ static void add_branch(struct annotation *annotation, size_t line, const struct 
 		branch->first_line = MIN(branch->first_line, first == NO_LINE ? 0 : first);
 		if (range->stats.cycles <= 0)
 			continue;
-		instructions = (double)cover(annotation, range->key) * (double)range->stats.timed;
+		instructions = (double)cover(annotation, range) * (double)range->stats.timed;
 		if (first == NO_LINE || branch->ipc > 0)
 			continue;
 		branch->ipc = instructions / range->stats.cycles;
 		sums->instructions += instructions;
 		sums->cycles += range->stats.cycles;
+	}
+}
+
+/* Code that is in no stack still has its time, and if a burst saw it, its average. */
+static void add_unsampled(struct annotation *annotation)
+{
+	const struct annotator *annotator = annotation->annotator;
+	const struct function *function = &annotation->function;
+	size_t nr;
+	const struct range *range = profile_unsampled_in(annotator->stacks, function->binary,
+							 function->start, function->end, &nr);
+
+	for (; nr--; range++) {
+		size_t first = annotation_line_at(annotation, range->key.start);
+		size_t last = annotation_line_at(annotation, range->key.end);
+		struct annotated_branch *branch;
+
+		if (last == NO_LINE || range->stats.run_cycles <= 0)
+			continue;
+		pass_stats_add(&annotation->total, &range->stats);
+		cover(annotation, range);
+		if (annotation->lines.v[last].branch ||
+		    range->stats.run_cycles < annotator->stacks->total.run_cycles * LEAST_SHOWN)
+			continue;
+		branch = arena_alloc(&annotation->arena, sizeof(*branch));
+		branch->block = block_of_ranges(annotator->profile, annotator->stacks, range, 1);
+		branch->first_line = MIN(first, last);
+		annotation->lines.v[last].branch = branch;
 	}
 }
 
@@ -180,6 +216,7 @@ static void add_branches(struct annotation *annotation)
 		if (line != NO_LINE)
 			add_branch(annotation, line, ranges + i, next - i, &sums);
 	}
+	add_unsampled(annotation);
 	vec_for_each(line, &annotation->lines)
 		covered += line->covered;
 	annotation->ipc_coverage = percent_of(covered, annotation->instructions.nr);

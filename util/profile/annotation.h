@@ -30,6 +30,7 @@ struct annotation_line {
 	enum line_kind kind;
 	u64 address; /* of a source line, that of the instruction below it */
 	struct source_line source;
+	struct source_line own; /* of inlined code, the line that calls it; else the same */
 	const char *text; /* the mnemonic; the source, unindented; or what the gap is */
 
 	/* The rest is for instructions. */
@@ -40,7 +41,8 @@ struct annotation_line {
 	size_t target_line; /* of a jump within the function, or NO_LINE */
 	u32 jump_sources;
 	bool covered; /* by a timed range */
-	struct event_hits *hits; /* by annotator->events; NULL if there are none */
+	double cycles; /* its even share of the ranges that cover it */
+	struct event_hits *hits; /* as annotator_sampled(); NULL if there are none */
 	const struct annotated_branch *branch; /* or NULL */
 };
 
@@ -68,6 +70,11 @@ void annotation_free(struct annotation *annotation);
 size_t annotation_line_at(const struct annotation *annotation, u64 address);
 /* The line of the nearest branch that ends a range through @line, or NO_LINE. */
 size_t annotation_block_at(const struct annotation *annotation, size_t line);
+static inline bool annotation_line_is_inlined(const struct annotation_line *line)
+{
+	return line->own.file != line->source.file || line->own.line != line->source.line;
+}
+
 /* What ranks lines: the cycles of the block that ends there, or without cycles the period. */
 double annotation_heat(const struct annotation *annotation, const struct annotation_line *line);
 

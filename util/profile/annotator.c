@@ -35,29 +35,58 @@ static struct function *add_piece(function_vec *pieces, struct binary *binary, u
 	return piece;
 }
 
-static void collect_pieces(const struct annotator *annotator, function_vec *pieces)
+size_t annotator_time_event(const struct annotator *annotator)
 {
-	double cycles = annotator->stacks->total.cycles;
+	if (annotator->timer)
+		return annotator->events.nr;
+	for (size_t i = 0; i < annotator->events.nr; i++) {
+		const struct event *event = annotator->events.v[i]->event;
 
-	vec_for_each(range, &annotator->stacks->ranges) {
+		if (event_is_clock(event) || event_counts_cycles(event))
+			return i;
+	}
+	return NO_EVENT;
+}
+
+static void collect_ranges(const struct annotator *annotator, const struct range *ranges, size_t nr,
+			   function_vec *pieces)
+{
+	const struct profile_event *stacks = annotator->stacks;
+
+	for (const struct range *range = ranges; nr--; range++) {
 		struct function *piece;
 
 		if (!range->key.binary)
 			continue;
 		piece = add_piece(pieces, range->key.binary, range->key.start, range->key.end);
-		piece->percent += percent_of(range->stats.cycles, cycles);
+		if (!annotator->timer)
+			piece->percent += percent_of(cycles_spent(stacks, &range->stats),
+						     cycles_spent(stacks, &stacks->total));
 		piece->passes += range->stats.count;
 		piece->wanted |= !range->filtered_out;
 	}
-	vec_for_each(event, &annotator->events) {
-		vec_for_each(hit, &(*event)->hits) {
+}
+
+static void collect_pieces(const struct annotator *annotator, function_vec *pieces)
+{
+	const struct profile_event *stacks = annotator->stacks, *ranking = annotator->timer;
+	size_t time = annotator_time_event(annotator);
+
+	if (!ranking && cycles_spent(stacks, &stacks->total) <= 0)
+		ranking = annotator->events.v[time == NO_EVENT ? 0 : time];
+	collect_ranges(annotator, stacks->ranges.v, stacks->ranges.nr, pieces);
+	collect_ranges(annotator, stacks->unsampled.v, stacks->unsampled.nr, pieces);
+	for (size_t i = 0; i < annotator_nr_sampled(annotator); i++) {
+		const struct profile_event *event = annotator_sampled(annotator, i);
+
+		vec_for_each(hit, &event->hits) {
 			struct function *piece;
 
 			if (!hit->key.binary)
 				continue;
 			piece = add_piece(pieces, hit->key.binary, NO_START, hit->key.address);
-			if (cycles <= 0 && event == annotator->events.v)
-				piece->percent += percent_of(hit->period, (*event)->period);
+			if (event == ranking)
+				piece->percent += percent_of(hit->period, event->period);
 			piece->wanted |= !hit->filtered_out;
 		}
 	}
@@ -203,6 +232,8 @@ struct annotator *annotator_new(const struct profile *profile, const struct prof
 		if (!annotator->stacks->ranges.nr && (*other)->ranges.nr)
 			annotator->stacks = *other;
 	}
+	if (profile->timer && profile->timer->samples)
+		annotator->timer = profile->timer;
 	annotator->name = group_name(annotator);
 	annotator->printer = insn_printer_new(config->syntax);
 	annotator->sources = sources_new(config->prefix, config->symfs);

@@ -10,7 +10,7 @@ struct function {
 	struct binary *binary;
 	const struct symbol *symbol; /* or NULL */
 	u64 start, end; /* instructions start below @end */
-	double percent; /* of all cycles; without cycles, of the first event's period */
+	double percent; /* of all time; if nothing tells that, of the first event's period */
 	u64 passes;
 	bool wanted; /* by --dsos and --symbols */
 };
@@ -28,6 +28,7 @@ struct annotator {
 	const struct profile *profile;
 	VEC(const struct profile_event *) events;
 	const struct profile_event *stacks; /* the event that has the stacks; else the first */
+	const struct profile_event *timer; /* the software recorder's; may be NULL */
 	const char *name; /* of the event or group */
 	function_vec functions; /* all that ran, the hottest first */
 	struct insn_printer *printer;
@@ -39,6 +40,23 @@ struct annotator {
 struct annotator *annotator_new(const struct profile *profile, const struct profile_event *event,
 				const struct annotator_config *config);
 void annotator_free(struct annotator *annotator);
+
+#define NO_EVENT SIZE_MAX
+
+/* Those with samples at instructions: the group's events, and then the timer. */
+static inline size_t annotator_nr_sampled(const struct annotator *annotator)
+{
+	return annotator->events.nr + !!annotator->timer;
+}
+
+static inline const struct profile_event *annotator_sampled(const struct annotator *annotator,
+							    size_t index)
+{
+	return index < annotator->events.nr ? annotator->events.v[index] : annotator->timer;
+}
+
+/* The index of the one whose samples stand for time, or NO_EVENT. */
+size_t annotator_time_event(const struct annotator *annotator);
 
 /* The function around @place, also one that never ran. False if nothing tells its bounds. */
 bool annotator_find(const struct annotator *annotator, struct place place,

@@ -16,6 +16,8 @@ static void judge(struct block *block, const struct profile *profile,
 	struct estimate estimate;
 
 	block->error = -1;
+	if (!stats->count && stats->executions <= 0)
+		return;
 	if (event->cycles_source == CYCLES_MEASURED) {
 		if (stats->timed > 1 && !block->apportioned)
 			block->error = pass_stats_stddev(stats) / sqrt((double)stats->timed) /
@@ -130,8 +132,6 @@ void blocks_add_unsampled(struct blocks *blocks, const struct profile *profile)
 	vec_for_each(range, &event->unsampled) {
 		struct block block = block_of_ranges(profile, event, range, 1);
 
-		if (range->stats.executions <= 0)
-			block = (struct block){ block.key, block.symbol, block.stats, .error = -1 };
 		blocks->total_avg_cycles += pass_stats_avg_cycles(&block.stats);
 		if (!range->filtered_out)
 			vec_push(&blocks->list, block);
@@ -167,7 +167,7 @@ double blocks_weight(const struct blocks *blocks, const struct pass_stats *stats
 {
 	if (blocks->event->cycles_source == CYCLES_NONE)
 		return (double)stats->count;
-	return event_has_run_cycles(blocks->event) ? stats->run_cycles : stats->cycles;
+	return cycles_spent(blocks->event, stats);
 }
 
 double blocks_share(const struct blocks *blocks, const struct pass_stats *stats)

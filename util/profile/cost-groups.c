@@ -25,7 +25,18 @@ struct lines_at {
 	u64 hash;
 };
 
+struct instruction_passes {
+	struct {
+		struct place place;
+		u64 group;
+	} key;
+	double passes;
+};
+
 struct grouper {
+	const struct cost_tally *tallies;
+	size_t nr_tallies;
+	HASH(struct instruction_passes) instructions;
 	const struct profile *profile;
 	const struct profile_event *event;
 	const struct cost_grouping *request;
@@ -115,10 +126,10 @@ static void measure_tallies(void *context, size_t job, unsigned int worker)
 {
 	struct grouper *grouper = context;
 	const struct profile_event *event = grouper->event;
-	size_t end = MIN((job + 1) * TALLIES_PER_JOB, event->costs.nr);
+	size_t end = MIN((job + 1) * TALLIES_PER_JOB, grouper->nr_tallies);
 
 	for (size_t i = job * TALLIES_PER_JOB; i < end; i++) {
-		const struct cost_tally *tally = &event->costs.v[i];
+		const struct cost_tally *tally = &grouper->tallies[i];
 		struct range_key range;
 		struct code_reader code;
 
@@ -209,6 +220,9 @@ static void add_cost(struct grouper *grouper, const struct cost_tally *tally, st
 	}
 	cost_add(&group->cost, cost);
 	cost_add(&grouper->groups->total, cost);
+	if (axes & LINE_AXES && cost->passes > 0)
+		hash_get(&grouper->instructions, { place, slot->index - 1 })->passes +=
+			cost->passes;
 }
 
 static void add_tally(struct grouper *grouper, const struct cost_tally *tally,
@@ -226,7 +240,7 @@ static void add_tally(struct grouper *grouper, const struct cost_tally *tally,
 	if (grouper->request->hide_unresolved && !grouper->symbol)
 		return;
 	if (grouper->lengths) {
-		cost = with_length(tally, grouper->lengths[tally - grouper->event->costs.v]);
+		cost = with_length(tally, grouper->lengths[tally - grouper->tallies]);
 		add_cost(grouper, tally, end, &cost);
 		return;
 	}
@@ -235,16 +249,49 @@ static void add_tally(struct grouper *grouper, const struct cost_tally *tally,
 		add_cost(grouper, tally, (struct place){ end.binary, part->address }, &part->cost);
 }
 
-static void prefetch_lines(const struct profile_event *event)
+static void prefetch_lines(const struct grouper *grouper)
 {
 	VEC(struct place) places = { 0 };
 
-	vec_for_each(tally, &event->costs) {
-		if (!tally->filtered_out)
-			vec_push(&places, range_end(&tally->key.code));
+	for (size_t i = 0; i < grouper->nr_tallies; i++) {
+		if (!grouper->tallies[i].filtered_out)
+			vec_push(&places, range_end(&grouper->tallies[i].key.code));
 	}
 	places_prefetch_own_lines(places.v, places.nr);
 	vec_free(&places);
+}
+
+static bool starts_line(struct place place)
+{
+	struct source_line line, before;
+
+	return !place_own_line((struct place){ place.binary, place.address - 1 }, &before) ||
+	       !place_own_line(place, &line) || line.file != before.file ||
+	       line.line != before.line;
+}
+
+/* A loop that was inlined runs more often than the line that calls it. */
+static void count_executions(struct grouper *grouper)
+{
+	struct cost_group *groups = grouper->groups->list.v;
+	const struct instruction_passes **first = xcalloc(grouper->groups->list.nr + 1,
+							  sizeof(void *));
+	bool by_caller = !(grouper->request->axes &
+			   (COST_BY_INNERMOST_LINE | COST_BY_INLINED_CHAIN));
+
+	vec_for_each(instruction, &grouper->instructions) {
+		size_t i = instruction->key.group;
+
+		if (!by_caller || !place_is_inlined(instruction->key.place))
+			groups[i].executions = MAX(groups[i].executions, instruction->passes);
+		else if (!first[i] || place_order(instruction->key.place, first[i]->key.place) < 0)
+			first[i] = instruction;
+	}
+	for (size_t i = 0; i < grouper->groups->list.nr; i++) {
+		if (first[i] && groups[i].executions <= 0 && starts_line(first[i]->key.place))
+			groups[i].executions = first[i]->passes;
+	}
+	free(first);
 }
 
 static u64 key_of_group(const void *group, void *total)
@@ -271,20 +318,27 @@ void cost_groups_build(struct cost_groups *groups, const struct profile *profile
 	instruction_cost_vec parts = { 0 };
 
 	*groups = (struct cost_groups){ 0 };
-	if (!grouping->relative)
+	grouper.tallies = event->costs.v;
+	grouper.nr_tallies = event->costs.nr;
+	if (grouping->end)
+		grouper.tallies = profile_costs_in(event, grouping->binary, grouping->start,
+						   grouping->end, &grouper.nr_tallies);
+	else if (!grouping->relative)
 		groups->total = event->others.cost;
 	if (grouping->axes & LINE_AXES) {
-		prefetch_lines(event);
+		prefetch_lines(&grouper);
 	} else {
-		grouper.lengths = xcalloc(event->costs.nr + 1, sizeof(*grouper.lengths));
-		parallel_for(event->costs.nr / TALLIES_PER_JOB + 1, measure_tallies, &grouper);
+		grouper.lengths = xcalloc(grouper.nr_tallies + 1, sizeof(*grouper.lengths));
+		parallel_for(grouper.nr_tallies / TALLIES_PER_JOB + 1, measure_tallies, &grouper);
 	}
-	vec_for_each(tally, &event->costs)
-		add_tally(&grouper, tally, &parts);
+	for (size_t i = 0; i < grouper.nr_tallies; i++)
+		add_tally(&grouper, &grouper.tallies[i], &parts);
+	count_executions(&grouper);
 	vec_sort_by_key(&groups->list, key_of_group, compare_groups, &groups->total);
 	free(grouper.lengths);
 	hash_free(&grouper.slots);
 	hash_free(&grouper.lines);
+	hash_free(&grouper.instructions);
 	strings_free(&grouper.labels);
 	vec_free(&parts);
 }

@@ -22,6 +22,9 @@ struct cost_grouping {
 	unsigned int axes;
 	bool relative; /* the total is of what --dsos and --symbols leave */
 	bool hide_unresolved;
+	/* If @end is not 0: only the code from @start up to there, which the total is then of. */
+	const struct binary *binary;
+	u64 start, end;
 };
 
 struct cost_group {
@@ -33,6 +36,8 @@ struct cost_group {
 	u32 cpu;
 	const struct symbol *symbol; /* at @place; may be NULL */
 	u64 start; /* of the symbol, or of the stretch */
+	/* Of a line: of its busiest instruction; if all are inlined, of the first, or else 0. */
+	double executions;
 };
 
 struct cost_groups {

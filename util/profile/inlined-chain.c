@@ -37,26 +37,18 @@ bool print_inlined_chain(struct out *out, struct place place, bool verbose)
 	return true;
 }
 
-static bool is_inlined(struct place place)
-{
-	struct source_line own, innermost;
-
-	return place_own_line(place, &own) && place_line(place, &innermost) &&
-	       (own.file != innermost.file || own.line != innermost.line);
-}
-
 struct place inlined_place_of(const struct code_reader *code, struct range_key block)
 {
 	struct place found = range_end(&block), at = { block.binary, block.start };
 	struct source_line line;
 	struct insn insn;
 
-	if (is_inlined(found) || !place_line(found, &line))
+	if (place_is_inlined(found) || !place_line(found, &line))
 		return found;
 	for (; at.address >= block.start && at.address < block.end &&
 	       code_decode(code, at.address, &insn);
 	     at.address += insn.length) {
-		if (is_inlined(at))
+		if (place_is_inlined(at))
 			found = at;
 	}
 	return found;

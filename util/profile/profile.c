@@ -73,6 +73,14 @@ bool place_own_line(struct place place, struct source_line *line)
 	return place.binary && binary_own_line(place.binary, place.address, line);
 }
 
+bool place_is_inlined(struct place place)
+{
+	struct source_line own, innermost;
+
+	return place_own_line(place, &own) && place_line(place, &innermost) &&
+	       (own.file != innermost.file || own.line != innermost.line);
+}
+
 static void prefetch_by_binary(struct place *places, size_t nr,
 			       void (*prefetch)(struct binary *, const u64 *, size_t))
 {
@@ -199,6 +207,19 @@ const struct range *profile_ranges_in(const struct profile_event *event,
 				      const struct binary *binary, u64 low, u64 high, size_t *nr)
 {
 	return SLICE(&event->ranges, range_end(&item->key), binary, low, high, nr);
+}
+
+const struct range *profile_unsampled_in(const struct profile_event *event,
+					 const struct binary *binary, u64 low, u64 high, size_t *nr)
+{
+	return SLICE(&event->unsampled, range_end(&item->key), binary, low, high, nr);
+}
+
+const struct cost_tally *profile_costs_in(const struct profile_event *event,
+					  const struct binary *binary, u64 low, u64 high,
+					  size_t *nr)
+{
+	return SLICE(&event->costs, range_end(&item->key.code), binary, low, high, nr);
 }
 
 const struct edge *profile_edges_in(const struct profile_event *event, const struct binary *binary,

@@ -27,6 +27,7 @@ const struct symbol *place_symbol(struct place place);
 bool place_line(struct place place, struct source_line *line);
 /* The same in the function that holds the code: of inlined code, the line that calls it. */
 bool place_own_line(struct place place, struct source_line *line);
+bool place_is_inlined(struct place place);
 /* The innermost first; the last is in the function that holds the code. 0 without a line. */
 size_t place_frames(struct place place, struct source_frame frames[MAX_SOURCE_FRAMES]);
 /* "libc.so.6", "[kernel.kallsyms]"; "[unknown]" for NULL. */
@@ -154,7 +155,7 @@ enum time_source {
 
 /* What the software recorder tells of its runs. 0 is unknown. */
 struct run_summary {
-	bool is_known;
+	bool is_known, exact;
 	u64 wall_ns, user_ns, kernel_ns;
 	u64 bursts, timer_samples;
 };
@@ -227,6 +228,12 @@ static inline const char *count_source_name(const struct profile_event *event)
 static inline bool event_has_run_cycles(const struct profile_event *event)
 {
 	return event->time_source >= TIME_FROM_TIMER && event->total.run_cycles > 0;
+}
+
+/* What shares of the event's time are made of. */
+static inline double cycles_spent(const struct profile_event *event, const struct pass_stats *stats)
+{
+	return event_has_run_cycles(event) ? stats->run_cycles : stats->cycles;
 }
 
 static inline bool cost_is_unsure(const struct profile_event *event, const struct cost *cost)
@@ -321,11 +328,18 @@ bool event_is_clock(const struct event *event);
 bool event_counts_cycles(const struct event *event);
 
 /*
- * Each gives the first of @nr neighbours in the event's table. Ranges that END in [low, high);
- * edges that LEAVE from there; hits there; the bins and paths of the ranges that end at @end.
+ * Each gives the first of @nr neighbours in the event's table. Ranges and costs that END in [low,
+ * high); edges that LEAVE from there; hits there; the bins and paths of the ranges that end at
+ * @end.
  */
 const struct range *profile_ranges_in(const struct profile_event *event,
 				      const struct binary *binary, u64 low, u64 high, size_t *nr);
+const struct range *profile_unsampled_in(const struct profile_event *event,
+					 const struct binary *binary, u64 low, u64 high,
+					 size_t *nr);
+const struct cost_tally *profile_costs_in(const struct profile_event *event,
+					  const struct binary *binary, u64 low, u64 high,
+					  size_t *nr);
 const struct edge *profile_edges_in(const struct profile_event *event, const struct binary *binary,
 				    u64 low, u64 high, size_t *nr);
 const struct hit *profile_hits_in(const struct profile_event *event, const struct binary *binary,

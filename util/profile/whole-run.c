@@ -44,6 +44,7 @@ struct run {
 	VEC(struct stretch) stretches; /* the ranges by place, and then the unsampled blocks */
 	VEC(struct range) unsampled;
 	VEC(struct cost_tally) timer; /* by place */
+	double samples_per_cycle; /* only without those */
 };
 
 static struct place start_of(const void *range)
@@ -163,8 +164,6 @@ static void share_out_blocks(struct run *run)
 
 static void add_unsampled_blocks(struct run *run)
 {
-	/* The stretches point into it. */
-	vec_reserve(&run->unsampled, run->blocks.nr);
 	vec_for_each(block, &run->blocks) {
 		const struct fact_block *fact = block->fact;
 
@@ -258,7 +257,9 @@ static struct cost cost_of_stretch(const struct run *run, const struct stretch *
 			      (double)stats->count;
 	if (run->timer.nr)
 		return cost;
-	cost.cycles = cost.paired_cycles = stats->run_cycles;
+	cost.cycles = stats->run_cycles;
+	cost.paired_cycles = cost.instructions > 0 ? cost.cycles : 0;
+	cost.samples = cost.cycles * run->samples_per_cycle;
 	if (run->facts && run->facts->cycles_per_ns > 0)
 		cost.ns = cost.cycles / run->facts->cycles_per_ns;
 	return cost;
@@ -361,27 +362,24 @@ static void replace_costs(struct run *run)
 	hash_free(&sampled);
 }
 
-/* Without the timer's samples, their numbers in each block still tell what a time rests on. */
-static void add_evidence_of_blocks(struct run *run)
+/* Without the timer's samples, their numbers in the blocks still tell how much time those lack. */
+static void add_unplaced_time(struct run *run)
 {
-	double sum = 0, seen = 0;
-	struct cost_tally lost = { .filtered_out = resolver_filters_out(run->resolver, NULL, 0) };
+	struct range rest = { .filtered_out = resolver_filters_out(run->resolver, NULL, 0) };
+	double cycles = 0, seen = 0;
 
-	vec_for_each(tally, &run->tables->costs)
-		sum += tally->cost.cycles;
-	vec_for_each(block, &run->blocks)
+	vec_for_each(block, &run->blocks) {
+		cycles += block->fact->executions * block->fact->cycles;
 		seen += block->fact->timer_samples;
-	if (sum <= 0 || seen <= 0)
+	}
+	if (cycles <= 0 || seen <= 0)
 		return;
-	vec_for_each(tally, &run->tables->costs)
-		tally->cost.samples = tally->cost.cycles / sum * seen;
+	run->samples_per_cycle = seen / cycles;
 	if (!run->unfiltered || seen >= (double)run->facts->timer_samples)
 		return;
-	lost.cost.samples = (double)run->facts->timer_samples - seen;
-	lost.cost.cycles = sum * lost.cost.samples / seen;
-	if (run->facts->cycles_per_ns > 0)
-		lost.cost.ns = lost.cost.cycles / run->facts->cycles_per_ns;
-	costs_add(&run->tables->costs, &lost);
+	rest.stats.run_cycles = ((double)run->facts->timer_samples - seen) / run->samples_per_cycle;
+	vec_push(&run->unsampled, rest);
+	vec_push(&run->stretches, { .range = vec_last(&run->unsampled) });
 }
 
 static void describe_time(const struct run *run)
@@ -404,6 +402,7 @@ static struct run_summary summary_of(const struct run *run)
 
 	return (struct run_summary){
 		.is_known = true,
+		.exact = facts->exact,
 		.wall_ns = facts->wall_ns,
 		.user_ns = facts->user_ns,
 		.kernel_ns = facts->kernel_ns,
@@ -431,6 +430,8 @@ void estimate_whole_run(struct resolver *resolver, const struct map *const *fact
 	vec_sort_by_place(&run.timer, start_of, compare_cost_tallies);
 	if (run.facts)
 		place_blocks(&run, fact_maps);
+	/* The stretches point into it. */
+	vec_reserve(&run.unsampled, run.blocks.nr + 1);
 	list_ranges(&run);
 	sum_passes(&run);
 	for (int i = 0; i < FITTING_ROUNDS && run.unfiltered && !run.tables->head.exact; i++)
@@ -440,11 +441,10 @@ void estimate_whole_run(struct resolver *resolver, const struct map *const *fact
 		add_unsampled_blocks(&run);
 	if (run.timer.nr)
 		share_out_timer(&run, &run.tables->head.unsampled);
-	if (resolver->profile->config.costs) {
+	else if (run.facts)
+		add_unplaced_time(&run);
+	if (resolver->profile->config.costs)
 		replace_costs(&run);
-		if (!run.timer.nr && run.facts)
-			add_evidence_of_blocks(&run);
-	}
 	vec_for_each(range, &run.unsampled)
 		vec_push(&run.tables->head.unsampled, *range);
 	describe_time(&run);
