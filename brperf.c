@@ -16,6 +16,7 @@ static const struct command {
 	{ "report", cmd_report, "rank blocks, loops, branches or functions" },
 	{ "annotate", cmd_annotate, "show code with cycles, IPC and counters beside each block" },
 	{ "explain", cmd_explain, "say why the hot code is slow, and what to try" },
+	{ "top", cmd_top, "show the hot functions and blocks of a running program, live" },
 	{ "script", cmd_script, "print the samples, as perf script does" },
 	{ "diff", cmd_diff, "compare the blocks of two recordings" },
 	{ "export", cmd_export, "write a web page, a flame graph, a database or a PGO profile" },
@@ -43,12 +44,11 @@ int builtin_print_list(struct error *err)
 
 static void refuse_if_perf_has(const char *name)
 {
-	static const char *const lacking[] = { "buildid-cache", "check", "daemon", "iostat",
-					       "kallsyms",	"kwork", "test",   "c2c",
-					       "config",	"data",	 "ftrace", "inject",
-					       "kmem",		"kvm",	 "list",   "lock",
-					       "mem",		"probe", "sched",  "timechart",
-					       "top",		"trace" };
+	static const char *const lacking[] = {
+		"buildid-cache", "check",  "daemon", "iostat", "kallsyms", "kwork",	"test",
+		"c2c",		 "config", "data",   "ftrace", "inject",   "kmem",	"kvm",
+		"list",		 "lock",   "mem",    "probe",  "sched",	   "timechart", "trace"
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(lacking); i++) {
 		if (!strcmp(lacking[i], name))

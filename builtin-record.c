@@ -15,8 +15,6 @@
 #define MAX_ZSTD_LEVEL 22
 #define MAX_RING_BYTES BIT(32)
 
-static const char *const engine_names[] = { "auto", "hw", "soft", NULL };
-
 struct record_command {
 	struct record_request request;
 	struct control control;
@@ -201,7 +199,7 @@ static void parse_options(struct record_command *record, int *argc, char **argv)
 		OPT_CALLBACK('C', "cpu", &request->cpus, "cpus", "these CPUs, such as 0,2-3", target_parse_cpus),
 		OPT_CALLBACK_FLAG('i', "no-inherit", request, "leave out new threads and children; --inherit insists on them", parse_no_inherit),
 		OPT_HEADING("Engine"),
-		OPT_CHOICE(0, "engine", &record->engine, engine_names, "the CPU's branch records, or translation; by default the first that works"),
+		OPT_CHOICE(0, "engine", &record->engine, engine_choice_names, "the CPU's branch records, or translation; by default the first that works"),
 		OPT_BOOL(0, "check", &record->check, "print what this machine can do, and record nothing"),
 		OPT_CALLBACK('m', "mmap-pages", &request->mmap_pages, "pages|size", "hardware: the size of each CPU's buffer", parse_pages),
 		OPT_BOOL(0, "exact", &request->exact, "software: true counts; runs the command TWICE, to time and to count"),

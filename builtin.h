@@ -9,7 +9,7 @@
 typedef int builtin_fn(int argc, char **argv, struct error *err);
 
 builtin_fn cmd_annotate, cmd_archive, cmd_bench, cmd_buildid_list, cmd_diff, cmd_evlist,
-	cmd_explain, cmd_export, cmd_help, cmd_record, cmd_report, cmd_script, cmd_stat;
+	cmd_explain, cmd_export, cmd_help, cmd_record, cmd_report, cmd_script, cmd_stat, cmd_top;
 
 /* Exits with a usage error if there is none of that name. */
 builtin_fn *builtin_find(const char *name);

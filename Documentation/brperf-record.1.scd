@@ -46,7 +46,10 @@ records or throttling.
 
 *-e*, *--event* _events_
 	What to sample and count; see EVENTS. May be repeated. Without *-b* or *-j*
-	the samples have no stacks.
+	the samples have no stacks. Without a PMU, a timer then stands in for
+	*cycles*, and the software engine for *instructions*, *branches*,
+	*branch-misses*, *mem-loads* and *mem-stores*. Each of its samples lies at the
+	next taken branch after the event.
 
 *--pfm-events* _events_
 	The same as *-e*.
@@ -117,7 +120,7 @@ records or throttling.
 	Accepted for perf's sake: samples always have times.
 
 *--sample-cpu*
-	Record each sample's CPU, as *-a* and *-C* do. Hardware engine only.
+	Record each sample's CPU, as *-a*, *-C* and the software engine always do.
 
 *-s*, *--stat*
 	Have the kernel write each thread's counts when it ends, for *perf report -T*.
@@ -214,8 +217,8 @@ A list, with commas between, of:
 
 *taken-branches*
 	What PGO should sample on: Intel's *br_inst_retired.near_taken* or AMD's
-	*retired_taken_branch_instructions*. The software engine spaces all its
-	stacks by taken branches, and takes this name for *branch-instructions*.
+	*retired_taken_branch_instructions*. Either engine takes any of these names,
+	in either case, and the software engine *r20c4* too.
 
 *r20c4*
 	A raw code in hexadecimal.

@@ -43,6 +43,9 @@ the commands that both have take the same options.
 *explain*
 	Say why the hot code is slow, and what to try.
 
+*top*
+	Show the hot functions and blocks of a running program, live.
+
 *script*
 	Print the samples.
 
@@ -143,5 +146,6 @@ _share/doc/brperf/_
 
 *brperf-record*(1), *brperf-report*(1), *brperf-annotate*(1),
 *brperf-explain*(1), *brperf-script*(1),
+*brperf-top*(1),
 *brperf-diff*(1), *brperf-export*(1), *brperf-bench*(1), *brperf-evlist*(1),
 *brperf-buildid-list*(1), *perf*(1)

@@ -11,6 +11,8 @@
 #include "util/record/signals.h"
 #include "util/soft/soft.h"
 
+const char *const engine_choice_names[] = { "auto", "hw", "soft", NULL };
+
 struct run {
 	struct record_request *request;
 	enum engine_choice engine;
@@ -63,49 +65,62 @@ static bool wants_stacks(const struct record_request *request)
 	return false;
 }
 
+static void tell_engine(const struct run *run, const char *details, struct notes *notes)
+{
+	const char *why = run->why_software.text;
+
+	if (*why)
+		notes_add(notes, "software engine: %s%s%s", why, details ? "; " : "",
+			  details ?: "");
+	else
+		notes_add(notes, "%s", details);
+}
+
 static void announce(void *context, const char *details)
 {
 	struct run *run = context;
-	const char *why = run->why_software.text;
+	struct notes first = { 0 };
 
 	if (run->quiet)
 		return;
-	if (*why)
-		cli_message("software engine: %s%s%s", why, details ? "; " : "", details ?: "");
-	else
-		cli_message("%s", details);
+	tell_engine(run, details, &first);
+	cli_print_notes(&first);
 	cli_print_notes(&run->notes);
+}
+
+static void announce_in_a_note(void *context, const char *details)
+{
+	struct run *run = context;
+
+	tell_engine(run, details, &run->notes);
 }
 
 static int software_can(struct record_request *request, struct error *err)
 {
 	choose_default_events(request, ENGINE_SOFT);
-	if (!wants_stacks(request))
-		return error_set(err, "the software engine records only branch stacks: add -b");
 	if (request->unwinding == UNWIND_LBR)
 		return error_set(err,
 				 "the software engine has no LBR call stacks; it unwinds with -g");
 	if (request->all_kernel)
 		return error_set(err,
 				 "the software engine cannot see into the kernel (--all-kernel)");
-	if (request->extra_sample_type & ~PERF_SAMPLE_PERIOD)
-		return error_set(err, "the software engine has no -d, -W or --sample-cpu");
+	if (request->extra_sample_type & ~(PERF_SAMPLE_PERIOD | PERF_SAMPLE_CPU))
+		return error_set(err, "the software engine has no -d or -W");
+	if (request->call_graph && !wants_stacks(request))
+		return error_set(
+			err,
+			"the software engine has call stacks only for its timer: leave out -e or -g");
 	return soft_check(request, err);
 }
 
 /* Where the user's options ruled the software engine out, says so if it would have worked. */
 static int suggest_software(struct run *run, struct error *err)
 {
-	struct record_request *request = run->request;
-	bool had_stacks = wants_stacks(request);
 	struct error cause = *err, why_not;
 
-	if (!had_stacks)
-		request->branch_sample_type = PERF_SAMPLE_BRANCH_ANY;
-	if (software_can(request, &why_not) < 0)
+	if (software_can(run->request, &why_not) < 0)
 		return -1;
-	return error_set(err, "%s, or use the software engine, with %s", cause.text,
-			 had_stacks ? "--engine soft" : "-b");
+	return error_set(err, "%s, or use the software engine, with --engine soft", cause.text);
 }
 
 static bool timer_works(const struct record_request *request)
@@ -204,7 +219,7 @@ static int run_engine(struct run *run, struct record_result *result, struct erro
 	if (ret != HARDWARE_REFUSED)
 		return ret;
 	notes_free(&run->notes);
-	if (!automatic || !wants_stacks(request))
+	if (!automatic || (!wants_stacks(request) && !request->software_would_do))
 		return suggest_software(run, err);
 	run->why_software = *err;
 	return software_can(request, err) < 0 ? neither_can(run, err) :
@@ -272,6 +287,41 @@ int record_run(struct record_request *request, enum engine_choice engine, bool q
 	request->announce_context = NULL;
 	notes_free(&run.notes);
 	return status;
+}
+
+int record_silently(const struct record_request *given, enum engine_choice engine,
+		    struct notes *notes, struct error *err)
+{
+	struct record_request request = *given;
+	struct run run = { &request, engine, true, .all_defaults = has_all_defaults(given) };
+	struct record_result result = { 0 };
+	int ret;
+
+	request.announce = announce_in_a_note;
+	request.announce_context = &run;
+	apply_defaults(&request);
+	ret = run_engine(&run, &result, err);
+	if (request.default_events)
+		events_free(&request.events);
+	*notes = run.notes;
+	return ret < 0 ? -1 : 0;
+}
+
+bool record_would_time_blocks(const struct record_request *given)
+{
+	struct record_request request = *given;
+	struct out details = { 0 };
+	struct error refusal;
+	bool works;
+
+	apply_defaults(&request);
+	works = !software_can(&request, &refusal);
+	choose_default_events(&request, ENGINE_HW);
+	works = works || (!hardware_lacks_cycles() && !hardware_try(&request, &details, &refusal));
+	if (request.default_events)
+		events_free(&request.events);
+	out_free(&details);
+	return works;
 }
 
 int record_check(struct record_request *request, struct error *err)

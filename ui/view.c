@@ -38,9 +38,10 @@ int view_open(struct view *view, const struct view_options *options, bool all_in
 	      struct error *err)
 {
 	struct session_config config = view_session_config(options);
-	size_t nr = all_inputs ? MAX(options->inputs.nr, 1) : 1;
+	size_t nr = all_inputs || options->is_live ? MAX(options->inputs.nr, 1) : 1;
 
 	view->quiet = options->quiet;
+	view->is_live = options->is_live;
 	config.hold = true;
 	config.keep_filtered = true;
 	for (size_t i = 0; i < nr; i++) {
@@ -75,6 +76,8 @@ int view_read(struct view *view, const struct profile_config *config, struct err
 
 static const char *input_name(const struct view *view)
 {
+	if (view->is_live)
+		return "the live recording";
 	return view->sessions.nr == 1 ? reader_name(view->sessions.v[0]->reader) : "the input";
 }
 
@@ -93,6 +96,8 @@ int view_need_samples(const struct view *view, struct error *err)
 				"no sample in %s matches --comms, --pid, --tid, --cpu and --time; 'brperf report --sort comm,pid' lists what is there",
 				input_name(view));
 	}
+	if (view->is_live)
+		return error_set(err, "no samples: the program has been idle, or in the kernel");
 	return error_set(err,
 			 "%s has no samples; record a longer run, or sample more often with -F",
 			 input_name(view));

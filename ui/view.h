@@ -14,6 +14,7 @@ struct view_options {
 	string_vec inputs; /* none: perf.data, or a pipe on standard input */
 	bool force;
 	bool quiet;
+	bool is_live; /* the inputs are top's last recordings, and always add up */
 	int verbose;
 	struct filter_options filter;
 	struct binary_search search;
@@ -63,7 +64,7 @@ struct session_config view_session_config(const struct view_options *options);
 struct view {
 	VEC(struct session *) sessions;
 	struct profile *profile;
-	bool quiet;
+	bool quiet, is_live;
 	bool damaged; /* a file is cut: show what there is, and view_close() fails with @damage */
 	struct error damage;
 };

@@ -54,7 +54,7 @@ _brperf() {
 			value=${value:-'<more>'}
 		elif [[ $value ]]; then
 			value=
-		elif [[ $command =~ ^(record|stat)$ && ($name == -- || $name != -*) ]]; then
+		elif [[ $command =~ ^(record|stat|top)$ && ($name == -- || $name != -*) ]]; then
 			[[ $name != -- ]] || at=$((at + 1))
 			_brperf_recorded_command "$at"
 			return
@@ -67,7 +67,7 @@ _brperf() {
 		[[ $value == \<* ]] || _brperf_offer -W "${value//|/ }" -- "${word#=}"
 	elif [[ $word == -* ]]; then
 		_brperf_offer -W "${!values[*]} --help" -- "$word"
-	elif [[ $command =~ ^(record|stat)$ ]]; then
+	elif [[ $command =~ ^(record|stat|top)$ ]]; then
 		_brperf_recorded_command "$COMP_CWORD"
 	fi
 }

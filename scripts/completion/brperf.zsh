@@ -43,7 +43,7 @@ _brperf_arguments() {
 	_brperf_options $program $words[1]
 	case $words[1] in
 	help) _arguments '1:command:_brperf_commands' ;;
-	record | stat) _arguments -s -S $specs '(-)1:command:_command_names -e' '*::argument:_normal' ;;
+	record | stat | top) _arguments -s -S $specs '(-)1:command:_command_names -e' '*::argument:_normal' ;;
 	*) _arguments -s -S $specs '*:file:_files' ;;
 	esac
 }

@@ -2,6 +2,7 @@
 # The command lines that perf's users type.
 # shellcheck disable=SC2154 # run sets stderr
 load common
+load lib/standin
 
 # In two threads, spin_a and spin_b.
 setup_file() {
@@ -113,4 +114,52 @@ perf_options() {
 	brperf script -D -F tid,time,sym,ip >dump
 	diff <(grep -A1 '^ \.\.\.\.\.\. dso' dump | grep -v '^ \.\.\.\|^--') <(brperf script -F tid,time,sym,ip)
 	diff <(grep PERF_RECORD_ dump) <(brperf report -D | grep PERF_RECORD_)
+}
+
+# The fixtures' program runs 3,000,000 trips of 7 instructions, and calls in every fourth.
+record_trips() {
+	[[ $(uname -m) == x86_64 ]] || skip "the software engine needs x86-64"
+	gcc -nostdlib -static -o program "$TOP/tests/fixtures/program.S"
+	brperf record -q --engine soft "$@" ./program
+}
+
+sum_of_periods() {
+	brperf script -F period,event | awk -v name="$1" 'index($2, name) == 1 { sum += $1 } END { print sum }'
+}
+
+@test "the guides' names for taken branches count just those in software" {
+	for options in "-e BR_INST_RETIRED.NEAR_TAKEN:uppp" "-e br_inst_retired:near_taken" \
+		"--pfm-events RETIRED_TAKEN_BRANCH_INSTRUCTIONS:u" "-e cpu/br_inst_retired.near_taken/u"; do
+		# shellcheck disable=SC2086 # they are several words
+		record_trips --exact -b -c 100003 $options
+		# The first jump, the loop's own branch but once, jnz in three trips of four, call and ret.
+		assert_equal "$(sum_of_periods '')" $((1 + 2999999 + 2250000 + 2 * 750000))
+	done
+}
+
+@test "instructions and branch-misses need no -b where there is no PMU" {
+	build_standin
+	[[ $(uname -m) == x86_64 ]] || skip "the software engine needs x86-64"
+	build_workload costs skewed-events.c
+	STANDIN_REAL_SOFTWARE=1 run -0 pretend no-pmu "$BRPERF" record --exact -e instructions,branch-misses ./costs
+	brperf report -s sym -F overhead,sym --percent-limit 70 | rows | cut -d' ' -f3 >hottest
+	assert_equal "$(xargs <hottest)" "many_instructions many_misses"
+	STANDIN_REAL_SOFTWARE=1 run -0 pretend no-pmu "$BRPERF" record -e branch-misses ./costs
+	assert_matches "${lines[0]}" '^brperf: software engine: .* no PMU'
+	assert_lacks "$(brperf evlist -v)" BRANCH_STACK
+	record_trips --exact -e instructions
+	assert_between "$(sum_of_periods instructions)" $((22500000 - 10)) $((22500000 + 10))
+	need_reference_perf
+	run -0 "$PERF" report --stdio
+	assert_matches "$output" '100\.00% .* program'
+}
+
+@test "software recordings know each sample's CPU" {
+	[[ $(uname -m) == x86_64 ]] || skip "the software engine needs x86-64"
+	cpu=$(awk -F'[-,\t]' '/^Cpus_allowed_list/ { print $NF }' /proc/self/status)
+	for options in "" "--sample-cpu -g"; do
+		# shellcheck disable=SC2086 # they are several words
+		brperf record -q --engine soft $options taskset -c "$cpu" "$BATS_FILE_TMPDIR/target" 100
+		assert_equal "$(brperf script -c spin-a,spin-b -F cpu | sort -u | xargs)" "$(printf '[%03d]' "$cpu")"
+	done
 }

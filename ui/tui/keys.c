@@ -18,6 +18,10 @@ static const struct binding {
 	enum action action;
 	const char *help;
 } bindings[] = {
+	{ KEYMAP_LIVE, { 0 }, ACTION_NONE, "Live" },
+	{ KEYMAP_LIVE, { 'b' }, ACTION_BLOCKS, "Blocks, or functions again" },
+	{ KEYMAP_LIVE, { 'f' }, ACTION_FREEZE, "Freeze the table, or let it go on" },
+
 	{ TABLE, { 0 }, ACTION_NONE, "The table" },
 	{ TABLE,
 	  { KEY_ENTER, KEY_RIGHT },

@@ -10,6 +10,7 @@ enum keymap {
 	KEYMAP_CODE = 1 << 1,
 	KEYMAP_TEXT = 1 << 2,
 	KEYMAP_CALLS = 1 << 3,
+	KEYMAP_LIVE = 1 << 4, /* with KEYMAP_TABLE, in top */
 };
 
 enum action {
@@ -28,6 +29,8 @@ enum action {
 	ACTION_CLOSE,
 	ACTION_QUIT,
 	ACTION_HELP,
+	ACTION_FREEZE,
+	ACTION_BLOCKS,
 	ACTION_PANE,
 	ACTION_DETAILS,
 	ACTION_LEGEND,

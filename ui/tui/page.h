@@ -30,6 +30,8 @@ struct page_ops {
 	bool (*act)(struct tui *tui, struct page *page, enum action action);
 	/* Fills @detail for the block under the cursor, if there is one. May be NULL. */
 	bool (*detail)(struct tui *tui, struct page *page, struct block_detail *detail);
+	/* Called before each drawing while it is the top page. May be NULL. */
+	void (*refresh)(struct tui *tui, struct page *page);
 	void (*free)(struct page *page);
 };
 
@@ -84,6 +86,14 @@ bool scroll_act(struct scroll *scroll, enum action action);
 void scroll_settle(struct scroll *scroll, size_t count, int height);
 /* Moves the cursor; if that takes scrolling, to the middle of the screen. */
 void scroll_to(struct scroll *scroll, size_t line);
+
+/* tui.c: the parts of a run, of which the last must follow the first. */
+
+int tui_start(struct tui *tui, struct view *view, const struct view_options *options,
+	      struct error *err);
+void tui_browse(struct tui *tui);
+/* Gives @status, but 0 where the user cancelled. */
+int tui_finish(struct tui *tui, int status, const struct error *err);
 
 /* dialog.c */
 

@@ -184,6 +184,8 @@ static void draw_title(struct tui *tui, const struct table_page *self)
 		return;
 	}
 	out_printf(out, " %s", report_kind_title(self->report->kind));
+	if (self->status)
+		out_printf(out, ", %s", self->status);
 	if (self->report->tables.nr > 1)
 		out_printf(out, " %zu/%zu", self->shown + 1, self->report->tables.nr);
 	if (*self->tid)

@@ -134,32 +134,25 @@ static struct binary *binary_named(const struct table *table, const char *path)
 	return NULL;
 }
 
-/* Reads the recording again, for another kind of table or another thread ("" for all). */
-static void reload(struct tui *tui, struct table_page *self, enum report_kind kind, const char *tid)
+int table_page_reload(struct tui *tui, struct table_page *self, enum report_kind kind,
+		      const char *tid, const struct profile_config *config, struct error *err)
 {
-	struct profile_config config = tui_profile_config(tui);
 	struct report_options options = *self->given;
 	struct report fresh = { 0 }, old = *self->report;
 	char zoomed_tid[sizeof(self->tid)];
-	struct error err = { 0 }, ignored;
+	struct error ignored;
 	size_t shown = 0;
 
-	if (!report_can_reload(self->report)) {
-		tui_say(tui, "That reads the recording again, which a pipe does not allow");
-		return;
-	}
 	snprintf(zoomed_tid, sizeof(zoomed_tid), "%s", tid);
 	options.kind = kind;
 	if (kind == REPORT_OVERHEAD)
 		options.calls = (struct call_options){ .children = CALLS_NO, .style = GRAPH_NONE };
 	options.sort = kind == self->given_kind ? options.sort : NULL;
 	options.view.filter.tids = *tid ? zoomed_tid : options.view.filter.tids;
-	if (report_load(&fresh, &options, &config, &err) < 0) {
+	if (report_load(&fresh, &options, config, err) < 0) {
 		fresh.view.quiet = true; /* its notes would land on the screen */
 		report_close(&fresh, -1, &ignored);
-		if (err.errnum != ECANCELED)
-			dialog_alert(tui, err.text);
-		return;
+		return -1;
 	}
 	for (size_t i = 0; i < fresh.tables.nr; i++)
 		if (!strcmp(fresh.tables.v[i]->name, table_page_table(self)->name))
@@ -174,6 +167,19 @@ static void reload(struct tui *tui, struct table_page *self, enum report_kind ki
 	view_take_notes(&old.view, &tui->notes);
 	report_close(&old, -1, &ignored);
 	show_table(tui, self, shown);
+	return 0;
+}
+
+static void reload(struct tui *tui, struct table_page *self, enum report_kind kind, const char *tid)
+{
+	struct profile_config config = tui_profile_config(tui);
+	struct error err = { 0 };
+
+	if (!self->given->view.is_live && !report_can_reload(self->report))
+		tui_say(tui, "That reads the recording again, which a pipe does not allow");
+	else if (table_page_reload(tui, self, kind, tid, &config, &err) < 0 &&
+		 err.errnum != ECANCELED)
+		dialog_alert(tui, err.text);
 }
 
 static int by_samples(const void *left, const void *right)
@@ -193,7 +199,13 @@ static void zoom_to_thread(struct tui *tui, struct table_page *self)
 	u64 total = 0;
 
 	vec_for_each(thread, &tui->view->profile->threads) {
-		vec_push(&threads, *thread);
+		size_t at = vec_bisect(&threads, known, known->key->tid < thread->key->tid);
+
+		/* Each of several recordings has the thread anew. */
+		if (at < threads.nr && threads.v[at].key->tid == thread->key->tid)
+			threads.v[at].samples += thread->samples;
+		else
+			*vec_insert(&threads, at) = *thread;
 		total += thread->samples;
 	}
 	vec_sort(&threads, by_samples);
@@ -444,7 +456,7 @@ static void table_page_free(struct page *page)
 	free(self);
 }
 
-static const struct page_ops table_page_ops = {
+const struct page_ops table_page_ops = {
 	.keymap = KEYMAP_TABLE,
 	.hints = "h help  q leave  Enter open  a annotate  S source  c calls  s sort  / filter  "
 		 "i details  d t zoom  T table  v pane  B legend",
@@ -491,15 +503,21 @@ int open_source(struct tui *tui, struct annotator *annotator, const struct funct
 	return 0;
 }
 
-void open_tables(struct tui *tui, struct report *report, const struct report_options *options)
+void table_page_init(struct tui *tui, struct table_page *self, struct report *report,
+		     const struct report_options *options)
 {
-	struct table_page *self = xcalloc(1, sizeof(*self));
-
 	self->page.ops = &table_page_ops;
 	self->report = report;
 	self->given = options;
 	self->given_kind = report->kind;
 	self->sort_column = NOT_SORTED;
 	show_table(tui, self, 0);
+}
+
+void open_tables(struct tui *tui, struct report *report, const struct report_options *options)
+{
+	struct table_page *self = xcalloc(1, sizeof(*self));
+
+	table_page_init(tui, self, report, options);
 	tui_push(tui, &self->page);
 }

@@ -34,6 +34,7 @@ struct table_page {
 	char filter[PROMPT_SIZE];
 	struct binary *binary; /* zoomed to; or NULL */
 	char tid[16]; /* likewise; or "" */
+	const char *status; /* for the title; may be NULL */
 };
 
 static inline struct table_page *table_page_of(struct page *page)
@@ -48,6 +49,15 @@ static inline struct table *table_page_table(const struct table_page *self)
 
 const char *report_kind_title(enum report_kind kind);
 void table_page_draw(struct tui *tui, struct page *page);
+
+extern const struct page_ops table_page_ops;
+
+/* For a page that extends it. */
+void table_page_init(struct tui *tui, struct table_page *self, struct report *report,
+		     const struct report_options *options);
+/* Reads the inputs again, for another kind of table or another thread ("" for all). */
+int table_page_reload(struct tui *tui, struct table_page *self, enum report_kind kind,
+		      const char *tid, const struct profile_config *config, struct error *err);
 
 /* The page may load other reports into @report, which the caller closes. */
 void open_tables(struct tui *tui, struct report *report, const struct report_options *options);

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "ui/cli.h"
+#include "util/base/clock.h"
 #include "util/base/file.h"
 
 /* How long the rest of an escape sequence may take, before Esc counts as a key. */
@@ -221,6 +222,7 @@ bool terminal_take_key(struct terminal *terminal, u8 byte)
 
 int terminal_key(struct terminal *terminal)
 {
+	const struct timespec patience = timespec_of(terminal->redraw_ms * NSEC_PER_MSEC);
 	sigset_t noted, unblocked;
 	int key;
 
@@ -231,8 +233,10 @@ int terminal_key(struct terminal *terminal)
 	pthread_sigmask(SIG_BLOCK, &noted, &unblocked);
 	do {
 		key = terminal->gone ? KEY_HANGUP : terminal_take_signal();
-		if (!key && fill(terminal, NULL, &unblocked))
+		if (!key && fill(terminal, terminal->redraw_ms ? &patience : NULL, &unblocked))
 			key = read_key(terminal);
+		else if (!key && terminal->redraw_ms)
+			key = KEY_REDRAW;
 	} while (!key);
 	pthread_sigmask(SIG_SETMASK, &unblocked, NULL);
 	return key;

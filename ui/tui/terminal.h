@@ -36,6 +36,7 @@ struct terminal {
 	u8 input[256];
 	size_t at, len;
 	bool gone;
+	unsigned int redraw_ms; /* without a key for so long, it gives KEY_REDRAW; 0: never */
 };
 
 /* Until terminal_close(), any fatal signal writes @farewell and restores the modes. */

@@ -124,9 +124,9 @@ static size_t announce_warnings(struct tui *tui, size_t known)
 	return tui->notes.nr;
 }
 
-static void browse(struct tui *tui)
+void tui_browse(struct tui *tui)
 {
-	size_t warnings = 0;
+	size_t warnings = tui->notes.nr;
 
 	if (tui->view->damaged)
 		tui_say(tui, "Warning (m shows all): %s", tui->view->damage.text);
@@ -134,6 +134,8 @@ static void browse(struct tui *tui)
 		struct page *page = *vec_last(&tui->pages);
 		int key;
 
+		if (page->ops->refresh)
+			page->ops->refresh(tui, page);
 		warnings = announce_warnings(tui, warnings);
 		tui_draw(tui);
 		if (!terminal_has_keys(&tui->screen.terminal))
@@ -146,8 +148,8 @@ static void browse(struct tui *tui)
 	}
 }
 
-static int start(struct tui *tui, struct view *view, const struct view_options *options,
-		 struct error *err)
+int tui_start(struct tui *tui, struct view *view, const struct view_options *options,
+	      struct error *err)
 {
 	tui->view = view;
 	tui->annotator_config.symfs = options->search.symfs;
@@ -160,8 +162,7 @@ static int start(struct tui *tui, struct view *view, const struct view_options *
 	return 0;
 }
 
-/* Gives @status, but 0 where the user cancelled. */
-static int finish(struct tui *tui, int status, const struct error *err)
+int tui_finish(struct tui *tui, int status, const struct error *err)
 {
 	while (tui->pages.nr)
 		tui_pop(tui);
@@ -184,16 +185,16 @@ int tui_report(const struct report_options *given, struct error *err)
 	struct report report = { 0 };
 	struct tui tui = { 0 };
 	struct profile_config config = tui_profile_config(&tui);
-	int status = start(&tui, &report.view, &options.view, err);
+	int status = tui_start(&tui, &report.view, &options.view, err);
 
 	options.all_columns = true;
 	if (status == 0)
 		status = report_load(&report, &options, &config, err);
 	if (status == 0) {
 		open_tables(&tui, &report, &options);
-		browse(&tui);
+		tui_browse(&tui);
 	}
-	return report_close(&report, finish(&tui, status, err), err);
+	return report_close(&report, tui_finish(&tui, status, err), err);
 }
 
 /* The hottest of those asked for whose code is at hand. */
@@ -228,13 +229,13 @@ int tui_annotate(const struct annotate_options *options, struct error *err)
 	struct tui tui = { .annotator_config = options->annotator, .listing = options->listing };
 	struct profile_config config = tui_profile_config(&tui);
 	struct annotate annotate = { 0 };
-	int status = start(&tui, &annotate.view, &options->view, err);
+	int status = tui_start(&tui, &annotate.view, &options->view, err);
 
 	if (status == 0)
 		status = annotate_load(&annotate, options, &config, err);
 	if (status == 0)
 		status = open_first_function(&tui, &annotate, options, err);
 	if (status == 0)
-		browse(&tui);
-	return annotate_close(&annotate, finish(&tui, status, err), err);
+		tui_browse(&tui);
+	return annotate_close(&annotate, tui_finish(&tui, status, err), err);
 }

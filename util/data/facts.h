@@ -142,6 +142,7 @@ size_t facts_read_code(const struct facts *facts, u32 pid, u64 address, u64 time
  * file without facts still tells. It samples on "branch-instructions" and writes, for example,
  * "branch-instructions:ppp[soft]" and "branch-misses[model]".
  */
+#define FACTS_TAKEN_BRANCHES 0x20c4 /* the raw code that stands for them: Intel's */
 #define FACTS_SOFT_SUFFIX "[soft]"
 #define FACTS_MODEL_SUFFIX "[model]"
 

@@ -48,8 +48,9 @@ enum feature {
 #define UNLISTED_EVENT UINT32_MAX
 #define TIMER_EVENT_NAME "cpu-clock:u" FACTS_SOFT_SUFFIX
 /* Every event of the software engine has these, so its samples all begin alike. */
-#define SOFT_SAMPLE_FIELDS \
-	(PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_PERIOD)
+#define SOFT_SAMPLE_FIELDS                                                                        \
+	(PERF_SAMPLE_CPU | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | \
+	 PERF_SAMPLE_PERIOD)
 #define RECORDED_BUILD_ID_SIZE 20
 #define MAX_BRANCH_COUNTERS 16 /* in a group */
 

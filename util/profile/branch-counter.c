@@ -50,6 +50,8 @@ static enum counter_kind kind_of(const struct perf_event_attr *attr, const char 
 			    !strcmp(name, generic_events[i].name))
 			return generic_events[i].kind;
 	}
+	if (attr->type == PERF_TYPE_RAW && attr->config == FACTS_TAKEN_BRANCHES)
+		return COUNTER_TAKEN_BRANCHES;
 	if (strstr(name, "loads"))
 		return COUNTER_LOADS;
 	return strstr(name, "stores") ? COUNTER_STORES : COUNTER_OTHER;
@@ -67,7 +69,8 @@ bool event_counts_branches(const struct event *event)
 	struct branch_counter self;
 
 	branch_counter_describe(&self, event);
-	return self.kind == COUNTER_BRANCHES || strstr(self.name, "taken");
+	return self.kind == COUNTER_BRANCHES || self.kind == COUNTER_TAKEN_BRANCHES ||
+	       strcasestr(self.name, "taken");
 }
 
 bool branch_counter_is_same(const struct branch_counter *a, const struct branch_counter *b)

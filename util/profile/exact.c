@@ -17,6 +17,8 @@ static double counter_sum(const struct fact_edge *fact, enum counter_kind kind)
 	switch (kind) {
 	case COUNTER_BRANCHES:
 		return count * fact->branches;
+	case COUNTER_TAKEN_BRANCHES:
+		return count;
 	case COUNTER_MISSES:
 		return fact->misses;
 	case COUNTER_INSTRUCTIONS:

@@ -288,6 +288,7 @@ void sink_time_sample(struct sink *sink, const struct time_sample *tick)
 		.pid = tick->origin.pid,
 		.tid = tick->origin.tid,
 		.time = tick->origin.time,
+		.cpu = tick->cpu,
 		.ip = tick->ip,
 		.period = tick->ns,
 		.callchain = chain,
@@ -305,11 +306,11 @@ void sink_time_sample(struct sink *sink, const struct time_sample *tick)
 	note_sample(sink, &sample);
 }
 
-bool sink_is_branch_stack(const struct sink *sink, const struct perf_event_header *bytes)
+bool sink_is_burst_sample(const struct sink *sink, const struct perf_event_header *bytes)
 {
 	const struct event *event = record_sample_event(bytes, &sink->header);
 
-	return event && event->has_branches;
+	return event && event != sink->header.timer;
 }
 
 int sink_process(struct sink *sink, u32 pid, u64 time, struct error *err)

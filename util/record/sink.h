@@ -83,13 +83,14 @@ struct time_sample {
 	u64 ns; /* of CPU time in user space that it stands for */
 	const u64 *callers; /* return addresses, innermost first; NULL if it was not unwound */
 	u32 nr_callers;
+	u32 cpu;
 	bool cut; /* the callers do not reach the thread's start */
 };
 
 /* With -g it is an ordinary sample. Otherwise it is hidden from perf and from `script`. */
 void sink_time_sample(struct sink *sink, const struct time_sample *sample);
-/* For writer_rewrite(): whether the record is a sample with a branch stack, hidden or not. */
-bool sink_is_branch_stack(const struct sink *sink, const struct perf_event_header *bytes);
+/* For writer_rewrite(): whether the record is any sample but the timer's, hidden or not. */
+bool sink_is_burst_sample(const struct sink *sink, const struct perf_event_header *bytes);
 
 /* The threads, their names and the executable maps of a process that is running already. */
 int sink_process(struct sink *sink, u32 pid, u64 time, struct error *err);

@@ -14,6 +14,7 @@ enum soft_counter {
 	SOFT_INSTRUCTIONS,
 	SOFT_LOADS,
 	SOFT_STORES,
+	SOFT_TAKEN_BRANCHES,
 	SOFT_CYCLES,
 	NR_SOFT_COUNTERS
 };
@@ -42,6 +43,8 @@ static inline u32 edge_count_of(const struct range_edge *edge, enum soft_counter
 	switch (counter) {
 	case SOFT_BRANCHES:
 		return edge->nr_not_taken + 1;
+	case SOFT_TAKEN_BRANCHES:
+		return 1;
 	case SOFT_MISSES:
 		return 0;
 	case SOFT_LOADS:

@@ -5,6 +5,8 @@
 #include <time.h>
 
 #include "util/base/text.h"
+#include "util/data/header.h"
+#include "util/record/vendor.h"
 
 /* Above perf's 4,000, since time in the kernel and short bursts bring fewer. */
 #define DEFAULT_STACKS_PER_SECOND 4500
@@ -19,8 +21,7 @@ static const struct {
 	{ NULL, { PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES, SOFT_MISSES } },
 	{ NULL, { PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS, SOFT_INSTRUCTIONS } },
 	{ NULL, { PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES, SOFT_CYCLES } },
-	{ TAKEN_BRANCHES,
-	  { PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, SOFT_BRANCHES } },
+	{ TAKEN_BRANCHES, { PERF_TYPE_RAW, FACTS_TAKEN_BRANCHES, SOFT_TAKEN_BRANCHES } },
 	{ "mem-loads", { PERF_TYPE_HW_CACHE, L1D_ACCESS(0), SOFT_LOADS } },
 	{ "mem-stores", { PERF_TYPE_HW_CACHE, L1D_ACCESS(1), SOFT_STORES } },
 };
@@ -75,13 +76,15 @@ static int plan_filter(struct soft_events *events, u64 filter, struct error *err
 
 bool soft_event_of(const struct event_spec *spec, struct soft_event *event)
 {
+	const char *base = vendor_event_is_taken_branches(spec) ? TAKEN_BRANCHES : spec->base;
+
 	for (size_t i = 0; i < ARRAY_SIZE(known_events); i++) {
 		const char *name = known_events[i].name;
 
 		*event = known_events[i].event;
 		if (spec->kind == EVENT_GENERIC ?
 			    spec->type == event->type && spec->config == event->config :
-			    name && !strcmp(name, spec->base))
+			    name && !strcmp(name, base))
 			return true;
 	}
 	return false;
@@ -95,7 +98,7 @@ static int identify(struct soft_events *events, size_t index, const struct event
 	if (!soft_event_of(spec, &event))
 		return error_set(
 			err,
-			"the software engine cannot count %s; it has branch-instructions, branch-misses (a model), instructions, mem-loads, mem-stores and cycles",
+			"the software engine cannot count %s; it has branch-instructions, taken-branches, branch-misses (a model), instructions, mem-loads, mem-stores and cycles",
 			spec->name);
 	events->counters[index] = event.counter;
 	events->attrs[index].type = event.type;
@@ -113,11 +116,12 @@ static void fill_attr(struct soft_events *events, size_t index,
 	u64 period = spec->period ?: request->user_period ? request->period : 0;
 
 	attr->size = sizeof(*attr);
-	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
-			    PERF_SAMPLE_PERIOD | PERF_SAMPLE_BRANCH_STACK |
+	attr->sample_type = SOFT_SAMPLE_FIELDS |
+			    (events->has_stacks ? PERF_SAMPLE_BRANCH_STACK : 0) |
 			    (events->reads ? PERF_SAMPLE_READ : 0);
 	attr->read_format = PERF_FORMAT_ID | (events->reads ? PERF_FORMAT_GROUP : 0);
-	attr->branch_sample_type = request->branch_sample_type | PERF_SAMPLE_BRANCH_USER;
+	if (events->has_stacks)
+		attr->branch_sample_type = request->branch_sample_type | PERF_SAMPLE_BRANCH_USER;
 	attr->exclude_kernel = 1;
 	attr->exclude_hv = 1;
 	attr->sample_id_all = 1;
@@ -125,8 +129,11 @@ static void fill_attr(struct soft_events *events, size_t index,
 	attr->clockid = CLOCK_MONOTONIC;
 	attr->precise_ip = spec->modifiers.precise;
 	events->ids[index] = index + 1;
-	if (index)
+	if (index) {
+		attr->freq = !events->reads && events->attrs[0].freq;
+		attr->sample_period = events->reads ? 0 : events->attrs[0].sample_period;
 		return;
+	}
 	attr->mmap = attr->mmap2 = attr->comm = attr->comm_exec = attr->task = 1;
 	attr->freq = !period;
 	events->has_default_rate = !period && !spec->freq && !request->user_freq;
@@ -145,7 +152,9 @@ int soft_events_plan(struct soft_events *events, const struct record_request *re
 	if (!events->nr || events->nr > SOFT_MAX_EVENTS)
 		return error_set(err, "the software engine takes 1 to %d events", SOFT_MAX_EVENTS);
 	/* Members have no samples of their own, so without the reads they would seem idle. */
-	events->reads = request->events.v[0].modifiers.sample_read || events->nr > 1;
+	events->has_stacks = request->branch_sample_type || request->events.v[0].branch_type;
+	events->reads = events->has_stacks &&
+			(request->events.v[0].modifiers.sample_read || events->nr > 1);
 	if (request->branch_sample_type & PERF_SAMPLE_BRANCH_COUNTERS)
 		events->counter_width = MIN(64 / events->nr, WIDEST_COUNTER);
 
@@ -154,7 +163,7 @@ int soft_events_plan(struct soft_events *events, const struct record_request *re
 
 		if (identify(events, i, spec, err) < 0)
 			return -1;
-		if (spec->leader)
+		if (spec->leader && events->has_stacks)
 			return error_set(
 				err,
 				"the software engine records one group: write the events as -e '{a,b}:S'");
@@ -187,6 +196,7 @@ struct sink *soft_events_open_sink(const struct soft_events *events,
 			.attr = &events->attrs[i],
 			.ids = &events->ids[i],
 			.nr_ids = 1,
+			.leader = request->events.v[i].leader,
 			.group_name = request->events.v[i].group_name,
 		};
 	}

@@ -25,6 +25,7 @@ struct soft_events {
 	struct perf_event_attr attrs[SOFT_MAX_EVENTS];
 	char names[SOFT_MAX_EVENTS][128];
 	u64 ids[SOFT_MAX_EVENTS];
+	bool has_stacks; /* or else each event has plain samples of its own */
 	bool reads; /* :S */
 	bool has_default_rate;
 	u32 counter_width; /* 0 without -j counter */

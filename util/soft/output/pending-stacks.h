@@ -31,6 +31,7 @@ struct pending_stacks {
 		u64 time;
 		u32 pid, tid;
 		u64 burst; /* its number in the balance */
+		u64 cpu;
 	} origin;
 	VEC(struct pending_step) steps;
 	VEC(struct pending_stack) stacks;

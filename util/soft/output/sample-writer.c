@@ -107,6 +107,43 @@ static u64 fill_counter(const struct soft_events *events, size_t event, struct e
 	return sum;
 }
 
+/* Adds @sum to the event's, and gives by how much the periods so far fall short of that. */
+static u64 count_due(struct sample_writer *samples, size_t event, double sum)
+{
+	u64 due;
+
+	samples->sums[event] += sum;
+	due = (u64)(samples->sums[event] * (samples->scales[event] ?: 1) + 0.5);
+	return due - MIN(due, samples->totals[event]);
+}
+
+/* One for each event, at the end of a range that is drawn by its share of that event. */
+static void write_plain_samples(struct sample_writer *samples, struct sample sample,
+				struct entries *entries, double weight, struct writer *writer)
+{
+	const struct soft_events *events = samples->events;
+
+	for (size_t i = 0; i < events->nr; i++) {
+		enum soft_counter counter = events->counters[i];
+		u64 sum = 0, drawn;
+		size_t at = 0;
+
+		for (size_t entry = 0; entry < entries->nr; entry++)
+			sum += entries->counts[entry][counter];
+		sample.period = sum ? count_due(samples, i, (double)sum * weight) : 0;
+		if (!sample.period)
+			continue;
+		samples->totals[i] += sample.period;
+		for (drawn = random_below(&samples->random, sum);
+		     drawn >= entries->counts[at][counter];)
+			drawn -= entries->counts[at++][counter];
+		sample.ip = entries->branches[at].from;
+		sample.id = events->ids[i];
+		if (writer)
+			writer_sample(writer, &sample);
+	}
+}
+
 /* @sample has its thread, time and address. */
 static void complete_and_write(struct sample_writer *samples, struct sample *sample,
 			       struct entries *entries, double weight, struct writer *writer)
@@ -116,11 +153,8 @@ static void complete_and_write(struct sample_writer *samples, struct sample *sam
 
 	memset(entries->counters, 0, sizeof(entries->counters));
 	for (size_t i = 0; i < events->nr; i++) {
-		u64 count, due;
-
-		samples->sums[i] += (double)fill_counter(events, i, entries) * weight;
-		due = (u64)(samples->sums[i] * (samples->scales[i] ?: 1) + 0.5);
-		count = due - MIN(due, samples->totals[i]);
+		u64 count = count_due(samples, i,
+				      (double)fill_counter(events, i, entries) * weight);
 
 		/* The leader must move, or readers take the sample for idle. */
 		if (!i)
@@ -145,6 +179,7 @@ void sample_writer_write(struct sample_writer *samples, const struct pending_sta
 	struct sample sample = { .cpumode = PERF_RECORD_MISC_USER,
 				 .pid = pending->origin.pid,
 				 .tid = pending->origin.tid,
+				 .cpu = pending->origin.cpu,
 				 .time = pending->origin.time };
 	struct entries entries;
 
@@ -153,7 +188,10 @@ void sample_writer_write(struct sample_writer *samples, const struct pending_sta
 		sample.ip = pending->steps.v[branches[stack->nr_branches - 1].step].to;
 		for (samples->owed += stack->weight / weight; samples->owed >= 1; samples->owed--) {
 			gather(samples, branches, stack->nr_branches, &entries);
-			complete_and_write(samples, &sample, &entries, weight, writer);
+			if (!samples->events->has_stacks)
+				write_plain_samples(samples, sample, &entries, weight, writer);
+			else
+				complete_and_write(samples, &sample, &entries, weight, writer);
 		}
 		branches += stack->nr_branches;
 		sample.time++;

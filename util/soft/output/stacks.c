@@ -8,6 +8,7 @@
 #include "util/data/writer.h"
 #include "util/soft/output/reweighting.h"
 #include "util/soft/output/sample-writer.h"
+#include "util/soft/trace/task-status.h"
 
 #define MOST_STACKS_PER_STRETCH 4096
 #define FEWEST_STACKS 100.0 /* however short the run */
@@ -15,6 +16,7 @@
 #define FEWEST_STACKS_PER_EDGE 0.5
 /* Writing them all twice would cost the program as much as the bursts do. */
 #define STACKS_PER_EARLY_SAMPLE 8
+#define CPU_HOLDS_NS (4 * NSEC_PER_MSEC)
 
 struct stacks {
 	const struct soft_events *events;
@@ -29,6 +31,10 @@ struct stacks {
 	double branches, ns, leader_events; /* that the stretches so far stand for */
 	double logged;
 	u64 time;
+	struct last_seen {
+		u32 tid, cpu;
+		u64 time;
+	} last_seen;
 };
 
 static struct sample_writer samples_for(struct stacks *stacks, bool knows_cycles)
@@ -187,6 +193,20 @@ static void keep_pending(struct stacks *stacks)
 			    sink_writer(stacks->sink));
 }
 
+/* Asking takes as long as a short stretch does. */
+static u32 cpu_of(struct stacks *stacks, u32 tid)
+{
+	u64 now = monotonic_ns();
+
+	if (tid != stacks->last_seen.tid || now - stacks->last_seen.time > CPU_HOLDS_NS) {
+		int cpu = task_last_cpu((pid_t)tid);
+
+		stacks->last_seen =
+			(struct last_seen){ tid, cpu < 0 ? stacks->last_seen.cpu : (u32)cpu, now };
+	}
+	return stacks->last_seen.cpu;
+}
+
 void stacks_add(struct stacks *stacks, const struct stretch *stretch)
 {
 	struct path *path = stretch->path;
@@ -198,11 +218,12 @@ void stacks_add(struct stacks *stacks, const struct stretch *stretch)
 	stacks->evidence->facts.bursts++;
 	stacks->ns += stretch->cpu_ns;
 	stacks->time = MAX(stacks->time, stretch->time);
-	pending_begin(&stacks->pending,
-		      (struct pending_origin){
-			      writer_totals(sink_writer(stacks->sink)).record_bytes, stacks->time,
-			      stretch->pid, stretch->tid, stacks->balance.nr },
-		      path);
+	pending_begin(
+		&stacks->pending,
+		(struct pending_origin){ writer_totals(sink_writer(stacks->sink)).record_bytes,
+					 stacks->time, stretch->pid, stretch->tid,
+					 stacks->balance.nr, cpu_of(stacks, stretch->tid) },
+		path);
 	if (!stacks->evidence->facts.exact) {
 		add_to_evidence(stacks->evidence, path, warm_up, per_branch);
 		balance_add(&stacks->balance, path, per_branch, stretch->user_ns);
@@ -245,7 +266,7 @@ static int replace_early_samples(void *context, const struct perf_event_header *
 {
 	struct last_pass *pass = context;
 
-	if (!sink_is_branch_stack(pass->sink, bytes))
+	if (!sink_is_burst_sample(pass->sink, bytes))
 		writer_add_raw(to, bytes);
 	pass->position += bytes->size;
 	write_pending_so_far(pass, to);

@@ -44,8 +44,9 @@ static void on_event(struct sampler *sampler, const struct task_event *event)
 
 	switch (event->kind) {
 	case TASK_SAMPLED:
-		sampler_add_time(sampler, thread ?: tasks_add(tasks, origin_of(event)), event->time,
-				 event->sample.pc,
+		thread = thread ?: tasks_add(tasks, origin_of(event));
+		thread->cpu = event->cpu;
+		sampler_add_time(sampler, thread, event->time, event->sample.pc,
 				 (double)event->sample.period_ns -
 					 MIN(sampler->budget.sample_ns,
 					     (double)event->sample.period_ns / 2));

@@ -2,6 +2,7 @@
 #include "util/soft/sample/harvest.h"
 
 #include "util/soft/decode/mispredicts.h"
+#include "util/soft/trace/task-status.h"
 
 #define TELLING_BURST 400
 /* Arming the trigger, its interrupt, the stop and the wake-ups each cost about as much as one. */
@@ -85,6 +86,7 @@ static void take_as_sample(struct sampler *sampler, const struct sampling_visit 
 {
 	struct sampled_thread *thread = sampled_thread_of(visit->visit.host);
 
+	thread->cpu = MAX(task_last_cpu(thread->tracee.tid), 0);
 	if (visit->pc && visit->cpu_ns > thread->cpu_ns_at_stop)
 		sampler_add_time(sampler, thread, visit->time, visit->pc,
 				 (double)(visit->cpu_ns - thread->cpu_ns_at_stop));

@@ -21,6 +21,7 @@ void sampler_add_time(struct sampler *sampler, struct sampled_thread *thread, u6
 		sink_time_sample(sampler->run->sink,
 				 &(struct time_sample){ { thread->pid, thread->tracee.tid, time },
 							.ip = pc,
+							.cpu = thread->cpu,
 							.ns = (u64)ns });
 	sampled_process_of(thread)->user_ns += ns;
 	sampler->sampled_ns += ns;

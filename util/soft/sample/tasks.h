@@ -21,6 +21,7 @@ struct sampled_thread {
 	struct tracee tracee;
 	pid_t pid;
 	char comm[PROC_COMM_SIZE];
+	u32 cpu; /* of its last sample of time */
 	bool has_ended, has_forked;
 	bool has_run; /* since the last look */
 	bool was_seen_in_own_code;

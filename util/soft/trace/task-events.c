@@ -200,7 +200,7 @@ static struct proc_map decode_mapping(const struct raw_mapping *raw)
 
 static struct task_event event_by(enum task_event_kind kind, const struct record_id *id)
 {
-	return (struct task_event){ kind, (pid_t)id->pid, (pid_t)id->tid, id->time, { { 0 } } };
+	return (struct task_event){ kind, (pid_t)id->pid, (pid_t)id->tid, id->time, 0, { { 0 } } };
 }
 
 /* False if it is of no use to us. */
@@ -258,8 +258,10 @@ void task_events_pull(struct task_events *events)
 		struct task_event event;
 
 		while (ring->ring.control && (record = ring_next(&ring->ring))) {
-			if (decode(record, &event))
-				vec_push(&events->queue, event);
+			if (!decode(record, &event))
+				continue;
+			event.cpu = ring - events->rings.v;
+			vec_push(&events->queue, event);
 		}
 	}
 	if (events->queue.nr != before)

@@ -24,6 +24,7 @@ struct task_event {
 	enum task_event_kind kind;
 	pid_t pid, tid;
 	u64 time;
+	u32 cpu;
 	union {
 		struct {
 			u64 pc, period_ns;

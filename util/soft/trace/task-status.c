@@ -118,6 +118,13 @@ int task_running_cpu(pid_t tid)
 	return stat.state == 'R' ? stat.cpu : -1;
 }
 
+int task_last_cpu(pid_t tid)
+{
+	struct task_stat stat = task_stat(tid);
+
+	return stat.state ? stat.cpu : -1;
+}
+
 u64 task_cpu_ns(pid_t tid)
 {
 	struct proc_text text;

@@ -16,6 +16,8 @@ u64 task_program_id(pid_t tid);
 u64 task_writes(pid_t tid);
 /* Where it runs or waits to; -1 if it does neither. */
 int task_running_cpu(pid_t tid);
+/* Where it has last run; -1 if it is gone. */
+int task_last_cpu(pid_t tid);
 /* How long it has run, in user space and in the kernel. */
 u64 task_cpu_ns(pid_t tid);
 
