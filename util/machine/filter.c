@@ -164,6 +164,12 @@ bool filter_wants_sample(const struct filter *filter, const struct sample *sampl
 	       (!filter->comms.nr || lists(&filter->comms, thread->comm));
 }
 
+bool filter_selects_samples(const struct filter *filter)
+{
+	return filter->comms.nr || filter->pids.nr || filter->tids.nr || filter->cpus.nr ||
+	       filter->times.nr;
+}
+
 bool filter_has_locations(const struct filter *filter)
 {
 	return filter->dsos.nr || filter->symbols.nr;

@@ -25,6 +25,8 @@ void filter_free(struct filter *filter);
 /* --comms, --pid, --tid, --cpu and --time. */
 bool filter_wants_sample(const struct filter *filter, const struct sample *sample,
 			 const struct thread *thread);
+/* Whether any of those was given. */
+bool filter_selects_samples(const struct filter *filter);
 /* --cpu and --time alone, as perf has it for side-band records. */
 bool filter_wants_moment(const struct filter *filter, const struct sample *sample);
 

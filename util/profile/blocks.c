@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include "util/profile/basic.h"
-#include "util/profile/place-sort.h"
 
 const char *const block_kind_names[] = { "branch", "range", "basic", NULL };
 
@@ -112,42 +111,44 @@ void blocks_build(struct blocks *blocks, const struct profile *profile,
 		blocks->total_weight += blocks_weight(blocks, &range->stats);
 }
 
-static int compare_blocks(const void *left, const void *right)
+/* Several recordings may have the same, and a stack may have begun with its branch. */
+static bool is_same_row(const struct blocks *blocks, const struct range_key *a,
+			const struct range_key *b)
 {
-	return range_order(left, right);
-}
-
-static struct place end_of_block(const void *block)
-{
-	return range_end(block);
+	return a->binary == b->binary && a->end == b->end &&
+	       (blocks->kind == BLOCKS_BRANCH || a->start == b->start);
 }
 
 void blocks_add_unsampled(struct blocks *blocks, const struct profile *profile)
 {
 	const struct profile_event *event = blocks->event;
-	size_t kept = 0;
+	size_t sampled = blocks->list.nr, first;
+	struct block *list;
 
 	if (!event->unsampled.nr || event->cycles_source == CYCLES_NONE)
 		return;
-	vec_for_each(range, &event->unsampled) {
-		struct block block = block_of_ranges(profile, event, range, 1);
+	/* Merges the two from their ends. */
+	vec_extend(&blocks->list, event->unsampled.nr);
+	list = blocks->list.v;
+	first = blocks->list.nr;
+	for (size_t i = event->unsampled.nr; sampled || i;) {
+		struct block block;
 
-		blocks->total_avg_cycles += pass_stats_avg_cycles(&block.stats);
-		if (!range->filtered_out)
-			vec_push(&blocks->list, block);
+		if (!i || (sampled && range_order(&list[sampled - 1].key,
+						  &event->unsampled.v[i - 1].key) > 0)) {
+			block = list[--sampled];
+		} else {
+			block = block_of_ranges(profile, event, &event->unsampled.v[--i], 1);
+			blocks->total_avg_cycles += pass_stats_avg_cycles(&block.stats);
+			if (event->unsampled.v[i].filtered_out)
+				continue;
+		}
+		if (first < blocks->list.nr && is_same_row(blocks, &block.key, &list[first].key))
+			pass_stats_add(&block.stats, &list[first++].stats);
+		list[--first] = block;
 	}
-	vec_sort_by_place(&blocks->list, end_of_block, compare_blocks);
-	/* Several recordings may have the same, and a stack may have begun with its branch. */
-	vec_for_each(block, &blocks->list) {
-		struct block *last = kept ? &blocks->list.v[kept - 1] : NULL;
-
-		if (last && !place_order(range_end(&last->key), range_end(&block->key)) &&
-		    (blocks->kind == BLOCKS_BRANCH || last->key.start == block->key.start))
-			pass_stats_add(&last->stats, &block->stats);
-		else
-			blocks->list.v[kept++] = *block;
-	}
-	blocks->list.nr = kept;
+	blocks->list.nr -= first;
+	memmove(list, list + first, blocks->list.nr * sizeof(*list));
 }
 
 void blocks_free(struct blocks *blocks)

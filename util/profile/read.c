@@ -39,6 +39,7 @@ struct reading {
 	struct resolver resolver;
 	struct stack_reader stack_reader;
 	struct worker *reader;
+	bool weighs_stacks;
 	/* Most samples have the context of the last one. */
 	struct {
 		u32 thread, steps, branches, hits[4];
@@ -171,7 +172,7 @@ static u32 step_context(struct reading *reading, const struct session_item *item
 	u32 context;
 
 	key.event = sample->event;
-	if (config->executions && tables->samples_branches) {
+	if (reading->weighs_stacks && tables->samples_branches) {
 		weight = entry_weight(tables, sample);
 		key.octave = ilogb(weight + 1);
 		tables->head.has_executions = true;
@@ -427,6 +428,10 @@ int profile_read(struct profile *profile, struct session *session, struct error 
 		.loading = PTHREAD_MUTEX_INITIALIZER,
 		.turn = PTHREAD_MUTEX_INITIALIZER,
 		.resolver = { .profile = profile, .session = session },
+		/* The facts tell better, but only of the whole run. */
+		.weighs_stacks = profile->config.executions &&
+				 (!session->header->facts ||
+				  filter_selects_samples(session->filter)),
 		.status = 1,
 		.err = err,
 	};

@@ -5,27 +5,11 @@
 
 #include "util/profile/place-sort.h"
 #include "util/profile/recordings.h"
+#include "util/profile/run-estimate.h"
 
 #define FITTING_ROUNDS 4
 /* Timer samples in code that no burst saw make one row until they lie this far apart. */
 #define LONGEST_GAP 256
-
-/* One of the facts' blocks, in the profile's terms. */
-struct known_block {
-	struct range_key key;
-	const struct fact_block *fact;
-	bool filtered_out;
-	double passes; /* of the ranges that cover it */
-	double log_excess; /* of its executions over those */
-};
-
-/* Some code, and its cost in the whole run. */
-struct stretch {
-	struct range *range;
-	u32 first, nr; /* its known blocks */
-	double instructions;
-	double passes_owned; /* that the stacks saw, by any thread */
-};
 
 struct function_time {
 	struct timed_key {
@@ -35,18 +19,6 @@ struct function_time {
 	double estimated, timed; /* cycles, in the code that bursts saw */
 };
 
-struct run {
-	struct resolver *resolver;
-	struct event_tables *tables;
-	const struct facts *facts; /* may be NULL */
-	bool unfiltered; /* else the facts' counts are of more than is shown */
-	VEC(struct known_block) blocks; /* by place */
-	VEC(struct stretch) stretches; /* the ranges by place, and then the unsampled blocks */
-	VEC(struct range) unsampled;
-	VEC(struct cost_tally) timer; /* by place */
-	double samples_per_cycle; /* only without those */
-};
-
 static struct place start_of(const void *range)
 {
 	const struct range_key *key = range;
@@ -54,7 +26,7 @@ static struct place start_of(const void *range)
 	return (struct place){ key->binary, key->start };
 }
 
-static void place_blocks(struct run *run, const struct map *const *maps)
+static void place_blocks(struct run_estimate *run, const struct map *const *maps)
 {
 	vec_for_each(fact, &run->facts->blocks) {
 		const struct map *map = maps[fact->object];
@@ -71,62 +43,74 @@ static void place_blocks(struct run *run, const struct map *const *maps)
 }
 
 /* The first block that ends at @place or later. */
-static size_t block_from(const struct run *run, struct place place)
+static size_t block_from(const struct run_estimate *run, struct place place)
 {
 	return vec_bisect(&run->blocks, block, place_order(range_end(&block->key), place) < 0);
 }
 
 static struct place end_of_stretch(const void *stretch)
 {
-	return range_end(&((const struct stretch *)stretch)->range->key);
+	return ((const struct run_stretch *)stretch)->end;
 }
 
 static int compare_stretches(const void *left, const void *right)
 {
-	const struct stretch *a = left, *b = right;
+	const struct run_stretch *a = left, *b = right;
 
 	return range_order(&a->range->key, &b->range->key);
 }
 
-#define for_each_block_of(block, run, stretch)                               \
-	for (struct known_block *block = (run)->blocks.v + (stretch)->first; \
-	     block < (run)->blocks.v + (stretch)->first + (stretch)->nr; block++)
-
-static void list_ranges(struct run *run)
+/* Ranges come by their ends, so @after, the first block beyond the last one, only moves on. */
+static void find_blocks(const struct run_estimate *run, struct run_stretch *stretch, size_t *after)
 {
-	vec_for_each(range, &run->tables->ranges) {
-		/* The others that end at its branch stand for it. */
-		if (range->key.start == NO_START)
-			range->stats.executions = range->stats.run_cycles = 0;
-		else
-			vec_push(&run->stretches, { .range = range });
-	}
-	vec_sort_by_place(&run->stretches, end_of_stretch, compare_stretches);
-	vec_for_each(stretch, &run->stretches) {
-		const struct range_key *key = &stretch->range->key;
-		size_t end = stretch->first = block_from(run, start_of(key));
+	const struct known_block *blocks = run->blocks.v;
+	size_t first;
 
-		while (end < run->blocks.nr && run->blocks.v[end].key.binary == key->binary &&
-		       run->blocks.v[end].key.start <= key->end)
-			end++;
-		stretch->nr = end - stretch->first;
-		if (run->tables->head.exact)
-			stretch->range->stats.executions = (double)stretch->range->stats.count;
-	}
+	while (*after < run->blocks.nr && place_order(start_of(&blocks[*after]), stretch->end) <= 0)
+		++*after;
+	for (first = *after; first && blocks[first - 1].key.binary == stretch->end.binary &&
+			     blocks[first - 1].key.end >= stretch->range->key.start;)
+		first--;
+	stretch->first = first;
+	stretch->nr = *after - first;
 }
 
-static void sum_passes(struct run *run)
+static void list_ranges(struct run_estimate *run)
+{
+	size_t after = 0;
+
+	vec_reserve(&run->stretches, run->tables->ranges.nr);
+	vec_for_each(range, &run->tables->ranges) {
+		struct pass_stats *stats = &range->stats;
+
+		/* The others that end at its branch stand for it. */
+		if (range->key.start == NO_START)
+			stats->executions = stats->run_cycles = 0;
+		else
+			vec_push(&run->stretches,
+				 { .range = range,
+				   .end = range_end(&range->key),
+				   .passes = run->tables->head.exact ? (double)stats->count :
+								       stats->executions });
+	}
+	run->nr_sampled = run->stretches.nr;
+	vec_sort_by_place(&run->stretches, end_of_stretch, compare_stretches);
+	vec_for_each(stretch, &run->stretches)
+		find_blocks(run, stretch, &after);
+}
+
+static void sum_passes(struct run_estimate *run)
 {
 	vec_for_each(block, &run->blocks)
 		block->passes = 0;
 	vec_for_each(stretch, &run->stretches) {
-		for_each_block_of(block, run, stretch)
-			block->passes += stretch->range->stats.executions;
+		for (u32 i = 0; i < stretch->nr; i++)
+			run->blocks.v[stretch->first + i].passes += stretch->passes;
 	}
 }
 
 /* One round of iterative scaling, toward counts that add up to each block's executions. */
-static void fit_ranges(struct run *run)
+static void fit_ranges(struct run_estimate *run)
 {
 	vec_for_each(block, &run->blocks) {
 		if (block->passes > 0)
@@ -135,24 +119,26 @@ static void fit_ranges(struct run *run)
 	vec_for_each(stretch, &run->stretches) {
 		double sum = 0;
 
-		for_each_block_of(block, run, stretch) sum += block->log_excess;
+		for (u32 i = 0; i < stretch->nr; i++)
+			sum += run->blocks.v[stretch->first + i].log_excess;
 		if (stretch->nr)
-			stretch->range->stats.executions *= exp(sum / stretch->nr);
+			stretch->passes *= exp(sum / stretch->nr);
 	}
 	sum_passes(run);
 }
 
 /* Each block's cost goes to its ranges whole, however well their counts fit. */
-static void share_out_blocks(struct run *run)
+static void share_out_blocks(struct run_estimate *run)
 {
 	vec_for_each(stretch, &run->stretches) {
 		struct pass_stats *stats = &stretch->range->stats;
 
+		stats->executions = stretch->passes;
 		if (stretch->nr)
 			stats->run_cycles = 0;
-		for_each_block_of(block, run, stretch)
-		{
-			double passes = stats->executions;
+		for (u32 i = 0; i < stretch->nr; i++) {
+			const struct known_block *block = &run->blocks.v[stretch->first + i];
+			double passes = stretch->passes;
 
 			if (run->unfiltered && passes > 0)
 				passes *= block->fact->executions / block->passes;
@@ -162,7 +148,7 @@ static void share_out_blocks(struct run *run)
 	}
 }
 
-static void add_unsampled_blocks(struct run *run)
+static void add_unsampled_blocks(struct run_estimate *run)
 {
 	vec_for_each(block, &run->blocks) {
 		const struct fact_block *fact = block->fact;
@@ -176,11 +162,12 @@ static void add_unsampled_blocks(struct run *run)
 		block->passes = fact->executions;
 		vec_push(&run->stretches,
 			 { .range = vec_last(&run->unsampled),
+			   .end = range_end(&block->key),
 			   .instructions = fact->executions * fact->instructions });
 	}
 }
 
-static bool is_counted(const struct run *run, struct place place)
+static bool is_counted(const struct run_estimate *run, struct place place)
 {
 	size_t at = block_from(run, place);
 
@@ -204,7 +191,7 @@ static void add_uncounted(range_vec *rows, size_t first_row, const struct cost_t
 	last->filtered_out &= sample->filtered_out;
 }
 
-static struct timed_key timed_key(const struct run *run, struct place place)
+static struct timed_key timed_key(const struct run_estimate *run, struct place place)
 {
 	if (run->unfiltered)
 		return (struct timed_key){ 0 };
@@ -215,7 +202,7 @@ static struct timed_key timed_key(const struct run *run, struct place place)
  * The estimates divide the timer's time among the code that bursts saw, as they know of its skid.
  * They are of the whole run, so under a filter they only divide each function's own samples.
  */
-static void share_out_timer(struct run *run, range_vec *uncounted)
+static void share_out_timer(struct run_estimate *run, range_vec *uncounted)
 {
 	HASH(struct function_time) functions = { 0 };
 	size_t first_row = 0;
@@ -245,125 +232,8 @@ static void share_out_timer(struct run *run, range_vec *uncounted)
 	hash_free(&functions);
 }
 
-static struct cost cost_of_stretch(const struct run *run, const struct stretch *stretch)
-{
-	const struct pass_stats *stats = &stretch->range->stats;
-	struct cost cost = { .passes = stats->executions,
-			     .instructions = stretch->instructions,
-			     .paired_instructions = stretch->instructions };
-
-	if (stats->count)
-		cost.misses = misses_of(&run->tables->head, stats) * stats->executions /
-			      (double)stats->count;
-	if (run->timer.nr)
-		return cost;
-	cost.cycles = stats->run_cycles;
-	cost.paired_cycles = cost.instructions > 0 ? cost.cycles : 0;
-	cost.samples = cost.cycles * run->samples_per_cycle;
-	if (run->facts && run->facts->cycles_per_ns > 0)
-		cost.ns = cost.cycles / run->facts->cycles_per_ns;
-	return cost;
-}
-
-static double mispredict_rate(const struct range *range)
-{
-	return range->stats.count ? range->stats.mispredicts / (double)range->stats.count : 0;
-}
-
-struct owned_range {
-	struct range_key key;
-	struct stretch *stretch;
-};
-
-struct binary_owner {
-	const struct binary *key;
-	const struct cost_tally *busiest;
-};
-
-typedef HASH(struct binary_owner) owner_table;
-
-/* Timer samples come first, as they are of every thread that took time. */
-static void offer_owner(owner_table *owners, const struct binary *binary,
-			const struct cost_tally *tally)
-{
-	struct binary_owner *owner = hash_get(owners, binary);
-	const struct cost_tally *best = owner->busiest;
-
-	if (!best || (COMPARE(tally->cost.ns, best->cost.ns)		     ?:
-			      COMPARE(tally->cost.passes, best->cost.passes) ?:
-			      cost_tally_order(best, tally)) > 0)
-		owner->busiest = tally;
-}
-
-/* Code that is in no stack goes to whoever is busiest in its binary, or else anywhere. */
-static void add_unowned(struct run *run, const cost_table *sampled)
-{
-	owner_table owners = { 0 };
-
-	vec_for_each(tally, sampled) {
-		offer_owner(&owners, tally->key.code.binary, tally);
-		offer_owner(&owners, NULL, tally);
-	}
-	vec_for_each(tally, &run->timer) {
-		offer_owner(&owners, tally->key.code.binary, tally);
-		offer_owner(&owners, NULL, tally);
-	}
-	vec_for_each(stretch, &run->stretches) {
-		const struct range *range = stretch->range;
-		const struct binary_owner *owner;
-		struct cost_tally tally = { 0 };
-
-		if (stretch->passes_owned > 0)
-			continue;
-		owner = hash_find(&owners, range->key.binary) ?: hash_find(&owners, NULL);
-		if (owner)
-			tally.key = owner->busiest->key;
-		tally.key.code = range->key;
-		tally.cost = cost_of_stretch(run, stretch);
-		tally.mispredicts = tally.cost.passes * mispredict_rate(range);
-		tally.filtered_out = range->filtered_out;
-		costs_add(&run->tables->costs, &tally);
-	}
-	hash_free(&owners);
-}
-
-static void replace_costs(struct run *run)
-{
-	cost_table sampled = run->tables->costs;
-	HASH(struct owned_range) by_key = { 0 };
-
-	run->tables->costs = (cost_table){ 0 };
-	vec_for_each(stretch, &run->stretches)
-		hash_get(&by_key, stretch->range->key)->stretch = stretch;
-	vec_for_each(tally, &sampled) {
-		const struct owned_range *found = hash_find(&by_key, tally->key.code);
-
-		if (found)
-			found->stretch->passes_owned += tally->cost.passes;
-	}
-	vec_for_each(tally, &sampled) {
-		const struct owned_range *found = hash_find(&by_key, tally->key.code);
-		struct cost_tally owned = { .key = tally->key,
-					    .filtered_out = tally->filtered_out };
-		struct cost whole;
-
-		if (!found || tally->cost.passes <= 0)
-			continue;
-		whole = cost_of_stretch(run, found->stretch);
-		cost_add_part(&owned.cost, &whole,
-			      tally->cost.passes / found->stretch->passes_owned);
-		owned.mispredicts = owned.cost.passes * mispredict_rate(found->stretch->range);
-		costs_add(&run->tables->costs, &owned);
-	}
-	add_unowned(run, &sampled);
-	vec_for_each(sample, &run->timer)
-		costs_add(&run->tables->costs, sample);
-	hash_free(&by_key);
-	hash_free(&sampled);
-}
-
 /* Without the timer's samples, their numbers in the blocks still tell how much time those lack. */
-static void add_unplaced_time(struct run *run)
+static void add_unplaced_time(struct run_estimate *run)
 {
 	struct range rest = { .filtered_out = resolver_filters_out(run->resolver, NULL, 0) };
 	double cycles = 0, seen = 0;
@@ -382,7 +252,7 @@ static void add_unplaced_time(struct run *run)
 	vec_push(&run->stretches, { .range = vec_last(&run->unsampled) });
 }
 
-static void describe_time(const struct run *run)
+static void describe_time(const struct run_estimate *run)
 {
 	struct profile_event *head = &run->tables->head;
 
@@ -395,7 +265,7 @@ static void describe_time(const struct run *run)
 	head->others.cost.cycles = head->others.cost.ns * run->facts->cycles_per_ns;
 }
 
-static struct run_summary summary_of(const struct run *run)
+static struct run_summary summary_of(const struct run_estimate *run)
 {
 	const struct facts *facts = run->facts ?: &(struct facts){ 0 };
 	const struct event_tables *timer = run->resolver->timer;
@@ -413,9 +283,9 @@ static struct run_summary summary_of(const struct run *run)
 
 void estimate_whole_run(struct resolver *resolver, const struct map *const *fact_maps)
 {
-	struct run run = { .resolver = resolver,
-			   .facts = resolver->session->header->facts,
-			   .unfiltered = !resolver->session->nr_filtered_out };
+	struct run_estimate run = { .resolver = resolver,
+				    .facts = resolver->session->header->facts,
+				    .unfiltered = !resolver->session->nr_filtered_out };
 
 	if (!run.facts && !resolver->timer)
 		return;
@@ -444,7 +314,8 @@ void estimate_whole_run(struct resolver *resolver, const struct map *const *fact
 	else if (run.facts)
 		add_unplaced_time(&run);
 	if (resolver->profile->config.costs)
-		replace_costs(&run);
+		run_replace_costs(&run);
+	vec_reserve(&run.tables->head.unsampled, run.tables->head.unsampled.nr + run.unsampled.nr);
 	vec_for_each(range, &run.unsampled)
 		vec_push(&run.tables->head.unsampled, *range);
 	describe_time(&run);
