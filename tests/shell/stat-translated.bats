@@ -72,12 +72,13 @@ counts() {
 }
 
 @test "cycles take a native run as well, with the same input" {
-	run -0 --separate-stderr "${STAT[@]}" --cycles sh -c 'tee -a log; long' < <(echo line)
+	run -0 --separate-stderr "${STAT[@]}" --cycles sh -c 'tee -a log; phases 100 >/dev/null' < <(echo line)
 	assert_equal "$(xargs <log) $output" 'line line line'
 	assert_matches "$stderr" 'cycles:u[^[]*GHz *\[estimated\]'
 	assert_matches "$stderr" 'insn per cycle *\[exact\]'
 	assert_lacks "$stderr" '[translated]'
 	run "${STAT[@]}" --cycles mkdir once
+	assert_matches "$output" '<not counted> +cycles:u'
 	assert_contains "$output" 'warning: the native and the translated run differ'
 }
 

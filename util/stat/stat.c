@@ -9,6 +9,9 @@
 /* Of the native run that finds a region's time: half of it, in percent, is for the timer. */
 #define TIMED_RUN_OVERHEAD 10
 
+/* The kernel tells user time from system time by its ticks, of which a shorter run has too few. */
+#define SHORTEST_TIMED_NS (40.0 * NSEC_PER_MSEC)
+
 static int status_of(const struct stat_job *job)
 {
 	return job->was_dismissed ? 0 : job->command.wait_status;
@@ -56,6 +59,11 @@ static int count_natively(struct stat_job *job, const int stdio[3], struct count
 	if (job_run(job, needs_time && has_region ? RUN_TIMED : RUN_NATIVE, stdio, counts, err) < 0)
 		return -1;
 	job->result->wait_status = status_of(job);
+	if (needs_time && counts->user_ns.value + counts->system_ns.value < SHORTEST_TIMED_NS) {
+		notes_add(job->notes,
+			  "the command is too short for an estimate of its cycles; give it 40 ms of work or more");
+		return 0;
+	}
 	if (needs_time && !has_region)
 		job->time = (struct soft_time){ counts->user_ns.value,
 						counts->user_ns.value * soft_cycles_per_ns() };
