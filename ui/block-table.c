@@ -94,14 +94,14 @@ static void print_counters(const struct cell *cell, struct out *out)
 static void print_range(const struct cell *cell, struct out *out)
 {
 	if (event_is_ours(cell->table->event->header, cell->table->event->event))
-		format_range(out, block_in(cell)->key);
+		format_range(out, block_body(block_in(cell)));
 	else
 		format_range_as_perf(out, block_in(cell)->key);
 }
 
 static void print_short_range(const struct cell *cell, struct out *out)
 {
-	format_short_range(out, block_in(cell)->key);
+	format_short_range(out, block_body(block_in(cell)));
 }
 
 static void print_addresses(const struct cell *cell, struct out *out)
@@ -125,7 +125,8 @@ static void print_inlined(const struct cell *cell, struct out *out)
 	const struct code_reader code = code_reader_of(table->profile, table->event,
 						       cell->row->binary);
 
-	if (!print_inlined_chain(out, inlined_place_of(&code, block_in(cell)->key), table->verbose))
+	if (!print_inlined_chain(out, inlined_place_of(&code, block_body(block_in(cell))),
+				 table->verbose))
 		out_char(out, '-');
 }
 

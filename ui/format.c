@@ -207,10 +207,14 @@ void format_counters(struct out *out, const struct profile_event *event,
 void format_misses(struct out *out, const struct profile_event *event,
 		   const struct pass_stats *stats)
 {
-	if (stats->count)
-		format_average(out, misses_of(event, stats) / (double)stats->count);
-	else
+	double misses = stats->count ? misses_of(event, stats) / (double)stats->count : 0;
+
+	if (!stats->count)
 		out_char(out, '-');
+	else if (misses > 0 && misses < 0.001)
+		out_str(out, "<0.001");
+	else
+		format_average(out, misses);
 }
 
 void format_name(struct out *out, const char *name, bool verbose)

@@ -90,6 +90,16 @@ static void print_counters(const struct cell *cell, struct out *out)
 	cell_print_counters(cell, stats_in(cell), out);
 }
 
+static void print_trips(const struct cell *cell, struct out *out)
+{
+	if (trips(cell) <= 0) {
+		out_str(out, part_in(cell)->loop ? "?" : "");
+		return;
+	}
+	out_str(out, cell->table->event->exact ? "" : "~");
+	(trips(cell) < 1000 ? format_cycles : format_scaled)(out, trips(cell));
+}
+
 static void print_part(const struct cell *cell, struct out *out)
 {
 	const struct part *part = part_in(cell);
@@ -97,17 +107,12 @@ static void print_part(const struct cell *cell, struct out *out)
 
 	out_repeat(out, ' ', 2L * part->depth);
 	if (!part->loop) {
-		format_short_range(out, part->block.key);
+		format_short_range(out, block_body(&part->block));
 		return;
 	}
 	out_str(out, "loop ");
 	if (!format_own_line(out, test))
 		format_symbol_offset(out, (struct place){ test.binary, part->block.key.start });
-	if (trips(cell) > 0) {
-		out_str(out, cell->table->event->exact ? ", " : ", ~");
-		format_cycles(out, trips(cell));
-		out_str(out, " trips");
-	}
 	if (part->loop->calls)
 		out_str(out, " +calls");
 }
@@ -116,7 +121,7 @@ static void print_inlined(const struct cell *cell, struct out *out)
 {
 	const struct code_reader code = code_reader_of(cell->table->profile, cell->table->event,
 						       cell->row->binary);
-	struct range_key key = part_in(cell)->block.key;
+	struct range_key key = block_body(&part_in(cell)->block);
 	struct source_frame frames[MAX_SOURCE_FRAMES];
 	size_t nr = place_frames(
 		part_in(cell)->loop ? range_end(&key) : inlined_place_of(&code, key), frames);
@@ -133,6 +138,7 @@ enum need {
 	WITHOUT_EXECUTIONS = 1 << 4,
 	WHEN_ESTIMATED = 1 << 5,
 	WITH_INLINING = 1 << 6,
+	WITH_LOOPS = 1 << 7,
 };
 
 /* A column is shown when all that its @arg names holds. */
@@ -150,6 +156,8 @@ static const struct column columns[] = {
 	  .value = passes },
 	{ "Count", "Count", PRIORITY_HIGH, .arg = WITHOUT_EXECUTIONS, .print = cell_print_count,
 	  .value = passes },
+	{ "Trips", "Trips", PRIORITY_MEDIUM, .arg = WITH_LOOPS, .print = print_trips,
+	  .value = trips },
 	{ "Misses/Pass", "Misses", PRIORITY_HIGH, .print = print_misses, .value = misses },
 	{ "Branch Counter", "Counters", PRIORITY_LOW, .left_aligned = true, .arg = WITH_COUNTERS,
 	  .print = print_counters, .value = misses },
@@ -171,6 +179,8 @@ static void add_columns(struct table *table)
 		if (place_is_inlined((struct place){ row->binary, row->address }) ||
 		    place_is_inlined((struct place){ row->binary, row->start }))
 			holds |= WITH_INLINING;
+		if (((const struct part *)row->item)->loop)
+			holds |= WITH_LOOPS;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
 		if (!(columns[i].arg & ~holds))

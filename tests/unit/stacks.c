@@ -56,7 +56,8 @@ void stacks_begin(struct stacks *stacks, const struct stacks_config *config)
 	u8 build_id[RECORDED_BUILD_ID_SIZE];
 	struct error err;
 
-	*stacks = (struct stacks){ .header.arch = "x86_64" };
+	*stacks = (struct stacks){ .header = { .arch = "x86_64", .version = config->version },
+				   .period = 1000 };
 	snprintf(stacks->path, sizeof(stacks->path), "%s/brperf-stacks-XXXXXX",
 		 getenv("TMPDIR") ?: "/tmp");
 	close(mkstemp(stacks->path));
@@ -105,7 +106,7 @@ void stacks_add_entries(struct stacks *stacks, u32 pid, const struct branch_entr
 		.reads = reads,
 	};
 
-	stacks->totals += 1000;
+	stacks->totals += stacks->period;
 	for (u32 i = 0; i < sample.nr_reads; i++)
 		reads[i] = (struct read_value){ .value = stacks->totals,
 						.id = stacks->leader->index + i + 1 };
@@ -131,6 +132,18 @@ void stacks_add_jumps(struct stacks *stacks, u32 pid, u64 base, const struct jum
 		counters[i] = jump->counters[0] | jump->counters[1] << 2;
 	}
 	stacks_add_entries(stacks, pid, entries, counters, nr);
+}
+
+void stacks_add_time(struct stacks *stacks, u32 pid, u64 offset, u32 samples)
+{
+	while (samples--)
+		writer_sample(stacks->writer, &(struct sample){ .event = stacks->header.timer,
+								.cpumode = PERF_RECORD_MISC_USER,
+								.pid = pid,
+								.tid = pid,
+								.time = ++stacks->time,
+								.ip = STACKS_BASE + offset,
+								.period = 1000000 });
 }
 
 void stacks_end(struct stacks *stacks, const struct facts *facts)
@@ -176,4 +189,18 @@ char *stacks_report(const struct stacks *stacks, struct report_options options)
 	notes_free(&notes);
 	view_options_free(&options.view);
 	return text;
+}
+
+void stacks_expect(const struct stacks *stacks, struct report_options options,
+		   const char *const *texts)
+{
+	char *report = stacks_report(stacks, options);
+
+	for (; *texts; texts++) {
+		bool absent = **texts == '!';
+
+		if (!strstr(report, *texts + absent) != absent)
+			fail_msg("'%s' does not hold for:\n%s", *texts, report);
+	}
+	free(report);
 }

@@ -17,6 +17,7 @@ struct stacks_config {
 	u64 branch_filter; /* 0: any */
 	u8 build_id; /* every byte of the app's; 0: none */
 	const char *app; /* NULL: STACKS_APP */
+	const char *version; /* of the recorder; may be NULL */
 };
 
 struct stacks {
@@ -25,6 +26,7 @@ struct stacks {
 	struct writer *writer;
 	const struct event *leader; /* of the group that the next stacks are for */
 	u64 time, totals;
+	u64 period; /* of the next stacks */
 };
 
 /* A taken branch in the app, by offsets. */
@@ -49,11 +51,19 @@ void stacks_add_jumps(struct stacks *stacks, u32 pid, u64 base, const struct jum
 		const struct jump jumps_[] = { __VA_ARGS__ };                                  \
 		stacks_add_jumps(stacks, STACKS_PID, STACKS_BASE, jumps_, ARRAY_SIZE(jumps_)); \
 	})
+/* So many samples of the software timer, of a millisecond each, at an offset in the app. */
+void stacks_add_time(struct stacks *stacks, u32 pid, u64 offset, u32 samples);
 /* @facts may be NULL. */
 void stacks_end(struct stacks *stacks, const struct facts *facts);
 void stacks_remove(struct stacks *stacks);
 
 /* The tables as report --stdio -t ';' prints them, and then the notes. The caller frees it. */
 char *stacks_report(const struct stacks *stacks, struct report_options options);
+
+/* Each text must be in the report; one that starts with '!' must not. */
+#define EXPECT(stacks, options, ...) \
+	stacks_expect(stacks, options, (const char *const[]){ __VA_ARGS__, NULL })
+void stacks_expect(const struct stacks *stacks, struct report_options options,
+		   const char *const *texts);
 
 #endif

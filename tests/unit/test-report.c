@@ -10,24 +10,6 @@
 #define SOFTWARE (&(struct stacks_config){ .software = true })
 #define BLOCKS(...) ((struct report_options){ .kind = REPORT_BLOCKS, __VA_ARGS__ })
 
-/* Each text must be in the report; one that starts with '!' must not. */
-#define EXPECT(stacks, options, ...) \
-	expect(stacks, options, (const char *const[]){ __VA_ARGS__, NULL })
-
-static void expect(const struct stacks *stacks, struct report_options options,
-		   const char *const *texts)
-{
-	char *report = stacks_report(stacks, options);
-
-	for (; *texts; texts++) {
-		bool absent = **texts == '!';
-
-		if (!strstr(report, *texts + absent) != absent)
-			fail_msg("'%s' does not hold for:\n%s", *texts, report);
-	}
-	free(report);
-}
-
 static void test_averages_have_a_decimal_and_their_shares_sum_to_100(void **state)
 {
 	struct stacks stacks;

@@ -68,7 +68,7 @@ static struct place inlined_place(const struct annotator *annotator,
 {
 	const struct code_reader code = annotator_code(annotator, detail->block.key.binary);
 
-	return inlined_place_of(&code, detail->block.key);
+	return inlined_place_of(&code, block_body(&detail->block));
 }
 
 static void list_inlined(struct text *text, struct place place)

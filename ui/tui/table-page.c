@@ -199,14 +199,16 @@ static void zoom_to_thread(struct tui *tui, struct table_page *self)
 	u64 total = 0;
 
 	vec_for_each(thread, &tui->view->profile->threads) {
+		u64 weight = tui->view->profile->timer ? thread->timer_ns : thread->samples;
 		size_t at = vec_bisect(&threads, known, known->key->tid < thread->key->tid);
 
 		/* Each of several recordings has the thread anew. */
 		if (at < threads.nr && threads.v[at].key->tid == thread->key->tid)
-			threads.v[at].samples += thread->samples;
+			threads.v[at].samples += weight;
 		else
-			*vec_insert(&threads, at) = *thread;
-		total += thread->samples;
+			*vec_insert(&threads, at) = (struct profile_thread){ .key = thread->key,
+									     .samples = weight };
+		total += weight;
 	}
 	vec_sort(&threads, by_samples);
 	vec_for_each(thread, &threads) {

@@ -230,7 +230,7 @@ static void fill_block(const struct sheet *sheet, const void *item, struct sheet
 	put_text(row, "dso_path", key->binary ? binary_path(key->binary) : NULL);
 	put_integer(row, "executed_instructions", executed, knows_executed);
 	put_whole_run(row, sheet->event, &block->stats);
-	print_inlined_chain(&row->scratch, inlined_place_of(&code, *key), false);
+	print_inlined_chain(&row->scratch, inlined_place_of(&code, block_body(block)), false);
 	put_scratch(row, "inlined", VALUE_TEXT);
 	put_counters(row, sheet, &block->stats);
 	if (sheet->store)

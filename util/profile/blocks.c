@@ -5,6 +5,8 @@
 
 #include "util/profile/basic.h"
 
+#define RARE_ONE_IN 100
+
 const char *const block_kind_names[] = { "branch", "range", "basic", NULL };
 
 /* Says how far the block's average can be trusted. An estimate is judged by @typical's. */
@@ -30,6 +32,15 @@ static void judge(struct block *block, const struct profile *profile,
 	}
 }
 
+static u32 rare_lead(const struct range *longest, const struct range *commonest, u64 passes)
+{
+	const struct range *range = longest;
+
+	for (u64 longer = range->stats.count; range < commonest && longer < passes / RARE_ONE_IN;)
+		longer += (++range)->stats.count;
+	return range->key.start - longest->key.start;
+}
+
 struct block block_of_ranges(const struct profile *profile, const struct profile_event *event,
 			     const struct range *ranges, size_t nr)
 {
@@ -43,6 +54,7 @@ struct block block_of_ranges(const struct profile *profile, const struct profile
 		if (range->key.start != NO_START && range->stats.count > commonest->stats.count)
 			commonest = range;
 	}
+	block.rare_lead = rare_lead(ranges, commonest, block.stats.count);
 	judge(&block, profile, event, commonest->key);
 	return block;
 }

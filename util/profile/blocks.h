@@ -26,7 +26,15 @@ struct block {
 	bool unsure; /* estimated from too few samples: give no confident number */
 	double error; /* the relative standard error of its average cycles; negative if unknown */
 	u64 timer_samples; /* behind an estimate */
+	u32 rare_lead; /* bytes at its start that hardly any pass ran through */
 };
+
+/* What to name it by: a loop is not the code that falls into it. */
+static inline struct range_key block_body(const struct block *block)
+{
+	return (struct range_key){ block->key.binary, block->key.start + block->rare_lead,
+				   block->key.end };
+}
 
 struct blocks {
 	enum block_kind kind;

@@ -290,8 +290,13 @@ void estimate_whole_run(struct resolver *resolver, const struct map *const *fact
 	if (!run.facts && !resolver->timer)
 		return;
 	run.tables = resolver_stack_tables(resolver);
-	if (!run.tables)
+	if (!run.tables) {
+		vec_for_each(tables, &resolver->tables) {
+			if (*tables)
+				(*tables)->head.run = summary_of(&run);
+		}
 		return;
+	}
 	run.tables->head.run = summary_of(&run);
 	if (!resolver->profile->config.ranges)
 		return;
