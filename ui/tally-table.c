@@ -317,15 +317,21 @@ static void add_heading(struct table *table, const struct tally_request *request
 	table_add_heading(table, samples, count);
 }
 
+static const char *way_to_time(const struct event *event)
+{
+	if (event_is_clock(event) || event_counts_cycles(event))
+		return "--no-branch-stack ranks by time";
+	return event->has_ranges ? "--total-cycles --sort sym ranks by cycles" :
+				   "record with -b to get cycles";
+}
+
 static void add_remarks(struct table *table, const struct tally_request *request)
 {
 	struct profile_event shown = *request->events[0];
 
 	if (counts_branches(request) && !request->profile->config.tally_cycles)
 		table_add_line(table, &table->remarks, "Shares are of branches, not of time; %s",
-			       shown.event->has_ranges ?
-				       "--total-cycles --sort sym ranks by cycles" :
-				       "record with -b to get cycles");
+			       way_to_time(shown.event));
 	if (!request->branches)
 		return;
 	shown.exact = shown.exact_tallies;

@@ -46,6 +46,8 @@ static void note_pass(struct pass_stats *stats, const struct jump *jump)
 	stats->count++;
 	stats->timed += jump->cycles > 0;
 	stats->cycles += jump->cycles;
+	stats->executions++;
+	stats->run_cycles += jump->cycles;
 	stats->squares += (u64)jump->cycles * jump->cycles;
 	stats->max_cycles = MAX(stats->max_cycles, jump->cycles);
 	if (jump->cycles && (!stats->min_cycles || jump->cycles < stats->min_cycles))

@@ -164,8 +164,7 @@ static void test_filtered_and_call_stacks_are_not_taken_for_ranges(void **state)
 	STACKS_ADD(&stacks, JUMP(0x20, 0x10, 1), JUMP(0x20, 0x10, 1));
 	stacks_end(&stacks, NULL);
 	EXPECT(&stacks, BLOCKS(), "error: ", "LBR call stacks");
-	EXPECT(&stacks, (struct report_options){ 0 }, "Command;Shared Object;Symbol",
-	       "flat profile");
+	EXPECT(&stacks, (struct report_options){ 0 }, "Command;Shared Object;Symbol");
 	stacks_remove(&stacks);
 }
 

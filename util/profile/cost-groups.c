@@ -202,12 +202,16 @@ static void add_cost(struct grouper *grouper, const struct cost_tally *tally, st
 	double heat = cost->cycles > 0 ? cost->cycles : cost->ns;
 	bool is_new = !slot->index;
 	struct cost_group *group;
+	u64 start;
 
 	if (is_new) {
 		vec_extend(&grouper->groups->list, 1);
 		slot->index = grouper->groups->list.nr;
 	}
 	group = &grouper->groups->list.v[slot->index - 1];
+	start = grouper->symbol ? grouper->start : MIN(tally->key.code.start, place.address);
+	if (!is_new && !grouper->symbol && !group->symbol)
+		group->start = start = MIN(start, group->start);
 	if (is_new || heat > slot->hottest) {
 		slot->hottest = heat;
 		*group = (struct cost_group){ .cost = group->cost,
@@ -216,7 +220,7 @@ static void add_cost(struct grouper *grouper, const struct cost_tally *tally, st
 					      .thread = thread,
 					      .cpu = tally->key.cpu,
 					      .symbol = grouper->symbol,
-					      .start = grouper->start };
+					      .start = start };
 	}
 	cost_add(&group->cost, cost);
 	cost_add(&grouper->groups->total, cost);
