@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "ui/perf-options.h"
@@ -105,6 +106,25 @@ static void on_bus_error(int signo, siginfo_t *info, void *context)
 		fatal_exit(
 			"brperf: a file shrank while it was being read; try again when nothing writes to it\n");
 	raise(signo);
+}
+
+static void read_zeroes_instead(int signo, siginfo_t *info, void *context)
+{
+	uintptr_t page = getpagesize();
+
+	if (info->si_code != BUS_ADRERR ||
+	    mmap((void *)ALIGN_DOWN((uintptr_t)info->si_addr, page), page, PROT_READ | PROT_WRITE,
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == MAP_FAILED) {
+		signal(signo, SIG_DFL);
+		raise(signo);
+	}
+}
+
+void cli_survive_shrinking_files(void)
+{
+	struct sigaction action = { .sa_sigaction = read_zeroes_instead, .sa_flags = SA_SIGINFO };
+
+	sigaction(SIGBUS, &action, NULL);
 }
 
 void cli_catch_shrinking_files(void)

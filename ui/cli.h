@@ -21,6 +21,8 @@ int cli_finish_output(struct out *out, struct error *err);
 
 /* Turns the SIGBUS of a mapped file that shrank into a message and an exit status. */
 void cli_catch_shrinking_files(void);
+/* For a recorder, which must outlive a program that overwrites its own files: they read as zero. */
+void cli_survive_shrinking_files(void);
 /* @restore, which must be async-signal-safe, runs before that message and the out-of-memory one. */
 void cli_before_fatal_exit(void (*restore)(void));
 

@@ -157,6 +157,7 @@ static int neither_can(const struct run *run, struct error *err)
 static int run_software(struct run *run, struct record_result *result, struct error *err)
 {
 	error_drop_remedy(&run->why_software);
+	cli_survive_shrinking_files();
 	return soft_record(run->request, result, &run->notes, err);
 }
 

@@ -10,6 +10,7 @@
 #include "util/record/proc.h"
 
 #define DEFAULT_RING_KB 512
+#define STACK_RING_KB 4096 /* for samples with a copy of the stack */
 #define MAX_GROUP_WORDS 1024
 
 struct refusal {
@@ -128,10 +129,13 @@ static int map_rings(struct event_fds *event_fds, size_t pages, struct error *er
 }
 
 /* The default size shrinks to fit what is left of the user's locked memory. */
-static int map_largest_rings(struct event_fds *event_fds, size_t wanted_pages, struct error *err)
+static int map_largest_rings(struct event_fds *event_fds, const struct record_request *request,
+			     struct error *err)
 {
+	size_t wanted_pages = request->mmap_pages;
+	size_t default_kb = request->unwinding == UNWIND_DWARF ? STACK_RING_KB : DEFAULT_RING_KB;
 	size_t page_kb = getpagesize() / 1024;
-	size_t pages = wanted_pages ?: MAX(DEFAULT_RING_KB / page_kb, 1);
+	size_t pages = wanted_pages ?: MAX(default_kb / page_kb, 1);
 
 	while (map_rings(event_fds, pages, err) < 0) {
 		if (err->errnum != EPERM)
@@ -187,7 +191,7 @@ int event_fds_open(struct event_fds *event_fds, struct plan *plan, const u32_vec
 		return ret;
 	vec_for_each(descriptor, &event_fds->descriptors)
 		vec_push(&plan->v[descriptor->event].ids, descriptor->id);
-	return map_largest_rings(event_fds, plan->request->mmap_pages, err);
+	return map_largest_rings(event_fds, plan->request, err);
 }
 
 void event_fds_enable(const struct event_fds *event_fds, const struct plan *plan)

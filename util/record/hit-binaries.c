@@ -95,13 +95,13 @@ static int open_if_same(const char *path, u64 inode, time_t unchanged_since)
 	return -1;
 }
 
-static int open_mapped_file(const struct hit_binaries *binaries, const struct record_mmap *map)
+int open_mapped_file(const struct record_mmap *map, time_t unchanged_since)
 {
 	char path[PATH_MAX + 64];
 	int fd;
 
 	snprintf(path, sizeof(path), "/proc/%u/root%s", map->pid, map->path);
-	fd = open_if_same(path, map->ino, binaries->began);
+	fd = open_if_same(path, map->ino, unchanged_since);
 	if (fd < 0)
 		fd = open_if_same(map->path, map->ino, 0);
 	if (fd >= 0)
@@ -116,7 +116,7 @@ static int open_mapped_file(const struct hit_binaries *binaries, const struct re
 
 static void look_for_jit(struct hit_binaries *binaries, const struct record_mmap *map)
 {
-	int fd = jit_dump_is_path(map->path) ? open_mapped_file(binaries, map) : -1;
+	int fd = jit_dump_is_path(map->path) ? open_mapped_file(map, binaries->began) : -1;
 
 	if (fd >= 0)
 		jit_files_add_dump(binaries->jit_files, map->pid, fd);
@@ -144,7 +144,7 @@ void hit_binaries_add_map(struct hit_binaries *binaries, const struct record_mma
 		file->fd = -1;
 	}
 	if (is_file && file->fd < 0)
-		file->fd = open_mapped_file(binaries, map);
+		file->fd = open_mapped_file(map, binaries->began);
 
 	mapping = (struct file_mapping){ map->start, map->start + map->len,
 					 file - binaries->files.v };

@@ -25,4 +25,7 @@ void hit_binaries_add_sample(struct hit_binaries *binaries, const struct sample 
 void hit_binaries_finish(struct hit_binaries *binaries, const kernel_module_vec *modules,
 			 struct header *header, bool cache, struct notes *notes);
 
+/* The file behind a running process's map, or -1. An older file passes even under another inode. */
+int open_mapped_file(const struct record_mmap *map, time_t unchanged_since);
+
 #endif

@@ -11,7 +11,7 @@
 
 #define RECORD_DEFAULT_FREQ 4000
 
-enum unwinding { UNWIND_DEFAULT, UNWIND_NONE, UNWIND_FP, UNWIND_DWARF, UNWIND_LBR };
+enum unwind_method { UNWIND_DEFAULT, UNWIND_NONE, UNWIND_FP, UNWIND_DWARF, UNWIND_LBR };
 
 /* What the user asked of `record`, for either engine. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): there is only one */
@@ -35,7 +35,7 @@ struct record_request {
 	bool has_clock; /* -k */
 	clockid_t clock;
 	bool call_graph; /* -g: perf too is to see the call chains */
-	enum unwinding unwinding; /* --call-graph */
+	enum unwind_method unwinding; /* --call-graph */
 	u32 stack_bytes; /* to copy for UNWIND_DWARF; 0 for the default */
 	u64 extra_sample_type; /* PERF_SAMPLE_* from -d, -P, -W and --sample-cpu */
 	bool thread_counts; /* -s */

@@ -278,10 +278,23 @@ void sink_exit(struct sink *sink, struct sink_origin origin, u32 parent_pid, u32
 	writer_exit(sink->writer, &record);
 }
 
+u32 call_chain_make(u64 chain[LONGEST_CALL_CHAIN], u64 ip, struct callers callers)
+{
+	u32 nr_callers = MIN(callers.nr, MAX_CALLERS), nr = 2 + nr_callers;
+
+	if (!callers.addresses)
+		return 0;
+	chain[0] = PERF_CONTEXT_USER;
+	chain[1] = ip;
+	memcpy(chain + 2, callers.addresses, nr_callers * sizeof(*chain));
+	if (callers.cut || nr_callers < callers.nr)
+		chain[nr++] = CALL_CHAIN_CUT;
+	return nr;
+}
+
 void sink_time_sample(struct sink *sink, const struct time_sample *tick)
 {
-	u32 nr_callers = MIN(tick->nr_callers, MAX_CALLERS);
-	u64 chain[MAX_CALLERS + 3];
+	u64 chain[LONGEST_CALL_CHAIN];
 	struct sample sample = {
 		.event = sink->header.timer,
 		.cpumode = PERF_RECORD_MISC_USER,
@@ -292,16 +305,9 @@ void sink_time_sample(struct sink *sink, const struct time_sample *tick)
 		.ip = tick->ip,
 		.period = tick->ns,
 		.callchain = chain,
+		.nr_callchain = call_chain_make(chain, tick->ip, tick->callers),
 	};
 
-	if (tick->callers) {
-		chain[0] = PERF_CONTEXT_USER;
-		chain[1] = tick->ip;
-		memcpy(chain + 2, tick->callers, nr_callers * sizeof(*chain));
-		sample.nr_callchain = 2 + nr_callers;
-		if (tick->cut || nr_callers < tick->nr_callers)
-			chain[sample.nr_callchain++] = CALL_CHAIN_CUT;
-	}
 	writer_sample(sink->writer, &sample);
 	note_sample(sink, &sample);
 }

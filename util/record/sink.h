@@ -74,17 +74,26 @@ void sink_comm(struct sink *sink, struct sink_origin origin, const char *comm, b
 void sink_fork(struct sink *sink, struct sink_origin origin, u32 parent_pid, u32 parent_tid);
 void sink_exit(struct sink *sink, struct sink_origin origin, u32 parent_pid, u32 parent_tid);
 
-#define MAX_CALLERS 1022
+#define MAX_CALLERS 1021
+#define LONGEST_CALL_CHAIN (MAX_CALLERS + 3)
+
+/* Zeroed says that the stack was not unwound. */
+struct callers {
+	const u64 *addresses; /* return addresses, innermost first */
+	u32 nr;
+	bool cut; /* they do not reach the thread's start */
+};
+
+/* Fills in a sample's call chain, and gives its length. */
+u32 call_chain_make(u64 chain[LONGEST_CALL_CHAIN], u64 ip, struct callers callers);
 
 /* Where the software engine's timer found a thread. */
 struct time_sample {
 	struct sink_origin origin;
 	u64 ip;
 	u64 ns; /* of CPU time in user space that it stands for */
-	const u64 *callers; /* return addresses, innermost first; NULL if it was not unwound */
-	u32 nr_callers;
+	struct callers callers;
 	u32 cpu;
-	bool cut; /* the callers do not reach the thread's start */
 };
 
 /* With -g it is an ordinary sample. Otherwise it is hidden from perf and from `script`. */

@@ -49,7 +49,8 @@ static void on_event(struct sampler *sampler, const struct task_event *event)
 		sampler_add_time(sampler, thread, event->time, event->sample.pc,
 				 (double)event->sample.period_ns -
 					 MIN(sampler->budget.sample_ns,
-					     (double)event->sample.period_ns / 2));
+					     (double)event->sample.period_ns / 2),
+				 event->sample.stack);
 		break;
 	case TASK_STARTED:
 		parent = tasks_find(tasks, event->parent.tid);
@@ -70,6 +71,10 @@ static void on_event(struct sampler *sampler, const struct task_event *event)
 	case TASK_MAPPED:
 		if (thread)
 			on_mapping(sampler, &thread->tracee.process->map, event);
+		break;
+	case TASK_SAMPLES_LOST:
+		if (sampler->run->sink)
+			sink_lost(sampler->run->sink, PERF_RECORD_LOST_SAMPLES, event->nr_lost);
 		break;
 	case TASK_EVENTS_LOST:
 		on_loss(sampler, event->time);
@@ -174,7 +179,7 @@ bool following_is_current(struct sampler *sampler, struct sampled_thread *thread
 		code_map_refresh(map);
 		return true;
 	}
-	task_events_pull(&sampler->events);
+	task_events_pull_changes(&sampler->events);
 	task_events_for_each_queued(event, &sampler->events)
 	{
 		const struct proc_map *mapping = &event->mapping;

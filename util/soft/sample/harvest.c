@@ -89,7 +89,7 @@ static void take_as_sample(struct sampler *sampler, const struct sampling_visit 
 	thread->cpu = MAX(task_last_cpu(thread->tracee.tid), 0);
 	if (visit->pc && visit->cpu_ns > thread->cpu_ns_at_stop)
 		sampler_add_time(sampler, thread, visit->time, visit->pc,
-				 (double)(visit->cpu_ns - thread->cpu_ns_at_stop));
+				 (double)(visit->cpu_ns - thread->cpu_ns_at_stop), visit->stack);
 	thread->cpu_ns_at_stop = MAX(thread->cpu_ns_at_stop, visit->cpu_ns) + (u64)burst_ns;
 }
 

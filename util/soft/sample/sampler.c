@@ -2,7 +2,7 @@
 #include "util/soft/sample/sampler.h"
 
 void sampler_add_time(struct sampler *sampler, struct sampled_thread *thread, u64 time, u64 pc,
-		      double ns)
+		      double ns, const struct stack_snapshot *stack)
 {
 	struct code_map *map = &thread->tracee.process->map;
 	const struct code_region *region = code_map_region(map, pc);
@@ -18,11 +18,14 @@ void sampler_add_time(struct sampler *sampler, struct sampled_thread *thread, u6
 	location = code_map_locate(map, pc);
 	evidence_add_time(sampler->run->evidence, location, ns);
 	if (sampler->run->sink)
-		sink_time_sample(sampler->run->sink,
-				 &(struct time_sample){ { thread->pid, thread->tracee.tid, time },
-							.ip = pc,
-							.cpu = thread->cpu,
-							.ns = (u64)ns });
+		sink_time_sample(
+			sampler->run->sink,
+			&(struct time_sample){ { thread->pid, thread->tracee.tid, time },
+					       .ip = pc,
+					       .cpu = thread->cpu,
+					       .ns = (u64)ns,
+					       .callers = unwinding_callers(&sampler->unwinding,
+									    thread, stack, time) });
 	sampled_process_of(thread)->user_ns += ns;
 	sampler->sampled_ns += ns;
 	thread->has_run = thread->was_seen_in_own_code = true;

@@ -9,6 +9,7 @@
 #include "util/soft/sample/loop-time.h"
 #include "util/soft/sample/sampling.h"
 #include "util/soft/sample/tasks.h"
+#include "util/soft/sample/unwinding.h"
 #include "util/soft/trace/cpu-load.h"
 
 /* A visit for a burst or, where there are no timers, for a sample of time. */
@@ -17,6 +18,7 @@ struct sampling_visit {
 	struct sampler *sampler;
 	struct burst_plan plan;
 	u64 time, pc; /* of the stop; 0 if there was none in user code */
+	struct stack_snapshot *stack; /* there; may be NULL */
 	u64 writes; /* by the thread, when its code was last found unchanged */
 	u64 stopped_at, cpu_ns; /* by the TSC; and the CPU time of the thread then */
 	u64 setup_ticks; /* for a new workspace, which is no part of what a burst costs */
@@ -34,6 +36,7 @@ struct sampler {
 	u32_vec strangers; /* children that a process had before we attached */
 	u64 walked_at; /* through procfs */
 
+	struct unwinding unwinding;
 	struct budget budget;
 	struct cpu_load load;
 	struct calibration calibration;
@@ -50,6 +53,6 @@ struct sampler {
 
 /* The timer, or a stop, has found @thread at @pc. */
 void sampler_add_time(struct sampler *sampler, struct sampled_thread *thread, u64 time, u64 pc,
-		      double ns);
+		      double ns, const struct stack_snapshot *stack);
 
 #endif

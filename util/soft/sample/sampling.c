@@ -203,6 +203,7 @@ static u64 tick(struct sampler *sampler)
 	}
 	vec_for_each(entry, &sampler->tasks.threads)
 		entry->thread->has_run = false;
+	wait_ns = MIN(wait_ns, (double)task_events_patience(&sampler->events));
 	/* Jittered, so as not to fall in step with the program. */
 	return (u64)(CLAMP(wait_ns, SHORTEST_TICK_NS, LONGEST_TICK_NS) *
 		     (0.5 + random_unit(&sampler->run->random) / 2));
@@ -327,8 +328,11 @@ static void set_up(struct sampler *sampler)
 		.run = sampler->run,
 		.kind = { TIMING, LARGEST_STREAM, log, log },
 	};
+	sampler->events.wants_stacks = sampler->run->sink && request->unwinding != UNWIND_NONE;
+	sampler->events.stack_bytes = request->stack_bytes;
 	budget_start(&sampler->budget, request->exact ? TIME_ONLY_SHARE : request->overhead / 100,
-		     !request_attaches(request), timer_sample_cost_ns());
+		     !request_attaches(request),
+		     timer_sample_cost_ns(sampler->events.wants_stacks));
 	sampler->has_timers = sampler->budget.sample_ns;
 	budget_plan_timers(&sampler->budget, &sampler->events);
 	sampler->events.running = request_starts_disabled(request) ? NO_TIMER : 0;
@@ -347,6 +351,11 @@ int sample_program(struct soft_run *run, enum sampling_goal goal, int *exec_stat
 	tracer_enable_timeouts(&signals);
 	pthread_mutex_lock(&sampler.lock);
 	ret = following_start(&sampler, err);
+	if (!ret && sampler.has_timers && sampler.events.wants_stacks &&
+	    !sampler.events.sample_rings.capacity)
+		notes_add(
+			run->notes,
+			"too little memory may be locked to record call stacks; raise ulimit -l or kernel.perf_event_mlock_kb");
 	if (!ret && run->announces)
 		request_announce(
 			run->request,
@@ -372,6 +381,7 @@ int sample_program(struct soft_run *run, enum sampling_goal goal, int *exec_stat
 	following_stop(&sampler);
 	tasks_free(&sampler.tasks);
 	vec_free(&sampler.visits);
+	unwinding_free(&sampler.unwinding);
 	shares_free(&sampler.shares);
 	cpu_load_close(&sampler.load);
 	return ret;

@@ -11,6 +11,7 @@ struct sampled_process {
 	struct process process;
 	u32 nr_threads; /* with those that have ended but are still being visited */
 	u32 nr_visits;
+	u32 number; /* from its first unwinding on; no other has it */
 	u64 visited_at; /* when the last began */
 	u64 program_id; /* only where procfs must tell of an exec */
 	double user_ns;

@@ -129,6 +129,8 @@ static enum skip sample_thread(struct visit *base, struct registers *registers)
 	visit->cpu_ns = sampler->has_timers ? 0 : task_cpu_ns(base->host->tid);
 	if (registers->syscall < 0)
 		visit->pc = registers->pc;
+	if (sampler->events.wants_stacks && !visit->stack)
+		visit->stack = stack_snapshot_take(&base->host->process->map, registers);
 	if (sampler->goal == SAMPLE_TIME_ONLY || base->should_end)
 		return SKIP_NONE;
 	if (call_is_unsettled(registers))
@@ -182,6 +184,7 @@ static void dismiss(struct sampler *sampler, struct sampling_visit *visit)
 		release(sampler, *escort);
 	release(sampler, visit->visit.host);
 	vec_free(&visit->visit.escorts);
+	free(visit->stack);
 	free(visit);
 }
 

@@ -11,11 +11,6 @@
 #define RING_PAGES 32
 #define FEWEST_RING_PAGES 2
 
-struct cpu_ring {
-	struct ring ring;
-	int fd;
-};
-
 /* The records, as far as we ask for them. All but a sample end in a struct record_id. */
 struct record_id {
 	u32 pid, tid;
@@ -30,6 +25,10 @@ struct raw_sample {
 
 struct raw_task {
 	u32 pid, parent_pid, tid, parent_tid;
+};
+
+struct raw_loss {
+	u64 id, count;
 };
 
 struct raw_comm {
@@ -94,10 +93,10 @@ static int map_ring(struct cpu_ring *ring, int fd)
 	return -1;
 }
 
-static int open_on_cpu(struct task_events *events, struct perf_event_attr attr, pid_t tid, int cpu,
+static int open_on_cpu(cpu_ring_vec *rings, struct perf_event_attr attr, pid_t tid, int cpu,
 		       struct task_following how, bool runs)
 {
-	struct cpu_ring *ring = &events->rings.v[cpu];
+	struct cpu_ring *ring = &rings->v[cpu];
 	int fd, errnum;
 
 	attr.inherit = how.inherit;
@@ -117,25 +116,62 @@ static int open_on_cpu(struct task_events *events, struct perf_event_attr attr, 
 	return -1;
 }
 
+static int open_trackers(struct task_events *events, pid_t tid, struct task_following how)
+{
+	for (int cpu = 0; cpu < (int)events->rings.nr; cpu++) {
+		int fd = open_on_cpu(&events->rings, tracker_attr(), tid, cpu, how, true);
+
+		if (fd >= 0)
+			vec_push(&events->trackers, fd);
+		else if (errno != ENODEV)
+			return -1;
+	}
+	return 0;
+}
+
+/* The trackers' rings have the first claim on the memory that may be locked. */
+static void make_room_for_stacks(struct task_events *events)
+{
+	sample_rings_open(&events->sample_rings, events->rings.nr, events->stack_bytes);
+	for (int timer = 0; timer < events->nr_timers; timer++)
+		events->periods_ns[timer] =
+			MAX(events->periods_ns[timer],
+			    sample_rings_shortest_period(&events->sample_rings));
+}
+
+static int open_timer(struct task_events *events, int timer, pid_t tid, struct task_following how)
+{
+	struct perf_event_attr attr = user_timer_attr(events->periods_ns[timer]);
+	cpu_ring_vec *rings = &events->rings;
+
+	if (events->sample_rings.capacity) {
+		stack_snapshot_request(&attr, events->sample_rings.stack_bytes);
+		rings = &events->sample_rings.by_cpu;
+	}
+	for (int cpu = 0; cpu < (int)rings->nr; cpu++) {
+		int fd = open_on_cpu(rings, attr, tid, cpu, how, timer == events->running);
+
+		if (fd >= 0)
+			vec_push(&events->timers[timer], fd);
+		else if (errno != ENODEV)
+			return -1;
+	}
+	return 0;
+}
+
 int task_events_follow(struct task_events *events, pid_t tid, struct task_following how)
 {
+	bool is_first = !events->timers[0].nr && !events->sample_rings.capacity;
+
 	if (!events->rings.nr)
 		vec_extend(&events->rings, sysconf(_SC_NPROCESSORS_CONF));
-	for (int cpu = 0; cpu < (int)events->rings.nr; cpu++) {
-		int fd = open_on_cpu(events, tracker_attr(), tid, cpu, how, true);
-
-		if (fd < 0 && errno == ENODEV)
-			continue;
-		if (fd < 0)
+	if (open_trackers(events, tid, how) < 0)
+		return -1;
+	if (is_first && events->wants_stacks)
+		make_room_for_stacks(events);
+	for (int timer = 0; timer < events->nr_timers; timer++) {
+		if (open_timer(events, timer, tid, how) < 0)
 			return -1;
-		vec_push(&events->trackers, fd);
-		for (int timer = 0; timer < events->nr_timers; timer++) {
-			fd = open_on_cpu(events, user_timer_attr(events->periods_ns[timer]), tid,
-					 cpu, how, timer == events->running);
-			if (fd < 0)
-				return -1;
-			vec_push(&events->timers[timer], fd);
-		}
 	}
 	return 0;
 }
@@ -161,6 +197,8 @@ static void forget(const struct task_event *event)
 {
 	if (event->kind == TASK_MAPPED)
 		free((char *)event->mapping.path);
+	else if (event->kind == TASK_SAMPLED)
+		free(event->sample.stack);
 }
 
 void task_events_close(struct task_events *events)
@@ -168,6 +206,7 @@ void task_events_close(struct task_events *events)
 	vec_for_each(ring, &events->rings)
 		ring_unmap(&ring->ring);
 	vec_free(&events->rings);
+	sample_rings_close(&events->sample_rings);
 	vec_for_each(fd, &events->trackers)
 		close(*fd);
 	vec_free(&events->trackers);
@@ -204,7 +243,8 @@ static struct task_event event_by(enum task_event_kind kind, const struct record
 }
 
 /* False if it is of no use to us. */
-static bool decode(const struct perf_event_header *record, struct task_event *event)
+static bool decode(const struct perf_event_header *record, bool is_sample_ring,
+		   struct task_event *event)
 {
 	const struct record_id *id = (const struct record_id *)((u8 *)record + record->size) - 1;
 	const struct raw_sample *sample = (const void *)(record + 1);
@@ -216,6 +256,8 @@ static bool decode(const struct perf_event_header *record, struct task_event *ev
 		*event = event_by(TASK_SAMPLED, &sample->id);
 		event->sample.pc = sample->ip;
 		event->sample.period_ns = sample->period;
+		event->sample.stack = stack_snapshot_of_sample(
+			sample + 1, record->size - sizeof(*record) - sizeof(*sample));
 		return true;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
@@ -235,7 +277,8 @@ static bool decode(const struct perf_event_header *record, struct task_event *ev
 		event->mapping = decode_mapping((const void *)(record + 1));
 		return true;
 	case PERF_RECORD_LOST:
-		*event = event_by(TASK_EVENTS_LOST, id);
+		*event = event_by(is_sample_ring ? TASK_SAMPLES_LOST : TASK_EVENTS_LOST, id);
+		event->nr_lost = ((const struct raw_loss *)(record + 1))->count;
 		return true;
 	default:
 		return false;
@@ -247,26 +290,45 @@ static int compare_times(const void *a, const void *b)
 	return COMPARE(((const struct task_event *)a)->time, ((const struct task_event *)b)->time);
 }
 
-void task_events_pull(struct task_events *events)
+static void pull_rings(struct task_events *events, cpu_ring_vec *rings)
 {
 	size_t before = events->queue.nr;
 
-	/* A newer event may be the effect of one that goes to a ring which we have passed. */
-	events->complete_until = monotonic_ns();
-	vec_for_each(ring, &events->rings) {
+	vec_for_each(ring, rings) {
 		const struct perf_event_header *record;
 		struct task_event event;
 
 		while (ring->ring.control && (record = ring_next(&ring->ring))) {
-			if (!decode(record, &event))
+			if (!decode(record, rings != &events->rings, &event))
 				continue;
-			event.cpu = ring - events->rings.v;
+			event.cpu = ring - rings->v;
 			vec_push(&events->queue, event);
 		}
 	}
 	if (events->queue.nr != before)
 		qsort(events->queue.v + events->taken, events->queue.nr - events->taken,
 		      sizeof(struct task_event), compare_times);
+}
+
+void task_events_pull_changes(struct task_events *events)
+{
+	pull_rings(events, &events->rings);
+}
+
+void task_events_pull(struct task_events *events)
+{
+	/* A newer event may be the effect of one that goes to a ring which we have passed. */
+	events->complete_until = monotonic_ns();
+	pull_rings(events, &events->sample_rings.by_cpu);
+	pull_rings(events, &events->rings);
+}
+
+u64 task_events_patience(const struct task_events *events)
+{
+	return events->running == NO_TIMER ?
+		       UINT64_MAX :
+		       sample_rings_patience(&events->sample_rings,
+					     events->periods_ns[events->running]);
 }
 
 const struct task_event *task_events_next(struct task_events *events)

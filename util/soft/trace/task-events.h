@@ -5,7 +5,8 @@
 
 #include "util/data/abi.h"
 #include "util/record/proc.h"
-#include "util/record/ring.h"
+#include "util/soft/trace/sample-rings.h"
+#include "util/soft/trace/stack-snapshot.h"
 
 #define TASK_EVENTS_MOST_TIMERS 4
 #define NO_TIMER (-1)
@@ -18,6 +19,7 @@ enum task_event_kind {
 	TASK_EXECUTED,
 	TASK_MAPPED, /* or changed the protection of memory */
 	TASK_EVENTS_LOST,
+	TASK_SAMPLES_LOST, /* and nothing else */
 };
 
 struct task_event {
@@ -28,7 +30,9 @@ struct task_event {
 	union {
 		struct {
 			u64 pc, period_ns;
+			struct stack_snapshot *stack; /* may be NULL */
 		} sample;
+		u64 nr_lost;
 		struct {
 			pid_t pid, tid;
 		} parent;
@@ -45,7 +49,11 @@ struct task_events {
 	u64 periods_ns[TASK_EVENTS_MOST_TIMERS];
 	int nr_timers, running;
 	VEC(int) trackers, timers[TASK_EVENTS_MOST_TIMERS];
-	VEC(struct cpu_ring) rings;
+	bool wants_stacks;
+	u32 stack_bytes; /* 0: as many as suit */
+	cpu_ring_vec rings;
+	struct sample_rings
+		sample_rings; /* without them samples have no stacks, and go to @rings */
 	VEC(struct task_event) queue;
 	size_t taken;
 	u64 complete_until;
@@ -66,6 +74,10 @@ void task_events_close(struct task_events *events);
 
 /* Moves what the kernel has written into the queue. It uses no descriptor. */
 void task_events_pull(struct task_events *events);
+/* The same, but it may leave samples where they are, which is quicker. */
+void task_events_pull_changes(struct task_events *events);
+/* How soon the next pull must come. */
+u64 task_events_patience(const struct task_events *events);
 /* The oldest of those, valid until the next call; or NULL. */
 const struct task_event *task_events_next(struct task_events *events);
 #define task_events_for_each_queued(event, events)                                 \

@@ -2,6 +2,7 @@
 #include "util/soft/trace/timer-cost.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "util/base/clock.h"
@@ -13,13 +14,17 @@
 #define SHORTEST_GAP_NS 1000
 #define COSTING_PERIOD_NS 100000
 #define COSTING_PERIODS 15
+#define COSTING_STACK_BYTES 16384
+#define COSTING_RING_SIZE (4096 + 4 * COSTING_STACK_BYTES)
 #define CHEAPEST_SAMPLE_NS 3000 /* the gap does not show what it does to the caches */
 
-static int start_own_timer(u64 period_ns)
+static int start_own_timer(u64 period_ns, bool with_stack)
 {
 	struct perf_event_attr attr = user_timer_attr(period_ns);
 
 	attr.disabled = 0;
+	if (with_stack)
+		stack_snapshot_request(&attr, COSTING_STACK_BYTES);
 	return perf_event_open(&attr, 0, -1, -1);
 }
 
@@ -44,16 +49,21 @@ static u32 longest_gap_within(u64 ns)
 	return MIN(longest, ns);
 }
 
-double timer_sample_cost_ns(void)
+double timer_sample_cost_ns(bool with_stack)
 {
 	u32 gaps[COSTING_PERIODS];
+	void *ring;
 	int timer;
 
-	timer = start_own_timer(COSTING_PERIOD_NS);
+	timer = start_own_timer(COSTING_PERIOD_NS, with_stack);
 	if (timer < 0)
 		return 0;
+	/* Stacks are copied only if there is a ring. One that we cannot write to never fills. */
+	ring = mmap(NULL, COSTING_RING_SIZE, PROT_READ, MAP_SHARED, timer, 0);
 	for (int i = 0; i < COSTING_PERIODS; i++)
 		gaps[i] = longest_gap_within(COSTING_PERIOD_NS);
+	if (ring != MAP_FAILED)
+		munmap(ring, COSTING_RING_SIZE);
 	close(timer);
 	qsort(gaps, COSTING_PERIODS, sizeof(*gaps), compare_u32);
 	return MAX(gaps[COSTING_PERIODS / 2], CHEAPEST_SAMPLE_NS);
@@ -77,7 +87,7 @@ static void watch_for_gaps(struct timer_losses *losses, u64 period_ns, u64 ns)
 
 void timer_measure_losses(struct timer_losses *losses, u64 period_ns, u32 periods)
 {
-	int timer = start_own_timer(period_ns);
+	int timer = start_own_timer(period_ns, false);
 
 	if (timer < 0)
 		return;

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Unwinds the running program's stacks, so that only addresses reach the recording. */
+#ifndef BRPERF_SOFT_SAMPLE_UNWINDING_H
+#define BRPERF_SOFT_SAMPLE_UNWINDING_H
+
+#include "util/record/sink.h"
+#include "util/soft/sample/frame-tables.h"
+#include "util/soft/sample/tasks.h"
+#include "util/soft/trace/stack-snapshot.h"
+
+/* Zeroed is ready. */
+struct unwinding {
+	struct unwinder unwinder;
+	struct frame_tables tables;
+	struct late_page *pages;
+	u32 nr_processes;
+	u64_vec callers;
+};
+
+/* They last until the next call. @snapshot may be NULL, and then there are none. */
+struct callers unwinding_callers(struct unwinding *unwinding, struct sampled_thread *thread,
+				 const struct stack_snapshot *snapshot, u64 time);
+void unwinding_free(struct unwinding *unwinding);
+
+#endif
