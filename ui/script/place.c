@@ -192,8 +192,11 @@ static void print_code_address(struct script *script, enum memo_kind kind, u8 cp
 
 static void print_call_chain(struct script *script)
 {
-	call_chain_read(&script->chain, script->session->header, script->sample, script->space,
-			script->options->max_stack);
+	const struct session_item item = { .sample = script->sample,
+					   .thread = script->thread,
+					   .space = script->space };
+
+	call_chain_read(&script->chain, script->session->header, &item, script->options->max_stack);
 	vec_for_each(frame, &script->chain.frames)
 		print_code_address(script, MEMO_FRAME, frame->cpumode, frame->address);
 }

@@ -132,6 +132,15 @@ struct record {
 	struct sample sample;
 };
 
+/*
+ * A sample of the timer that stands for no time tells the callers of its thread's next branch
+ * stacks. Its ip is how many outer callers stay as they were, and its chain has the others.
+ */
+static inline bool sample_is_context(const struct sample *sample)
+{
+	return sample->event->is_timer && !sample->period;
+}
+
 /* Room for what decoding cannot borrow. Zeroed is empty. */
 typedef VEC(struct read_value) read_value_vec;
 

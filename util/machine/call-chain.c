@@ -129,15 +129,42 @@ static bool has_user_frames(const chain_frame_vec *frames)
 	return frames->nr && vec_last(frames)->cpumode == PERF_RECORD_MISC_USER;
 }
 
-void call_chain_read(struct call_chain *chain, const struct header *header,
-		     const struct sample *sample, const struct space *space, u32 max_depth)
+void thread_take_context(struct thread *thread, const struct sample *sample)
 {
+	u64_vec *callers = &thread->context.callers;
+
+	thread->context.known = true;
+	thread->context.cut = is_marked_as_cut(sample);
+	callers->nr = MIN(callers->nr, sample->ip);
+	for (u32 i = sample->nr_callchain; i-- && callers->nr < MOST_UNWOUND_CALLERS;) {
+		if (sample->callchain[i] < PERF_CONTEXT_MAX)
+			vec_push(callers, sample->callchain[i]);
+	}
+}
+
+static void add_context(struct call_chain *chain, const struct session_item *item, u32 room)
+{
+	const u64_vec *callers = &item->thread->context.callers;
+
+	chain->cut = item->thread->context.cut;
+	vec_push(&chain->frames, { item->sample->ip, PERF_RECORD_MISC_USER, false });
+	for (size_t i = callers->nr; i-- && chain->frames.nr < room;)
+		vec_push(&chain->frames, { callers->v[i], PERF_RECORD_MISC_USER, true });
+}
+
+void call_chain_read(struct call_chain *chain, const struct header *header,
+		     const struct session_item *item, u32 max_depth)
+{
+	const struct sample *sample = item->sample;
+
 	chain->frames.nr = 0;
 	chain->cut = is_marked_as_cut(sample);
 	add_recorded(sample, max_depth, &chain->frames);
+	if (!sample->nr_callchain && sample->event->has_branches && item->thread->context.known)
+		add_context(chain, item, max_depth);
 	/* Only a file that lost its features does not name the machine. */
 	if (sample->stack_size && chain->frames.nr < max_depth && !has_user_frames(&chain->frames))
-		add_unwound(chain, header->arch ?: "x86_64", sample, space,
+		add_unwound(chain, header->arch ?: "x86_64", sample, item->space,
 			    max_depth - chain->frames.nr);
 }
 

@@ -32,7 +32,10 @@ struct call_chain {
 };
 
 void call_chain_read(struct call_chain *chain, const struct header *header,
-		     const struct sample *sample, const struct space *space, u32 max_depth);
+		     const struct session_item *item, u32 max_depth);
 void call_chain_free(struct call_chain *chain);
+
+/* For the session: takes in a sample that sample_is_context(). */
+void thread_take_context(struct thread *thread, const struct sample *sample);
 
 #endif

@@ -63,6 +63,8 @@ void machine_free(struct machine *machine)
 		return;
 	map_maker_free(&machine->maker);
 	arena_free(&machine->pool.arena);
+	vec_for_each(slot, &machine->threads)
+		vec_free(&slot->thread->context.callers);
 	hash_free(&machine->threads);
 	vec_free(&machine->jits);
 	free(machine);
@@ -93,6 +95,7 @@ static struct thread *find_thread(const struct machine *machine, u32 tid)
 static struct thread *add_thread(struct machine *machine, u32 pid, u32 tid, struct process *process)
 {
 	struct thread *thread = arena_alloc(&machine->pool.arena, sizeof(*thread));
+	struct thread_slot *slot;
 	char name[16];
 
 	if (!process) {
@@ -104,7 +107,10 @@ static struct thread *add_thread(struct machine *machine, u32 pid, u32 tid, stru
 	thread->tid = tid;
 	thread->comm = strings_intern(&machine->maker.strings, name);
 	thread->process = process;
-	hash_get(&machine->threads, tid)->thread = thread;
+	slot = hash_get(&machine->threads, tid);
+	if (slot->thread)
+		vec_free(&slot->thread->context.callers);
+	slot->thread = thread;
 	machine->last_thread = thread;
 	return thread;
 }

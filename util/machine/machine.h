@@ -18,6 +18,11 @@ struct thread {
 	const char *comm; /* as of the latest record, or ":TID"; equal names are equal pointers */
 	bool comm_known;
 	struct process *process;
+	/* Of its branch stacks that have no call chain, as of the latest sample_is_context(). */
+	struct {
+		u64_vec callers; /* outermost first */
+		bool known, cut;
+	} context;
 };
 
 /* Borrows both. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/machine/session.h"
 
+#include "util/machine/call-chain.h"
+
 /* A stream may add events at any time. */
 static void grow_totals(struct session *session)
 {
@@ -103,6 +105,10 @@ static bool take_sample(struct session *session, struct session_item *item)
 	if (hidden && !session->hidden_samples)
 		return false;
 	thread = machine_thread(session->machine, sample->pid, sample->tid);
+	if (sample_is_context(sample) && hidden) {
+		thread_take_context(thread, sample);
+		return false;
+	}
 	session->nr_samples++;
 	for (u32 i = 0; i < sample->nr_periods && !hidden; i++)
 		session->totals.v[sample->periods[i].event->index].samples++;

@@ -99,8 +99,10 @@ static bool needs_call_stack(const struct profile_config *config, const struct e
 {
 	if (!config->stack_tallies && !config->timeline)
 		return false;
-	return config->branch_history ? event->has_branches :
-					event->origin == ORIGIN_HARDWARE || event->is_timer;
+	if (config->branch_history)
+		return event->has_branches;
+	return event->origin == ORIGIN_HARDWARE ||
+	       (!event->has_branches && event->attr.sample_type & PERF_SAMPLE_CALLCHAIN);
 }
 
 static void count_call_stack(struct reading *reading, const struct session_item *item)

@@ -111,7 +111,7 @@ u32 stack_reader_read(struct stack_reader *reader, const struct resolver *resolv
 	size_t first;
 	u32 stack;
 
-	call_chain_read(&reader->chain, resolver->session->header, item->sample, item->space,
+	call_chain_read(&reader->chain, resolver->session->header, item,
 			profile->config.max_stack ?: UINT32_MAX);
 	profile->call_stacks.has_callers |= chain->nr > 0;
 	first = chain->nr && stands_for_sample(chain->v[0], own, item->space);

@@ -303,13 +303,18 @@ void sink_time_sample(struct sink *sink, const struct time_sample *tick)
 		.time = tick->origin.time,
 		.cpu = tick->cpu,
 		.ip = tick->ip,
-		.period = tick->ns,
+		.period = MAX(tick->ns, 1),
 		.callchain = chain,
 		.nr_callchain = call_chain_make(chain, tick->ip, tick->callers),
 	};
 
 	writer_sample(sink->writer, &sample);
 	note_sample(sink, &sample);
+}
+
+const struct event *sink_timer(const struct sink *sink)
+{
+	return sink->header.timer;
 }
 
 bool sink_is_burst_sample(const struct sink *sink, const struct perf_event_header *bytes)

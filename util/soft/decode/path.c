@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/decode/path.h"
 
+#include "util/soft/x86/block.h"
 #include "util/soft/x86/range.h"
 
 /* Little of what a step needs is in the CPU's caches, so the misses of a batch should overlap. */
@@ -126,6 +127,12 @@ static u32 find_step(struct path *path, const struct pair_key *key, u32 bits)
 	return path->steps.nr - 1;
 }
 
+static void note_opening(struct path *path, const struct cached_block *block)
+{
+	path->opening.return_address = block_calls(block) ? block->pc + block->size : 0;
+	path->opening.returns = block->kind == X86_RET;
+}
+
 void path_read(const struct path_source *source, struct branch_log log, struct path *path)
 {
 	u32 bits = 33 - __builtin_clz(log.nr | 1);
@@ -137,6 +144,7 @@ void path_read(const struct path_source *source, struct branch_log log, struct p
 	vec_extend(&path->table, BIT(bits));
 	vec_reserve(&path->branches, log.nr);
 	pair_advance(&key, &log, 0);
+	note_opening(path, cache_block(source->cache, (u32)key.entries));
 	for (u32 i = 1; i < log.nr; i++) {
 		u32 step;
 

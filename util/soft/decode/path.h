@@ -38,6 +38,11 @@ struct path {
 	VEC(struct taken_branch) branches;
 	VEC(struct path_step) steps;
 	u32 warm_up, misses; /* see model.h */
+	/* The branch before the first of these, if it was a call or a return. */
+	struct {
+		u64 return_address;
+		bool returns;
+	} opening;
 	u32_vec table;
 };
 

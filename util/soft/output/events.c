@@ -116,7 +116,7 @@ static void fill_attr(struct soft_events *events, size_t index,
 	u64 period = spec->period ?: request->user_period ? request->period : 0;
 
 	attr->size = sizeof(*attr);
-	attr->sample_type = SOFT_SAMPLE_FIELDS |
+	attr->sample_type = SOFT_SAMPLE_FIELDS | (request->call_graph ? PERF_SAMPLE_CALLCHAIN : 0) |
 			    (events->has_stacks ? PERF_SAMPLE_BRANCH_STACK : 0) |
 			    (events->reads ? PERF_SAMPLE_READ : 0);
 	attr->read_format = PERF_FORMAT_ID | (events->reads ? PERF_FORMAT_GROUP : 0);

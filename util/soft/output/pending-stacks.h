@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "util/base/out.h"
-#include "util/soft/decode/path.h"
+#include "util/soft/decode/contexts.h"
 
 /* The stacks that were cut from one path, in a seventh of the room that their samples take. */
 
@@ -22,6 +22,7 @@ struct pending_branch {
 struct pending_stack {
 	float weight; /* the branches that each of its entries stands for */
 	u32 nr_branches; /* with those that the filter leaves out */
+	u32 context; /* after the newest */
 };
 
 /* Zeroed is empty. */
@@ -36,14 +37,15 @@ struct pending_stacks {
 	VEC(struct pending_step) steps;
 	VEC(struct pending_stack) stacks;
 	VEC(struct pending_branch) branches; /* of each stack in turn, the oldest first */
+	VEC(struct open_call) calls; /* of the contexts; none if those are not known */
 	u32_vec numbers; /* for each step of the path: 1 + its number here, or 0 */
 };
 
 void pending_begin(struct pending_stacks *pending, struct pending_origin origin,
-		   const struct path *path);
+		   const struct path *path, const struct path_contexts *contexts);
 /* Of the branches from @first to @last. */
 void pending_add_stack(struct pending_stacks *pending, const struct path *path, size_t first,
-		       size_t last, double weight);
+		       size_t last, double weight, u32 context);
 void pending_save(const struct pending_stacks *pending, struct out *out);
 /* False if no whole one is left. */
 bool pending_load(struct pending_stacks *pending, FILE *file);

@@ -26,7 +26,7 @@ static void make_ready(const struct sample_writer *samples, const struct pending
 		.cycles = CLAMP((double)edge->cycles, 0, MOST_CYCLES - 1) * BIT(FRACTION_BITS),
 		.passes = soft_events_pass(events, edge),
 	};
-	ready->entry.type = events->saves_type ? edge->type : 0;
+	ready->entry.type = events->saves_type || !events->has_stacks ? edge->type : 0;
 	if (events->attrs[0].branch_sample_type & PERF_SAMPLE_BRANCH_PRIV_SAVE)
 		ready->entry.priv = PERF_BR_PRIV_USER;
 	for (int counter = 0; counter < NR_SOFT_COUNTERS; counter++)
@@ -117,6 +117,18 @@ static u64 count_due(struct sample_writer *samples, size_t event, double sum)
 	return due - MIN(due, samples->totals[event]);
 }
 
+/* @later are the branches from the sample's address on, newest first. */
+static void give_callers(struct sample_writer *samples, struct sample *sample,
+			 const struct branch_entry *later, size_t nr_later, struct writer *writer)
+{
+	if (!writer)
+		return;
+	if (samples->events->attrs[0].sample_type & PERF_SAMPLE_CALLCHAIN)
+		context_writer_attach(&samples->contexts, later, nr_later, sample);
+	else if (samples->knows_cycles && samples->events->has_stacks)
+		context_writer_announce(&samples->contexts, sample, samples->timer, writer);
+}
+
 /* One for each event, at the end of a range that is drawn by its share of that event. */
 static void write_plain_samples(struct sample_writer *samples, struct sample sample,
 				struct entries *entries, double weight, struct writer *writer)
@@ -139,6 +151,7 @@ static void write_plain_samples(struct sample_writer *samples, struct sample sam
 			drawn -= entries->counts[at++][counter];
 		sample.ip = entries->branches[at].from;
 		sample.id = events->ids[i];
+		give_callers(samples, &sample, entries->branches, at + 1, writer);
 		if (writer)
 			writer_sample(writer, &sample);
 	}
@@ -167,6 +180,7 @@ static void complete_and_write(struct sample_writer *samples, struct sample *sam
 	sample->counters = events->counter_width ? entries->counters : NULL;
 	sample->nr_reads = events->nr;
 	sample->reads = reads;
+	give_callers(samples, sample, NULL, 0, writer);
 	if (writer)
 		writer_sample(writer, sample);
 	sample->reads = NULL;
@@ -184,8 +198,10 @@ void sample_writer_write(struct sample_writer *samples, const struct pending_sta
 	struct entries entries;
 
 	prepare_steps(samples, pending);
+	context_writer_begin(&samples->contexts, pending->calls.nr ? pending->calls.v : NULL);
 	vec_for_each(stack, &pending->stacks) {
 		sample.ip = pending->steps.v[branches[stack->nr_branches - 1].step].to;
+		samples->contexts.current = stack->context;
 		for (samples->owed += stack->weight / weight; samples->owed >= 1; samples->owed--) {
 			gather(samples, branches, stack->nr_branches, &entries);
 			if (!samples->events->has_stacks)
@@ -201,4 +217,5 @@ void sample_writer_write(struct sample_writer *samples, const struct pending_sta
 void sample_writer_free(struct sample_writer *samples)
 {
 	vec_free(&samples->steps);
+	context_writer_free(&samples->contexts);
 }

@@ -4,6 +4,7 @@
 #define BRPERF_SOFT_OUTPUT_SAMPLE_WRITER_H
 
 #include "util/base/random.h"
+#include "util/soft/output/context-writer.h"
 #include "util/soft/output/events.h"
 #include "util/soft/output/pending-stacks.h"
 
@@ -11,6 +12,8 @@
 struct sample_writer {
 	const struct soft_events *events;
 	const struct evidence *evidence;
+	const struct event *timer;
+	struct context_writer contexts;
 	struct random random;
 	bool knows_cycles;
 	double owed; /* the fraction of a sample that the stacks so far have left over */

@@ -24,6 +24,7 @@ struct stacks {
 	struct evidence *evidence;
 	struct random random;
 	struct pending_stacks pending;
+	struct path_contexts contexts;
 	struct out spool;
 	struct balance balance;
 	struct sample_writer early;
@@ -41,6 +42,7 @@ static struct sample_writer samples_for(struct stacks *stacks, bool knows_cycles
 {
 	return (struct sample_writer){ .events = stacks->events,
 				       .evidence = stacks->evidence,
+				       .timer = sink_timer(stacks->sink),
 				       .random = { random_u64(&stacks->random) },
 				       .knows_cycles = knows_cycles,
 				       .owed = 0.5 };
@@ -79,6 +81,7 @@ void stacks_free(struct stacks *stacks)
 	spool_close(&stacks->spool);
 	balance_close(&stacks->balance);
 	pending_free(&stacks->pending);
+	path_contexts_free(&stacks->contexts);
 	sample_writer_free(&stacks->early);
 	vec_free(&stacks->entries);
 	free(stacks);
@@ -158,8 +161,9 @@ static void cut_stacks(struct stacks *stacks, const struct stretch *stretch, siz
 		size_t oldest = (i + random_unit(&stacks->random)) * places / wanted;
 		const u32 *before = &stacks->entries.v[MIN(oldest, places - 1)];
 
-		pending_add_stack(&stacks->pending, stretch->path, *before + 1, before[depth],
-				  weight);
+		pending_add_stack(
+			&stacks->pending, stretch->path, *before + 1, before[depth], weight,
+			stacks->contexts.after.nr ? stacks->contexts.after.v[before[depth]] : 0);
 	}
 }
 
@@ -189,6 +193,9 @@ static void keep_pending(struct stacks *stacks)
 		sink_note_address(stacks->sink, pending->origin.pid, step->from);
 		sink_note_address(stacks->sink, pending->origin.pid, step->to);
 	}
+	for (size_t i = NR_CONTEXT_ROOTS; i < pending->calls.nr; i++)
+		sink_note_address(stacks->sink, pending->origin.pid,
+				  pending->calls.v[i].key.return_address);
 	sample_writer_write(&stacks->early, pending, entry_weight(stacks) * STACKS_PER_EARLY_SAMPLE,
 			    sink_writer(stacks->sink));
 }
@@ -218,12 +225,13 @@ void stacks_add(struct stacks *stacks, const struct stretch *stretch)
 	stacks->evidence->facts.bursts++;
 	stacks->ns += stretch->cpu_ns;
 	stacks->time = MAX(stacks->time, stretch->time);
+	path_contexts_follow(&stacks->contexts, path, stretch->callers);
 	pending_begin(
 		&stacks->pending,
 		(struct pending_origin){ writer_totals(sink_writer(stacks->sink)).record_bytes,
 					 stacks->time, stretch->pid, stretch->tid,
 					 stacks->balance.nr, cpu_of(stacks, stretch->tid) },
-		path);
+		path, &stacks->contexts);
 	if (!stacks->evidence->facts.exact) {
 		add_to_evidence(stacks->evidence, path, warm_up, per_branch);
 		balance_add(&stacks->balance, path, per_branch, stretch->user_ns);

@@ -22,6 +22,7 @@ struct stretch {
 	u32 pid, tid;
 	u64 time;
 	struct path *path;
+	struct callers callers; /* where the log began */
 	double branches; /* taken ones that it stands for */
 	double user_ns, cpu_ns; /* that they took, without and with the time in the kernel */
 };

@@ -73,6 +73,8 @@ static double read_burst(struct sampler *sampler, const struct sampling_visit *v
 			   .tid = host->tid,
 			   .time = visit->time,
 			   .path = &run->path,
+			   .callers = unwinding_callers(&sampler->unwinding, thread, visit->stack,
+							visit->time),
 			   .branches = ns / rate.native_ns * (double)run->path.branches.nr,
 			   .user_ns = ns,
 			   .cpu_ns = ns,
