@@ -353,8 +353,7 @@ void resolver_fold(struct resolver *resolver, struct raw_counts *counts)
 static void resolve_chain(struct resolver *resolver, const struct session_item *item)
 {
 	resolver->chain.nr = 0;
-	call_chain_read(&resolver->call_chain, resolver->session->header, item->sample, item->space,
-			UINT32_MAX);
+	call_chain_read(&resolver->call_chain, resolver->session->header, item, UINT32_MAX);
 	vec_for_each(frame, &resolver->call_chain.frames) {
 		if (frame->cpumode == PERF_RECORD_MISC_USER)
 			vec_push(&resolver->chain,

@@ -6,6 +6,8 @@
 #define PAGE 4096
 #define LATE_PAGES 64
 #define CHECKED_FRAMES 4
+#define FIRST_WALKED_CALLER 2 /* after a marker and the address of the sample */
+#define MOST_WALKED 127 /* by the kernel, unless it is told otherwise */
 
 /* Memory of the program, as it was some time after a sample. */
 struct late_page {
@@ -20,6 +22,7 @@ struct walk {
 	const struct stack_snapshot *snapshot;
 	u64 process, version, time;
 	bool has_looked, frames_live;
+	size_t walked_rest;
 	size_t nr_sure; /* of the callers: those from the snapshot alone */
 };
 
@@ -78,6 +81,41 @@ static bool frames_still_live(const struct walk *walk)
 	return true;
 }
 
+/* Where in the kernel's walk the callers that we lack begin, or 0. Go's collector needs it. */
+static size_t find_walked_rest(struct walk *walk)
+{
+	const struct unwinder *unwinder = &walk->unwinding->unwinder;
+	const struct stack_snapshot *snapshot = walk->snapshot;
+	const struct frame_rule *rule;
+	size_t times = 0;
+	u64 last;
+
+	if (!unwinder->callers.nr || snapshot->nr_walked >= MOST_WALKED)
+		return 0;
+	last = vec_last(&unwinder->callers)->return_address;
+	rule = rule_at(walk, last - 1);
+	if (!rule || (rule->kind != FRAME_UNKNOWN && rule->kind != FRAME_INNERMOST))
+		return 0;
+	vec_for_each(caller, &unwinder->callers)
+		times += caller->return_address == last;
+	for (size_t i = FIRST_WALKED_CALLER; i + 1 < snapshot->nr_walked; i++) {
+		if (snapshot->walked[i] == last && !--times)
+			return i + 1;
+	}
+	return 0;
+}
+
+/* False if the walk strays from the code. */
+static bool add_walked_rest(const struct walk *walk, u64_vec *callers)
+{
+	for (size_t i = walk->walked_rest; i < walk->snapshot->nr_walked; i++) {
+		if (!code_map_region(walk->map, walk->snapshot->walked[i]))
+			return false;
+		vec_push(callers, walk->snapshot->walked[i]);
+	}
+	return true;
+}
+
 /*
  * What lies beyond the snapshot is read from the running thread, some milliseconds late. Outer
  * frames change slowly, so that is right as long as the thread has not left the snapshot's.
@@ -90,7 +128,8 @@ static bool read_word(void *context, u64 address, u64 *word)
 		return false;
 	if (!walk->has_looked) {
 		walk->has_looked = true;
-		walk->frames_live = frames_still_live(walk);
+		walk->walked_rest = find_walked_rest(walk);
+		walk->frames_live = !walk->walked_rest && frames_still_live(walk);
 		walk->nr_sure = walk->unwinding->unwinder.callers.nr;
 	}
 	return walk->frames_live && read_late_word(walk, address, word);
@@ -121,9 +160,12 @@ struct callers unwinding_callers(struct unwinding *unwinding, struct sampled_thr
 	if (!is_whole && walk.has_looked && unwinder->callers.nr < MAX_CALLERS)
 		unwinder->callers.nr = walk.nr_sure;
 	vec_reserve(&unwinding->callers, MAX_CALLERS);
-	for (size_t i = 0; i < unwinder->callers.nr; i++)
-		unwinding->callers.v[i] = unwinder->callers.v[i].return_address;
-	return (struct callers){ unwinding->callers.v, unwinder->callers.nr, !is_whole };
+	unwinding->callers.nr = 0;
+	vec_for_each(caller, &unwinder->callers)
+		vec_push(&unwinding->callers, caller->return_address);
+	if (!is_whole && walk.walked_rest)
+		is_whole = add_walked_rest(&walk, &unwinding->callers);
+	return (struct callers){ unwinding->callers.v, unwinding->callers.nr, !is_whole };
 }
 
 void unwinding_free(struct unwinding *unwinding)

@@ -9,7 +9,8 @@
 
 void stack_snapshot_request(struct perf_event_attr *attr, u32 size)
 {
-	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+	attr->exclude_callchain_kernel = 1;
 	attr->sample_regs_user = unwind_register_mask(ARCH);
 	attr->sample_stack_user = size;
 }
@@ -17,6 +18,8 @@ void stack_snapshot_request(struct perf_event_attr *attr, u32 size)
 struct stack_snapshot *stack_snapshot_of_sample(const void *fields, size_t size)
 {
 	struct cursor in = cursor_of(fields, size, false);
+	u64 nr_walked = cursor_u64(&in);
+	const u64 *walked = cursor_take_array(&in, nr_walked, sizeof(u64));
 	u64 mask = unwind_register_mask(ARCH), abi = cursor_u64(&in);
 	const u64 *values = cursor_take_array(&in, __builtin_popcountll(mask), sizeof(u64));
 	u64 room = cursor_u64(&in);
@@ -26,7 +29,11 @@ struct stack_snapshot *stack_snapshot_of_sample(const void *fields, size_t size)
 
 	if (!abi || in.overrun || used > room)
 		return NULL;
-	snapshot = xmalloc(sizeof(*snapshot) + used);
+	snapshot =
+		xmalloc(sizeof(*snapshot) + ALIGN_UP(used, sizeof(u64)) + nr_walked * sizeof(u64));
+	snapshot->nr_walked = nr_walked;
+	snapshot->walked = memcpy(snapshot->bytes + ALIGN_UP(used, sizeof(u64)), walked,
+				  nr_walked * sizeof(u64));
 	unwind_registers_of_sample(&snapshot->registers, ARCH, abi, mask, values);
 	snapshot->size = used;
 	memcpy(snapshot->bytes, bytes, used);
@@ -44,6 +51,7 @@ struct stack_snapshot *stack_snapshot_take(const struct code_map *map,
 
 	unwind_registers_of_sample(&snapshot->registers, ARCH, SAMPLE_ABI_64,
 				   unwind_register_mask(ARCH), values);
+	snapshot->nr_walked = 0;
 	snapshot->size = code_map_read(map, registers_sp(registers), snapshot->bytes,
 				       STOPPED_STACK_BYTES);
 	return snapshot;

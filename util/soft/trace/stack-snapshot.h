@@ -11,6 +11,9 @@
 /* From malloc(). Its bytes may hold secrets, and never leave the recorder. */
 struct stack_snapshot {
 	struct unwind_registers registers;
+	/* The kernel's walk by frame pointers, which can cross to another stack. May be empty. */
+	const u64 *walked;
+	size_t nr_walked;
 	size_t size;
 	u8 bytes[];
 };
