@@ -241,8 +241,9 @@ static void check_options(const struct record_command *record)
 			"--call-graph lbr takes the branch records for calls; drop -b and -j, or use -g");
 	if (request->freq && request->period)
 		cli_usage_error("-F and -c both set the rate: give one");
-	if (request->exact && record->engine == ENGINE_HW)
-		cli_usage_error("--exact needs the software engine, not --engine hw");
+	if ((request->exact || request->function) && record->engine == ENGINE_HW)
+		cli_usage_error("%s needs the software engine, not --engine hw",
+				request->exact ? "--exact" : "--function");
 	if (request->burst && (request->burst < SHORTEST_BURST || request->burst > LONGEST_BURST))
 		cli_usage_error("--burst takes %d to %d branches", SHORTEST_BURST, LONGEST_BURST);
 	if (!*request->output)

@@ -50,7 +50,6 @@ static void parse_options(struct stat_command *stat, int *argc, char **argv)
 		OPT_STRING('i', "input", &stat->input, "file", "run nothing, and sum up this recording"),
 		OPT_BOOL('f', "force", &stat->force, "read a recording that another user owns"),
 		OPT_HEADING("When to count"),
-		OPT_STRING(0, "function", &target->function, "name", "only inside this function and what it calls"),
 		REGION_OPTIONS(target),
 		OPT_UINT('r', "repeat", &request->repeat, "n", "give the mean of n runs and its error; 0 is until Ctrl-C"),
 		OPT_STRING(0, "pre", &request->before, "command", "run this before each run"),
@@ -170,7 +169,7 @@ static void describe_numbers(struct out *out, const char *what, const u32_vec *n
 		out_printf(out, "%s%u", number == numbers->v ? "" : ",", *number);
 }
 
-static void describe_subject(struct out *out, const struct stat_command *stat)
+static void describe_subject(struct out *out, const struct stat_command *stat, const char *region)
 {
 	const struct record_request *target = &stat->request.target;
 
@@ -190,14 +189,16 @@ static void describe_subject(struct out *out, const struct stat_command *stat)
 	}
 	out_char(out, '\'');
 	if (target->function)
-		out_printf(out, ", inside %s", target->function);
+		out_printf(out, ", only inside %s and its callees", target->function);
+	else if (region)
+		out_printf(out, ", only %s", region);
 }
 
-static void print_counts(struct stat_command *stat, const struct counts *counts)
+static void print_counts(struct stat_command *stat, const struct counts *counts, const char *region)
 {
 	struct out subject = { 0 };
 
-	describe_subject(&subject, stat);
+	describe_subject(&subject, stat, region);
 	begin_output(stat);
 	print_stat(&stat->out, &stat->style, out_string(&subject), counts);
 	out_free(&subject);
@@ -213,7 +214,7 @@ static int sum_up_recording(struct stat_command *stat, struct error *err)
 	if (!session)
 		return -1;
 	ret = stat_recording(session, &counts, err);
-	print_counts(stat, &counts);
+	print_counts(stat, &counts, session->header->facts ? session->header->facts->region : NULL);
 	if (!stat->quiet)
 		cli_print_notes(&session->notes);
 	counts_free(&counts);
@@ -232,7 +233,7 @@ static int count_and_print(struct stat_command *stat, struct error *err)
 	if (!stat->quiet && !result.exec_status)
 		cli_print_notes(&notes);
 	if (counts.nr_runs && !stat->request.interval_ms)
-		print_counts(stat, &counts);
+		print_counts(stat, &counts, NULL);
 	counts_free(&counts);
 	notes_free(&notes);
 	ret = cli_finish_output(&stat->out, ret < 0 ? NULL : err) ?: ret;

@@ -68,6 +68,10 @@ records or throttling.
 *-c*, *--count* _n_
 	A sample every _n_ events, in place of a frequency.
 
+*--function* _name_
+	Record only inside this function and what it calls. It implies the software
+	engine. See REGIONS.
+
 *-D*, *--delay* _ms_
 	Start sampling after this many milliseconds. *-1* waits for *--control*, and
 	*10-20,30-40* samples only in those spans.
@@ -267,6 +271,39 @@ Modifiers follow an event or a group after a colon, or after the closing slash.
 :  the open calls, in place of the last branches
 |  *in_tx*, *no_tx*, *abort_tx*
 :  in or outside transactions, or their aborts
+
+# REGIONS
+
+A recording can leave out start-up, warm-up or all but one part of a program.
+Views of the software engine's then begin with a *Region:* line.
+
+*--function* needs no change to the program. The name is one that *report*
+shows, and means all its overloads and clones, in the program and its libraries;
+add the parameters to name one overload. A thread is inside from the function's
+entry until it returns, or until *longjmp* or an exception leaves it. Threads
+that it starts are not its callees. Inlined copies and JIT code are not found.
+If the program is never seen in the function, the status is 1.
+
+Time and sampled branches go by the call stack. So they lack a callee that the
+function has jumped to in a tail call, which *-fno-optimize-sibling-calls*
+prevents, and a function with a small share of the run gets as small a share of
+the samples. The counts of *--exact* and of *stat* go by the stack pointer, and
+have tail calls. They lose track where a thread changes stacks, as coroutines
+and Go do.
+
+*--control* lets the program or a script mark the region. With *--exact*, both
+runs must send the same commands.
+
+```
+mkfifo ctl ack
+brperf record -D -1 --control fifo:ctl,ack ./server &
+echo enable >ctl; head -c 5 ack >/dev/null
+./send-requests
+echo stop >ctl
+```
+
+Or record all with *-k*, have the program log that clock, and give a view
+*--time*.
 
 # SIGNALS
 

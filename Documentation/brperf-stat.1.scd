@@ -56,7 +56,8 @@ A figure that the kernel has not measured on the plain program has a mark:
 	Add *cycles*, and so IPC. Without a PMU, *the command then runs twice*, as it
 	does for *-e cycles,instructions*: natively for the times and software
 	events, and translated for the counts. Input and output are as for
-	*record --exact*.
+	*record --exact*. Cycles need 40 ms of work or more. With a region, the native
+	run has a timer, which slows it by up to 5%.
 
 *-n*, *--null*
 	Open no default events, and only take the time.
@@ -102,7 +103,9 @@ A figure that the kernel has not measured on the plain program has a mark:
 
 *--function* _name_
 	Count only inside this function and what it calls. It implies
-	*--engine soft*. The events are the translated ones.
+	*--engine soft*. See REGIONS in *brperf-record*(1). The default events are the
+	translated ones. For *task-clock*, *cycles* or *--cycles*, a native run under a
+	timer gives the user time in the function.
 
 *-D*, *--delay* _ms_
 	Start counting after this many milliseconds. *-1* waits for *--control*, and

@@ -363,12 +363,15 @@ void describe_origins(string_vec *lines, struct arena *arena, const struct profi
 		[CYCLES_MEASURED] = "Cycles: measured by the CPU",
 		[CYCLES_ESTIMATED] = "Cycles: estimated from timer samples, not measured",
 	};
+	const char *region = event->header->facts ? event->header->facts->region : NULL;
 
+	if (region)
+		vec_push(lines, arena_printf(arena, "Region: only %s", region));
 	vec_push(lines, cycles[event->cycles_source]);
 	if (event->mismatch)
 		vec_push(lines, arena_printf(arena, "Counts: unmatched, from a run that %s",
 					     mismatch_text(event->mismatch)));
 	else if (event->exact)
-		vec_push(lines, "Counts: exact, for the whole run");
+		vec_push(lines, region ? "Counts: exact" : "Counts: exact, for the whole run");
 	describe_models(lines, arena, event);
 }

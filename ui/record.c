@@ -202,9 +202,11 @@ static int run_engine(struct run *run, struct record_result *result, struct erro
 	bool automatic = run->engine == ENGINE_AUTO;
 	int ret;
 
-	if (run->engine == ENGINE_SOFT || request->exact) {
+	if (run->engine == ENGINE_SOFT || request->exact || request->function) {
 		error_format(&run->why_software, "%s asks for it",
-			     request->exact ? "--exact" : "--engine soft");
+			     request->exact    ? "--exact" :
+			     request->function ? "--function" :
+						 "--engine soft");
 		return software_can(request, err) < 0 ? -1 : run_software(run, result, err);
 	}
 	request->software_would_do = !software_can(request, err);

@@ -10,6 +10,8 @@ option_parser target_parse_events, target_parse_tasks, target_parse_cpus, region
 
 /* clang-format off */
 #define REGION_OPTIONS(request)									\
+	OPT_STRING(0, "function", &(request)->function, "name",					\
+		   "only inside this function and what it calls"),				\
 	OPT_CALLBACK('D', "delay", (request)->control, "ms",					\
 		     "start after this long; -1 waits for --control", region_parse_delay),	\
 	OPT_STRING(0, "control", &(request)->control->channel, "fifo:ctl[,ack]|fd:ctl[,ack]",	\

@@ -10,6 +10,7 @@ CONTROL=(-D -1 --control 'fifo:ctl,ack')
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	build_workload phases phases.c
+	build_workload shared-callee shared-callee.c
 	export PATH=$BATS_FILE_TMPDIR:$PATH
 }
 
@@ -85,4 +86,42 @@ phases_seen() {
 	mkfifo ctl ack
 	"${RECORD[@]}" --control fifo:ctl sh -c 'phases 20; echo stop >ctl; exec sleep 1000'
 	brperf evlist
+}
+
+# count_of EVENT OPTION...
+count_of() {
+	brperf stat -q -x, --log-fd 1 "${@:2}" | awk -F, -v event="$1" '$3 == event { print $1 }'
+}
+
+ratio() {
+	awk -v part="$1" -v whole="$2" 'BEGIN { print part / whole }'
+}
+
+@test "--function: a sampled recording has the function's share of a callee, and nothing else" {
+	local whole
+	set -- shared-callee 500000 100
+	"${RECORD[@]}" --overhead 20 "$@"
+	whole=$(count_of instructions:u -i perf.data)
+	"${RECORD[@]}" --overhead 20 --function inside "$@"
+	assert_between "$(ratio "$(count_of instructions:u -i perf.data)" "$whole")" 0.1 0.33
+	run -0 brperf report --stdio -s sym
+	assert_contains "$output" 'Region: only inside inside and its callees'
+	assert_contains "$output" ' work'
+	assert_lacks "$output" outside
+	assert_equal "$(entries_in outside) $(entries_in main)" '0 0'
+}
+
+@test "--function: --exact counts it, and stat times it" {
+	"${RECORD[@]}" --exact --function inside shared-callee 100 200000
+	assert_equal "$(blocks basic "SELECT max(count + 0), count_source FROM blocks WHERE symbol = 'work'")" \
+		'20000000 exact'
+	assert_equal "$(blocks basic "SELECT count(*) FROM blocks WHERE symbol IN ('main', 'outside')")" 0
+	set -- -e task-clock shared-callee 1000 50000
+	assert_between "$(ratio "$(count_of task-clock:u --function inside "$@")" \
+		"$(count_of task-clock:u --function main "$@")")" 0.1 0.35
+}
+
+@test "--function: a name that there is not fails" {
+	run -1 "${RECORD[@]}" --function insid shared-callee 100 100000
+	assert_contains "$output" "have a function 'insid'"
 }

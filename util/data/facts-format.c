@@ -15,6 +15,7 @@ static const struct facts_section *const sections[] = {
 	&facts_code_section,
 	/* New since version 1: */
 	&facts_time_section,
+	&facts_region_section,
 	&facts_files_section,
 	&facts_jits_section,
 };

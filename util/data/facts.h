@@ -102,6 +102,7 @@ struct facts {
 	u64 timer_samples;
 	u64 bursts;
 	u64 wall_ns, user_ns, kernel_ns; /* of the run, over all its threads; 0 if unknown */
+	const char *region; /* in words, if all this is for a part of the run; else NULL */
 	VEC(struct fact_object) objects;
 	VEC(struct fact_block) blocks; /* by object, then start */
 	VEC(struct fact_edge) edges;

@@ -20,6 +20,7 @@ struct recording {
 	struct soft_events events;
 	struct signals signals;
 	struct evidence evidence;
+	struct function_finder function;
 	struct sink *sink;
 	struct stacks *stacks;
 };
@@ -44,6 +45,9 @@ int soft_check(const struct record_request *request, struct error *err)
 		return error_set(
 			err,
 			"--exact runs a whole command twice, so it takes no -p, -t or -i, and of -D only -1");
+	if (request->function && request->unwinding == UNWIND_NONE)
+		return error_set(err,
+				 "--function goes by call stacks, so they cannot be turned off");
 	return soft_events_plan(&events, request, err);
 }
 
@@ -66,6 +70,7 @@ static struct soft_run run_for(struct recording *recording, enum run_kind kind)
 		.evidence = &recording->evidence,
 		.sink = kind == TIMED_RUN ? NULL : recording->sink,
 		.stacks = kind == TIMED_RUN ? NULL : recording->stacks,
+		.function = recording->function.name ? &recording->function : NULL,
 		.announces = kind != COUNTED_RUN,
 	};
 }
@@ -124,6 +129,26 @@ static int command_stdout(const struct record_request *request)
 	return strcmp(request->output, "-") ? -1 : STDERR_FILENO;
 }
 
+static void estimate_region(struct recording *recording)
+{
+	const struct record_request *request = recording->request;
+	struct evidence *evidence = &recording->evidence;
+	struct facts *facts = &evidence->facts;
+	const char *when = request_may_switch(request) ? "while events were enabled" : NULL;
+
+	facts->region = when;
+	if (request->function) {
+		evidence_keep_inside(evidence);
+		facts->region = arena_printf(&facts->arena, "inside %s and its callees%s%s",
+					     request->function, when ? ", " : "", when ?: "");
+	}
+	estimate_cycles(evidence);
+	if (facts->region) {
+		facts->wall_ns = facts->kernel_ns = 0;
+		facts->user_ns = (u64)evidence->user_ns;
+	}
+}
+
 static int record_once(struct recording *recording, struct error *err)
 {
 	const int stdio[3] = { -1, command_stdout(recording->request), -1 };
@@ -135,7 +160,7 @@ static int record_once(struct recording *recording, struct error *err)
 		    follow(&run, SAMPLED_RUN, NULL, err))
 		return -1;
 	recording->result->wait_status = outcome.wait_status;
-	estimate_cycles(&recording->evidence);
+	estimate_region(recording);
 	summarise_sampling(&run, recording->result);
 	return 0;
 }
@@ -170,7 +195,7 @@ static int record_twice(struct recording *recording, struct replay *replay, stru
 	if (run_replayed(recording, &counted, COUNTED_RUN, replay, &runs.counted, err) < 0)
 		return -1;
 	runs.interrupted = recording->signals.stop;
-	estimate_cycles(&recording->evidence);
+	estimate_region(recording);
 	summarise_exact(&counted, &runs, recording->result);
 	compare_runs(&runs, replay, &recording->evidence.facts, recording->notes);
 	return 0;
@@ -206,7 +231,10 @@ static int finish(struct recording *recording, struct error *err)
 int soft_record(const struct record_request *request, struct record_result *result,
 		struct notes *notes, struct error *err)
 {
-	struct recording recording = { .request = request, .result = result, .notes = notes };
+	struct recording recording = { .request = request,
+				       .result = result,
+				       .notes = notes,
+				       .function.name = request->function };
 	int ret = -1;
 
 	if (soft_events_plan(&recording.events, request, err) < 0 ||
@@ -226,6 +254,9 @@ int soft_record(const struct record_request *request, struct record_result *resu
 		ret = finish(&recording, err);
 	else if (recording.sink)
 		sink_discard(recording.sink);
+	if (!ret && request->function)
+		ret = function_check_seen(&recording.function, notes, err);
+	function_finder_free(&recording.function);
 	stacks_free(recording.stacks);
 	evidence_free(&recording.evidence);
 	result->fatal_signal = signals_close(&recording.signals);

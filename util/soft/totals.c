@@ -76,9 +76,13 @@ int soft_time(const struct record_request *request, struct workload *command,
 	soft_run_begin(&run);
 	ret = sample_program(&run, SAMPLE_TIME_ONLY, exec_status, err);
 	soft_run_end(&run);
+	if (run.function)
+		evidence_keep_inside(&evidence);
 	*time = (struct soft_time){ evidence.user_ns,
 				    evidence.user_ns * evidence.facts.cycles_per_ns };
-	if (!ret && run.function && !function.was_found)
+	/* One that is too brief for a sample takes no time. */
+	function.was_entered |= function.was_found;
+	if (!ret && run.function)
 		ret = function_check_seen(&function, notes, err);
 	function_finder_free(&function);
 	evidence_free(&evidence);

@@ -113,8 +113,9 @@ int stat_recording(struct session *session, struct counts *counts, struct error 
 		add_exact(counts, header->facts);
 	for (size_t i = 0; i < header->events.nr; i++)
 		add_event(counts, header->events.v[i], i < sums.periods.nr ? sums.periods.v[i] : 0);
-	/* The samples of --exact span two runs. */
-	if (sums.last_time > sums.first_time && !(header->facts && header->facts->exact))
+	/* The samples of --exact span two runs, and those of a region more than that. */
+	if (sums.last_time > sums.first_time &&
+	    !(header->facts && (header->facts->exact || header->facts->region)))
 		mean_add(&counts->elapsed_ns, (double)(sums.last_time - sums.first_time));
 	vec_free(&sums.periods);
 	return ret;

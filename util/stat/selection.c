@@ -168,7 +168,7 @@ int selection_make(struct selection *selection, struct stat_request *request, st
 	if (share_out(selection, &target->events, translates, err) < 0)
 		return -1;
 	vec_for_each(event, &selection->events) {
-		if (target->function && (event->by == BY_KERNEL || event->by >= BY_TIMER))
+		if (target->function && (event->by == BY_KERNEL || event->by >= BY_ELAPSED))
 			return error_set(
 				err,
 				"'%s' cannot be limited to a function; leave it out, or mark the region with --control",

@@ -31,6 +31,7 @@ struct taken_branch {
 	u32 step;
 	u16 misses;
 	bool mispredicted;
+	bool is_outside; /* of --function */
 };
 
 /* Zeroed is empty. */

@@ -50,6 +50,24 @@ void evidence_keep_code(struct evidence *evidence, u32 pid, u64 address, const u
 	vec_push(&evidence->facts.code, code);
 }
 
+void evidence_keep_inside(struct evidence *evidence)
+{
+	evidence->user_ns = 0;
+	evidence->timer_samples = 0;
+	vec_for_each(time, &evidence->times) {
+		time->ns *= 1 - (double)time->samples_outside / (double)MAX(time->samples, 1);
+		time->samples -= time->samples_outside;
+		time->samples_outside = 0;
+		evidence->user_ns += time->ns;
+		evidence->timer_samples += time->samples;
+	}
+	vec_for_each(edge, &evidence->edges) {
+		if (!evidence->facts.exact)
+			edge->count *= edge->logged > 0 ? 1 - edge->logged_outside / edge->logged :
+							  0;
+	}
+}
+
 double evidence_total(const struct evidence *evidence, enum soft_counter counter)
 {
 	double total = 0;

@@ -25,6 +25,7 @@ struct range_edge {
 		location_t start, end, target;
 	} key;
 	double count;
+	float logged, logged_outside; /* with --function: its weighted visits in bursts */
 	float cycles; /* of one execution, once estimated */
 	u32 bursts, last_burst;
 	u32 modelled, mispredicts, misses; /* executions that the predictor saw, and its verdicts */
@@ -60,6 +61,7 @@ struct time_spent {
 	location_t key;
 	double ns;
 	u64 samples;
+	u64 samples_outside; /* of --function */
 };
 
 /* Where instructions start in 64 bytes of code. */
@@ -97,6 +99,8 @@ void evidence_scale_times(struct evidence *evidence, double factor);
 void evidence_add_instructions(struct evidence *evidence, location_t location, u64 starts);
 void evidence_keep_code(struct evidence *evidence, u32 pid, u64 address, const u8 *bytes,
 			size_t size);
+/* Once the whole run has been estimated, takes out what lay outside --function. */
+void evidence_keep_inside(struct evidence *evidence);
 /* Over all executions of all edges. */
 double evidence_total(const struct evidence *evidence, enum soft_counter counter);
 void evidence_free(struct evidence *evidence);

@@ -6,6 +6,7 @@
 #include "util/base/clock.h"
 #include "util/base/spool.h"
 #include "util/data/writer.h"
+#include "util/soft/decode/in-function.h"
 #include "util/soft/output/reweighting.h"
 #include "util/soft/output/sample-writer.h"
 #include "util/soft/trace/task-status.h"
@@ -226,6 +227,9 @@ void stacks_add(struct stacks *stacks, const struct stretch *stretch)
 	stacks->ns += stretch->cpu_ns;
 	stacks->time = MAX(stacks->time, stretch->time);
 	path_contexts_follow(&stacks->contexts, path, stretch->callers);
+	if (stretch->function)
+		path_mark_outside(path, &stacks->contexts, stretch->function, stretch->map,
+				  per_branch);
 	pending_begin(
 		&stacks->pending,
 		(struct pending_origin){ writer_totals(sink_writer(stacks->sink)).record_bytes,
@@ -238,7 +242,8 @@ void stacks_add(struct stacks *stacks, const struct stretch *stretch)
 	}
 	for (size_t first = warm_up, end; first < path->branches.nr; first = end + 1) {
 		for (end = first;
-		     end < path->branches.nr && path_step_of(path, &path->branches.v[end])->edge;
+		     end < path->branches.nr && path_step_of(path, &path->branches.v[end])->edge &&
+		     !path->branches.v[end].is_outside;
 		     end++)
 			;
 		cut_stacks(stacks, stretch, first, end, per_branch);

@@ -23,6 +23,8 @@ struct stretch {
 	u64 time;
 	struct path *path;
 	struct callers callers; /* where the log began */
+	struct function_finder *function; /* to which it is to be limited, in @map; or NULL */
+	const struct code_map *map;
 	double branches; /* taken ones that it stands for */
 	double user_ns, cpu_ns; /* that they took, without and with the time in the kernel */
 };

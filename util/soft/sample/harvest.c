@@ -75,6 +75,8 @@ static double read_burst(struct sampler *sampler, const struct sampling_visit *v
 			   .path = &run->path,
 			   .callers = unwinding_callers(&sampler->unwinding, thread, visit->stack,
 							visit->time),
+			   .function = run->function,
+			   .map = &thread->tracee.process->map,
 			   .branches = ns / rate.native_ns * (double)run->path.branches.nr,
 			   .user_ns = ns,
 			   .cpu_ns = ns,

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/sample/sampler.h"
 
+#include "util/soft/decode/in-function.h"
+
 void sampler_add_time(struct sampler *sampler, struct sampled_thread *thread, u64 time, u64 pc,
 		      double ns, const struct stack_snapshot *stack)
 {
 	struct code_map *map = &thread->tracee.process->map;
 	const struct code_region *region = code_map_region(map, pc);
+	struct function_finder *function = sampler->run->function;
+	struct callers callers;
 	location_t location;
 
 	if (!region && time > map->refreshed_at) {
@@ -17,15 +21,16 @@ void sampler_add_time(struct sampler *sampler, struct sampled_thread *thread, u6
 	soft_run_announce_code(sampler->run, map, time);
 	location = code_map_locate(map, pc);
 	evidence_add_time(sampler->run->evidence, location, ns);
-	if (sampler->run->sink)
-		sink_time_sample(
-			sampler->run->sink,
-			&(struct time_sample){ { thread->pid, thread->tracee.tid, time },
-					       .ip = pc,
-					       .cpu = thread->cpu,
-					       .ns = (u64)ns,
-					       .callers = unwinding_callers(&sampler->unwinding,
-									    thread, stack, time) });
+	callers = unwinding_callers(&sampler->unwinding, thread, stack, time);
+	if (function && !sample_is_in_function(function, map, pc, callers))
+		hash_get(&sampler->run->evidence->times, location)->samples_outside++;
+	else if (sampler->run->sink)
+		sink_time_sample(sampler->run->sink,
+				 &(struct time_sample){ { thread->pid, thread->tracee.tid, time },
+							.ip = pc,
+							.cpu = thread->cpu,
+							.ns = (u64)ns,
+							.callers = callers });
 	sampled_process_of(thread)->user_ns += ns;
 	sampler->sampled_ns += ns;
 	thread->has_run = thread->was_seen_in_own_code = true;

@@ -306,8 +306,8 @@ static void state_timing(struct sampler *sampler)
 	struct evidence *evidence = sampler->run->evidence;
 	u64 period_ns = sampler->has_timers ? sampler->events.periods_ns[0] : 0;
 
-	/* Samples have been taken to cost what they did at the start. */
-	if (sampler->goal == SAMPLE_TIME_ONLY && period_ns)
+	/* Samples have been taken to cost what they did at the start. Ours since had no stacks. */
+	if (sampler->goal == SAMPLE_TIME_ONLY && period_ns && !sampler->events.wants_stacks)
 		evidence_scale_times(
 			evidence,
 			calibration_useful_share(&sampler->calibration, period_ns) /
@@ -328,7 +328,8 @@ static void set_up(struct sampler *sampler)
 		.run = sampler->run,
 		.kind = { TIMING, LARGEST_STREAM, log, log },
 	};
-	sampler->events.wants_stacks = sampler->run->sink && request->unwinding != UNWIND_NONE;
+	sampler->events.wants_stacks = (sampler->run->sink || sampler->run->function) &&
+				       request->unwinding != UNWIND_NONE;
 	sampler->events.stack_bytes = request->stack_bytes;
 	budget_start(&sampler->budget, request->exact ? TIME_ONLY_SHARE : request->overhead / 100,
 		     !request_attaches(request),

@@ -3,6 +3,7 @@
 
 #include "util/sym/binary.h"
 
+#define MOST_UNDECIDED 0.03
 #define RESOLVER_ADVICE \
 	"only chooses an implementation for this CPU (IFUNC); name that one, as report shows it"
 
@@ -88,6 +89,11 @@ bool function_holds(struct function_finder *finder, const struct code_map *map, 
 int function_check_seen(const struct function_finder *finder, struct notes *notes,
 			struct error *err)
 {
+	if ((double)finder->nr_undecided > MOST_UNDECIDED * (double)finder->nr_samples)
+		notes_add(
+			notes,
+			"warning: --function may miss time: %.0f%% of the samples have a call stack that ends before it could tell; build with unwind tables",
+			100.0 * (double)finder->nr_undecided / (double)finder->nr_samples);
 	if (finder->was_entered && finder->is_resolver)
 		notes_add(
 			notes,
@@ -98,7 +104,7 @@ int function_check_seen(const struct function_finder *finder, struct notes *note
 	if (finder->was_found)
 		return error_set(
 			err,
-			"--function: the program was never seen in '%s'; if the compiler has inlined it, name its caller or mark it noinline",
+			"--function: the program was never seen in '%s'; it may be too brief for a sample, or inlined, and then name its caller or mark it noinline",
 			finder->name);
 	if (finder->is_resolver)
 		return error_set(err, "--function: '%s' " RESOLVER_ADVICE, finder->name);

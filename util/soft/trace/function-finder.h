@@ -17,6 +17,7 @@ struct function_finder {
 	struct binaries *binaries;
 	VEC(struct function_parts) objects; /* by their number */
 	bool was_found, is_resolver, was_entered;
+	u64 nr_samples, nr_undecided; /* of the timer: all, and those whose stack ended too soon */
 };
 
 void function_finder_free(struct function_finder *finder);
