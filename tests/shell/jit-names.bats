@@ -143,6 +143,22 @@ hottest() {
 		grep -o 'a\.js:.*' | sort | uniq -c | sort -rn | head -n 1)" 'a.js:[34]$'
 }
 
+@test "lines survive the garbage that node 20 writes for a script's name" {
+	python3 - <<-'END'
+		import struct
+		def record(kind, body):
+		    return struct.pack("<IIQ", kind, 16 + len(body), 0) + body
+		lines = b"".join(struct.pack("<QII", 0x10040 + offset, line, 1) + b"\1\0\xb7\0\0\0\2\0"
+		                 for offset, line in [(0, 3), (8, 4)])
+		with open("jit-1.dump", "wb") as dump:
+		    dump.write(struct.pack("<6I2Q", 0x4a695444, 1, 40, 62, 0, 1, 0, 0))
+		    dump.write(record(2, struct.pack("<QQ", 0x10000, 2) + lines))
+		    dump.write(record(0, struct.pack("<II4Q", 1, 1, 0x10000, 0x10000, 16, 0) + b"JS:*get f /a b.js:1:9\0" + bytes(16)))
+	END
+	printf '%s\n' 10007 10008 | samples_at --map 10000 1000 0 //anon --map 20000 1000 0 "$PWD/jit-1.dump"
+	assert_equal "$(resolved_lines --full-source-path | xargs)" "/a b.js:3 /a b.js:4"
+}
+
 @test "hot code without names gets the flag for its runtime" {
 	for pair in node:--perf-prof libjvm.so:-XX:+DumpPerfMapAtExit libpython3.13.so.1.0:"-X perf" \
 		libcoreclr.so:DOTNET_PerfMapEnabled=1 other:/tmp/perf-PID.map; do

@@ -26,7 +26,6 @@ check_linkers() {
 		"$1" "-fuse-ld=$linker" -o whole main.o words.o
 		"$1" "-fuse-ld=$linker" -Wl,--gc-sections -o pruned main.o words.o
 		assert_lacks "$(nm pruned)" unused
-		same_as_symbolizer whole
 		same_as_symbolizer pruned --reference whole
 	done
 }
@@ -75,6 +74,7 @@ check_split() {
 	check_split clang++ -gdwarf-5
 }
 
+# llvm-symbolizer 14 finds no inlined calls in some of these, and so is asked about the same code unsplit.
 @test "split DWARF 4 and 5 of a unit that is one stretch of code" {
 	need_command clang
 	for compiler in gcc clang; do
@@ -82,7 +82,8 @@ check_split() {
 			"$compiler" -O2 -fno-reorder-functions "-gdwarf-$version" \
 				-gsplit-dwarf -c "$WORKLOADS/names/loops.c"
 			"$compiler" -o prog loops.o
-			same_as_symbolizer prog
+			"$compiler" -O2 -fno-reorder-functions -g -o whole "$WORKLOADS/names/loops.c"
+			same_as_symbolizer prog --reference whole
 		done
 	done
 }

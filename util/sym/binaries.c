@@ -157,12 +157,16 @@ void binaries_add_notes(struct binaries *binaries, struct notes *notes)
 {
 	pthread_mutex_lock(&binaries->lock);
 	vec_for_each(entry, &binaries->table)
-		if (entry->binary->located && entry->binary->state == BINARY_DIFFERS)
+		if (entry->binary->located && entry->binary->state == BINARY_DIFFERS &&
+		    !entry->is_told) {
 			notes_add(notes, "%s", entry->binary->problem);
+			entry->is_told = true;
+		}
 	for (size_t i = 0; i < binaries->notes.nr; i++)
 		notes_add(notes, "%s", binaries->notes.lines[i]);
+	notes_free(&binaries->notes);
 	vec_for_each(supplied, &binaries->supplied)
-		if (!supplied->matched)
+		if (!atomic_exchange(&supplied->matched, true))
 			notes_add(
 				notes,
 				"--binary %s has neither the build-id nor the name of a binary in "

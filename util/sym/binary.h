@@ -81,7 +81,8 @@ void binaries_free(struct binaries *binaries);
 struct binary *binaries_get(struct binaries *binaries, const struct binary_ref *ref);
 /*
  * After the work is done: adds a line for each binary that was asked for and turned out to be
- * another build, and for each --binary, --kallsyms or --vmlinux that could not serve.
+ * another build, and for each --binary, --kallsyms or --vmlinux that could not serve. Each only
+ * once.
  */
 void binaries_add_notes(struct binaries *binaries, struct notes *notes);
 

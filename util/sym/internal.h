@@ -16,7 +16,7 @@
 struct supplied {
 	const char *path;
 	struct build_id build_id;
-	atomic_bool matched;
+	atomic_bool matched; /* or the user has been told that it is not */
 };
 
 struct binary_key {
@@ -30,6 +30,7 @@ struct binary_key {
 struct binary_entry {
 	struct binary_key key;
 	struct binary *binary;
+	bool is_told; /* that it differs */
 };
 
 struct jit_source {

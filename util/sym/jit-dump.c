@@ -9,6 +9,8 @@
 #define JIT_MAGIC 0x4a695444
 #define HEADER_SIZE 40
 #define RECORD_HEADER_SIZE 16
+#define RECORD_ALIGNMENT 8
+#define LINE_SIZE 16 /* without its file's name */
 #define FLAG_ARCH_TIMESTAMP 1
 #define SAME_FILE "\xff"
 /* perf inject puts each function behind an ELF header, so V8 and LLVM add its size to lines. */
@@ -45,20 +47,46 @@ bool jit_dump_is_path(const char *path)
 	       (ends_with(path, ".dump") || ends_with(path, ".dump (deleted)"));
 }
 
-/* All or none: node 20 writes some of these records with garbage for a file name. */
+/*
+ * V8 calls a function "JS:*f /a.js:1:16". Gives the script, if the @size bytes of its @nr lines are
+ * as many as with that file's name in each.
+ */
+static const char *v8_script(struct jit_dump *dump, const char *name, u64 nr, size_t size)
+{
+	const char *column = starts_with(name, "JS:") ? strrchr(name, ':') : NULL;
+	const char *end = column ? memrchr(name, ':', column - name) : NULL;
+
+	for (const char *at = name; end && nr <= size && (at = memchr(at, ' ', end - at));) {
+		at++;
+		if (size - nr * (LINE_SIZE + (end - at) + 1) < RECORD_ALIGNMENT)
+			return strings_intern_n(&dump->files, at, end - at);
+	}
+	return NULL;
+}
+
+/* In place of a script's name, node 20 often writes as many bytes of freed memory. */
+static const char *read_file_name(struct cursor *in, const char *script)
+{
+	size_t len = script ? strlen(script) : 0;
+	const char *name = script ? cursor_take(in, len + 1) : cursor_string(in);
+
+	return !script || (name && text_plain_span(name, len) == len && !name[len]) ? name : script;
+}
+
+/* All or none. */
 static void read_lines(struct jit_dump *dump, struct jit_function *function, struct cursor in)
 {
-	const char *file = "";
-	u64 previous = 0;
+	u64 left = cursor_u64(&in), previous = 0;
+	const char *file = "", *script = v8_script(dump, function->name, left, in.left);
 	bool sound = true;
 
-	for (u64 left = cursor_u64(&in); left && sound; left--) {
+	for (; left && sound; left--) {
 		u64 offset = cursor_u64(&in) - function->start;
 		u32 line = cursor_u32(&in);
 		const char *name;
 
 		cursor_u32(&in); /* a discriminator, or V8's column */
-		name = cursor_string(&in);
+		name = read_file_name(&in, script);
 		if (strcmp(name, SAME_FILE) != 0)
 			file = strings_intern(&dump->files, name);
 		sound = !in.overrun && offset <= function->size + LINE_BIAS;
