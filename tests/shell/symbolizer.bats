@@ -77,12 +77,12 @@ check_split() {
 # llvm-symbolizer 14 finds no inlined calls in some of these, and so is asked about the same code unsplit.
 @test "split DWARF 4 and 5 of a unit that is one stretch of code" {
 	need_command clang
-	for compiler in gcc clang; do
+	for compiler in "gcc -fno-reorder-functions" clang; do
+		read -ra cc <<<"$compiler"
 		for version in 4 5; do
-			"$compiler" -O2 -fno-reorder-functions "-gdwarf-$version" \
-				-gsplit-dwarf -c "$WORKLOADS/names/loops.c"
-			"$compiler" -o prog loops.o
-			"$compiler" -O2 -fno-reorder-functions -g -o whole "$WORKLOADS/names/loops.c"
+			"${cc[@]}" -O2 "-gdwarf-$version" -gsplit-dwarf -c "$WORKLOADS/names/loops.c"
+			"${cc[@]}" -o prog loops.o
+			"${cc[@]}" -O2 -g -o whole "$WORKLOADS/names/loops.c"
 			same_as_symbolizer prog --reference whole
 		done
 	done
