@@ -59,6 +59,10 @@ brperf: $(SOURCES:%.c=$(O)/obj/%.o)
 	$(call say,LINK)
 	$(Q)$(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
+$(O)/replay: $(O)/obj/bench/replay.o $(LIB_SOURCES:%.c=$(O)/obj/%.o)
+	$(call say,LINK)
+	$(Q)$(CC) -pthread $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
 $(O)/obj/%.o: %.c | check-packages
 	$(call say,CC)
 	@mkdir -p $(@D)

@@ -205,6 +205,8 @@ static void parse_options(struct record_command *record, int *argc, char **argv)
 		OPT_BOOL(0, "exact", &request->exact, "software: true counts; runs the command TWICE, to time and to count"),
 		OPT_PERCENT(0, "overhead", &request->overhead, "software: the slowdown to stay within"),
 		OPT_UINT(0, "burst", &request->burst, "branches", "software: the length of a burst"),
+		OPT_BOOL(0, "no-anchors", &request->no_anchors, "software: change no byte of the program's text"),
+		OPT_STRING(0, "dump-evidence", &request->evidence_dump, "file", "software: save the estimator's input, for bench/replay"),
 		OPT_HEADING("Output"),
 		OPT_STRING('o', "output", &request->output, "file", "perf.data by default; - is standard output"),
 		OPT_CALLBACK_OPTIONAL('z', "compression-level", &request->compression_level, "n", "compress with zstd, at level 1 by default", parse_compression),

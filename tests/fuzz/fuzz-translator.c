@@ -112,7 +112,7 @@ static void translate(struct code_span code, u8 choice, enum flavour flavour, en
 
 	cache->shape.second = flavour == TIMING ? TIMING : COUNTING;
 	workspace_flush(&workspace, &map);
-	*span = (struct readable_span){ code.start, code.end, kind };
+	*span = (struct readable_span){ code.start, code.end, kind, 0 };
 	cache->slot->nr_spans = 1;
 	extend(EXIT_INDIRECT, code.start + choice % (code.end - code.start), flavour);
 	extend(EXIT_INDIRECT, code.start, flavour);

@@ -92,6 +92,30 @@ refused() {
 @test "a program that uses gs" { hazard gs; }
 @test "a program that sandboxes itself with seccomp" { hazard seccomp -; }
 @test "no new descriptor, and none to spare" { hazard descriptors; }
+@test "the lowest descriptor stays free for another thread" { hazard lowest-descriptor; }
+@test "syscall user dispatch" { hazard dispatch -; }
+
+@test "later limits, and a core dump, find the room that they would" {
+	build_workload later-limits hazards/later-limits.c
+	passes_natively ./later-limits
+	passes -- ./later-limits
+	passes "${STRESS[@]}" -- ./later-limits
+}
+
+@test "text that changes through /proc/self/mem, or under another thread" {
+	build_workload stale-code hazards/stale-code.c
+	survives constant ./stale-code memory
+	survives - ./stale-code thread
+}
+
+@test "LeakSanitizer can trace its own process" {
+	build_workload plain hazards/plain.c -fsanitize=address || skip "gcc has no AddressSanitizer"
+	HAZARD_MS=10 ./plain || skip "AddressSanitizer does not work here"
+	for _ in 1 2 3 4 5; do
+		HAZARD_MS=40 passes -- ./plain
+	done
+}
+
 @test "no mapping is both writable and executable" { hazard mappings; }
 @test "code that rewrites its next instruction" { hazard self-modifying -; }
 

@@ -57,6 +57,7 @@ extern const struct facts_section facts_edges_section;
 extern const struct facts_section facts_code_section;
 extern const struct facts_section facts_time_section;
 extern const struct facts_section facts_region_section;
+extern const struct facts_section facts_errors_section;
 extern const struct facts_section facts_files_section;
 extern const struct facts_section facts_jits_section;
 

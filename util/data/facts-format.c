@@ -16,6 +16,7 @@ static const struct facts_section *const sections[] = {
 	/* New since version 1: */
 	&facts_time_section,
 	&facts_region_section,
+	&facts_errors_section,
 	&facts_files_section,
 	&facts_jits_section,
 };

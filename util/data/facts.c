@@ -6,6 +6,8 @@
 /* Below this, as below SURE_TIMER_SAMPLES, a block's figure rests more on the prior than on what
  * was seen. */
 #define SURE_BURSTS 5
+/* The clock and the cost of a timer sample are measured only now and then. */
+#define TIME_BIAS 0.03
 
 const char *mismatch_text(enum mismatch mismatch)
 {
@@ -31,6 +33,7 @@ bool facts_estimate(const struct facts *facts, u32 object, u64 start, u64 end,
 				  block->object < object ||
 					  (block->object == object && block->end < start));
 	u32 fewest_bursts = UINT32_MAX;
+	double by_executions = 0;
 	size_t i;
 
 	*estimate = (struct estimate){ 0 };
@@ -42,13 +45,18 @@ bool facts_estimate(const struct facts *facts, u32 object, u64 start, u64 end,
 		estimate->cycles += block->cycles;
 		estimate->timer_samples += block->timer_samples;
 		fewest_bursts = MIN(fewest_bursts, block->bursts);
+		by_executions += block->cycles * block->executions_error;
 	}
 	if (i == first)
 		return false;
 
-	/* Both the time and the executions are counts of rare events. */
+	/* Version 1 has no errors, only the number of bursts. */
+	if (by_executions)
+		by_executions /= estimate->cycles;
+	else if (!facts->exact)
+		by_executions = sqrt(1.0 / MAX(fewest_bursts, 1));
 	estimate->error = sqrt(1.0 / (double)MAX(estimate->timer_samples, 1) +
-			       (facts->exact ? 0 : 1.0 / MAX(fewest_bursts, 1)));
+			       by_executions * by_executions + TIME_BIAS * TIME_BIAS);
 	estimate->sure = !facts->mismatch && estimate->timer_samples >= SURE_TIMER_SAMPLES &&
 			 (facts->exact || fewest_bursts >= SURE_BURSTS);
 	return true;

@@ -31,6 +31,7 @@ struct fact_block {
 	u32 timer_samples;
 	u32 bursts; /* that saw it run */
 	double executions; /* in the whole run: estimated, or true if facts.exact */
+	double executions_error; /* their relative standard error; 0 if exact, or in version 1 */
 	double cycles; /* of one execution */
 };
 
@@ -125,7 +126,7 @@ void facts_free(struct facts *facts);
 
 struct estimate {
 	double cycles; /* of one pass from start to end */
-	double error; /* the relative standard error of @cycles, from sampling alone */
+	double error; /* the relative standard error of @cycles */
 	u64 timer_samples;
 	bool sure; /* false: too few samples for a number that a view should stand behind */
 };

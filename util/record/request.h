@@ -52,6 +52,8 @@ struct record_request {
 
 	bool exact;
 	double overhead; /* percent; 0 for the default */
+	bool no_anchors;
+	const char *evidence_dump; /* a path, or NULL */
 	unsigned int burst; /* branches; 0 for the default */
 
 	/* An engine calls this once, when nothing more can fail before the command runs. */

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "util/soft/estimate/block-cycles.h"
+#include "util/soft/estimate/burst-weights.h"
+#include "util/soft/estimate/evidence-dump.h"
 #include "util/soft/exact/compare-runs.h"
 #include "util/soft/exact/follow.h"
 #include "util/soft/sample/sampling.h"
@@ -149,20 +151,69 @@ static void estimate_region(struct recording *recording)
 	}
 }
 
-static int record_once(struct recording *recording, struct error *err)
+/* The recording is worth more than the dump. */
+static void dump_evidence(const struct recording *recording, const struct bursts *bursts)
+{
+	const char *path = recording->request->evidence_dump;
+	struct error err;
+
+	if (path && evidence_dump(&recording->evidence, bursts, path, &err) < 0)
+		notes_add(recording->notes, "%s", err.text);
+}
+
+static void weigh_stacks(struct recording *recording, const struct bursts *bursts)
+{
+	const struct facts *facts = &recording->evidence.facts;
+	double *weights = xcalloc(bursts->nr + 1, sizeof(*weights));
+	double before = 0, after = 0;
+
+	weigh_bursts(&recording->evidence, bursts, weights);
+	for (u32 i = 0; i < bursts->nr; i++) {
+		const struct burst *burst = bursts->all.v[i];
+		double branches = 0;
+
+		for (u32 edge = 0; edge < burst->nr_edges; edge++)
+			branches += burst->edges[edge].visits;
+		before += burst->weight * branches;
+		after += weights[i] * branches;
+		weights[i] /= burst->weight;
+	}
+	stacks_reweigh(recording->stacks, weights, before ? after / before : 1,
+		       (double)(facts->user_ns + facts->kernel_ns));
+}
+
+static int sample_and_estimate(struct recording *recording, struct bursts *bursts,
+			       struct error *err)
 {
 	const int stdio[3] = { -1, command_stdout(recording->request), -1 };
 	struct soft_run run = run_for(recording, SAMPLED_RUN);
 	struct run_outcome outcome = { 0 };
 
+	run.bursts = bursts;
 	if (recording->request->argv ?
 		    run_command(recording, &run, SAMPLED_RUN, stdio, &outcome, err) :
 		    follow(&run, SAMPLED_RUN, NULL, err))
 		return -1;
 	recording->result->wait_status = outcome.wait_status;
+	if (bursts_load(bursts, err) < 0)
+		return -1;
+	dump_evidence(recording, bursts);
+	weigh_stacks(recording, bursts);
 	estimate_region(recording);
 	summarise_sampling(&run, recording->result);
 	return 0;
+}
+
+static int record_once(struct recording *recording, struct error *err)
+{
+	struct bursts bursts;
+	int ret;
+
+	if (bursts_open(&bursts, err) < 0)
+		return -1;
+	ret = sample_and_estimate(recording, &bursts, err);
+	bursts_close(&bursts);
+	return ret;
 }
 
 static int run_replayed(struct recording *recording, struct soft_run *run, enum run_kind kind,
@@ -195,6 +246,7 @@ static int record_twice(struct recording *recording, struct replay *replay, stru
 	if (run_replayed(recording, &counted, COUNTED_RUN, replay, &runs.counted, err) < 0)
 		return -1;
 	runs.interrupted = recording->signals.stop;
+	dump_evidence(recording, &(struct bursts){ 0 });
 	estimate_region(recording);
 	summarise_exact(&counted, &runs, recording->result);
 	compare_runs(&runs, replay, &recording->evidence.facts, recording->notes);

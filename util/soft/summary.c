@@ -64,8 +64,12 @@ void summarise_sampling(const struct soft_run *run, struct record_result *result
 	struct out skipped = { 0 };
 
 	list_skips(run, &skipped);
-	snprintf(result->text, sizeof(result->text), "%" PRIu64 " bursts, skipped %s",
-		 facts->bursts, out_string(&skipped));
+	snprintf(result->text, sizeof(result->text),
+		 "%.2f s wall, %.2f s user, %.2f s kernel; %" PRIu64 " timer samples, %" PRIu64
+		 " bursts, skipped %s",
+		 (double)run->wall_ns / NSEC_PER_SEC, (double)run->user_ns / NSEC_PER_SEC,
+		 (double)run->kernel_ns / NSEC_PER_SEC, facts->timer_samples, facts->bursts,
+		 out_string(&skipped));
 	out_free(&skipped);
 	explain_refusals(run);
 	if (!facts->bursts && run->evidence->user_ns < 20.0 * NSEC_PER_MSEC)

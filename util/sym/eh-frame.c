@@ -146,3 +146,33 @@ void eh_frame_load(struct symtab *symtab, const struct elf_file *file)
 	out_free(&name);
 	hash_free(&cies);
 }
+
+static u64 relative_at(const struct elf_file *file, u64 address, u64 base)
+{
+	struct cursor in = elf_bytes_at_address(file, address);
+
+	return base + (s32)cursor_u32(&in);
+}
+
+bool eh_frame_function_at(const struct elf_file *file, u64 address, u64 *start, u64 *size)
+{
+	static const u8 usual_head[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+					 DW_EH_PE_datarel | DW_EH_PE_sdata4 };
+	const u64 index = file->eh_frame_index, table = index + 12;
+	struct cursor head = elf_bytes_at_address(file, index);
+	u64 low = 0, high = (u32)relative_at(file, index + 8, 0), fde;
+
+	if (!index || head.left < sizeof(usual_head) ||
+	    memcmp(head.at, usual_head, sizeof(usual_head)) != 0)
+		return false;
+	while (high - low > 1) {
+		u64 middle = low + (high - low) / 2;
+
+		*(relative_at(file, table + 8 * middle, index) <= address ? &low : &high) = middle;
+	}
+	*start = relative_at(file, table + 8 * low, index);
+	fde = relative_at(file, table + 8 * low + 4, index);
+	*size = (u32)relative_at(file, fde + 12, 0);
+	/* The first shows that the FDE has the usual encoding too. */
+	return relative_at(file, fde + 8, fde + 8) == *start && address - *start < *size;
+}

@@ -9,4 +9,7 @@
 /* Adds a symbol "sub_ADDRESS" for each FDE. */
 void eh_frame_load(struct symtab *symtab, const struct elf_file *file);
 
+/* The FDE around @address, by the sorted index that linkers write. False if it has none. */
+bool eh_frame_function_at(const struct elf_file *file, u64 address, u64 *start, u64 *size);
+
 #endif

@@ -17,6 +17,7 @@ static const struct kind {
 /* From one cut to the next. A cut is where a range starts, or just after where one ends. */
 struct segment {
 	double executions, entered; /* in all, and by a branch */
+	double executions_error;
 	double cycles_before;
 	float ns, samples; /* once the skid is undone */
 	float arrival_ns, arrival_samples; /* at its first instruction: spent on what came before */
@@ -150,6 +151,9 @@ static void count_executions(const struct evidence *evidence, struct segments *s
 
 		first->executions += edge->count;
 		after->executions -= edge->count;
+		/* Ranges that overlap come in the same bursts, so their errors add up. */
+		first->executions_error += edge->count_error;
+		after->executions_error -= edge->count_error;
 		first->bursts += edge->bursts;
 		after->bursts -= edge->bursts;
 		first->ranges += edge->count > 0;
@@ -159,6 +163,7 @@ static void count_executions(const struct evidence *evidence, struct segments *s
 	vec_for_each(segment, segments) {
 		if (segment > segments->v) {
 			segment->executions += segment[-1].executions;
+			segment->executions_error += segment[-1].executions_error;
 			segment->bursts += segment[-1].bursts;
 			segment->ranges += segment[-1].ranges;
 		}
@@ -286,6 +291,9 @@ static void state_blocks(struct evidence *evidence, const struct segments *segme
 			.timer_samples = lroundf(segment->samples),
 			.bursts = MIN((u64)segment->bursts, evidence->facts.bursts),
 			.executions = MAX(segment->executions, 0),
+			.executions_error = segment->executions > 0 ? MAX(segment->executions_error,
+									  0) / segment->executions :
+								      0,
 			.cycles = MAX(segment->cycles, 0.0f),
 		};
 	}
@@ -321,20 +329,41 @@ static int compare_code(const void *left, const void *right)
 							 COMPARE(a->time, b->time);
 }
 
+static void cost_edges(struct evidence *evidence, struct segments *segments)
+{
+	cut(evidence, segments);
+	count_executions(evidence, segments);
+	attribute_time(evidence, segments);
+	undo_skid(evidence, segments);
+	divide(evidence, segments);
+	vec_for_each(edge, &evidence->edges) {
+		edge->cycles = segment_of(evidence, segments, edge, CUT_AFTER)->cycles_before -
+			       segment_of(evidence, segments, edge, CUT_START)->cycles_before;
+	}
+}
+
+static void segments_free(struct segments *segments)
+{
+	free(segments->of_cut);
+	vec_free(&segments->starts);
+	vec_free(segments);
+}
+
+void estimate_edge_cycles(struct evidence *evidence)
+{
+	struct segments segments = { 0 };
+
+	cost_edges(evidence, &segments);
+	segments_free(&segments);
+}
+
 void estimate_cycles(struct evidence *evidence)
 {
 	struct facts *facts = &evidence->facts;
 	struct segments segments = { 0 };
 
-	cut(evidence, &segments);
-	count_executions(evidence, &segments);
-	attribute_time(evidence, &segments);
-	undo_skid(evidence, &segments);
-	divide(evidence, &segments);
-
+	cost_edges(evidence, &segments);
 	vec_for_each(edge, &evidence->edges) {
-		edge->cycles = segment_of(evidence, &segments, edge, CUT_AFTER)->cycles_before -
-			       segment_of(evidence, &segments, edge, CUT_START)->cycles_before;
 		if (facts->exact && edge->count)
 			state_edge(facts, edge);
 	}
@@ -343,7 +372,5 @@ void estimate_cycles(struct evidence *evidence)
 	state_blocks(evidence, &segments);
 	vec_sort(&facts->code, compare_code);
 	facts->timer_samples = evidence->timer_samples;
-	free(segments.of_cut);
-	vec_free(&segments.starts);
-	vec_free(&segments);
+	segments_free(&segments);
 }

@@ -10,5 +10,7 @@
  * every edge, and the objects, blocks and (if facts.exact) edges of the facts.
  */
 void estimate_cycles(struct evidence *evidence);
+/* Only the cycles of every edge. */
+void estimate_edge_cycles(struct evidence *evidence);
 
 #endif

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/estimate/evidence.h"
 
+#include <math.h>
+
 #include "util/base/clock.h"
 
 #define MOST_KEPT_CODE ((size_t)32 << 20)
@@ -62,9 +64,12 @@ void evidence_keep_inside(struct evidence *evidence)
 		evidence->timer_samples += time->samples;
 	}
 	vec_for_each(edge, &evidence->edges) {
-		if (!evidence->facts.exact)
-			edge->count *= edge->logged > 0 ? 1 - edge->logged_outside / edge->logged :
-							  0;
+		float inside = edge->logged > 0 ? 1 - edge->logged_outside / edge->logged : 0;
+
+		if (evidence->facts.exact)
+			continue;
+		edge->count *= inside;
+		edge->count_error *= sqrtf(inside);
 	}
 }
 

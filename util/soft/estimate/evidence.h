@@ -26,15 +26,15 @@ struct range_edge {
 	} key;
 	double count;
 	float logged, logged_outside; /* with --function: its weighted visits in bursts */
+	float count_error; /* its standard error, if it is estimated */
 	float cycles; /* of one execution, once estimated */
-	u32 bursts, last_burst;
+	u32 bursts;
 	u32 modelled, mispredicts, misses; /* executions that the predictor saw, and its verdicts */
 	u32 instructions, loads, stores, points;
 	u32 first_not_taken, nr_not_taken; /* the conditional branches that it passes */
 	u16 shards; /* a bit for each that its points count in */
 	u8 type; /* PERF_BR_* */
 	u8 branch_size;
-	bool is_shared : 1; /* see shares.h */
 	bool has_trigger : 1; /* see block-counters.h */
 };
 

@@ -143,6 +143,12 @@ static enum skip replace(struct tracee *tracee, struct workspace *workspace, str
 	return SKIP_NONE;
 }
 
+bool mappings_can_spare(pid_t tid, u64 size)
+{
+	return !task_locks_memory(tid) &&
+	       task_spare_address_space(tid) >= ADDRESS_SPACE_MARGIN * size;
+}
+
 enum skip mappings_replace(struct tracee *tracee, struct workspace *workspace, u32 stream_size)
 {
 	struct process *process = tracee->process;
@@ -154,9 +160,7 @@ enum skip mappings_replace(struct tracee *tracee, struct workspace *workspace, u
 
 	if (!skip && task_is_confined(tracee->tid))
 		skip = process->refusal = SKIP_SECCOMP;
-	if (!skip &&
-	    (task_locks_memory(tracee->tid) ||
-	     task_spare_address_space(tracee->tid) < (u64)ADDRESS_SPACE_MARGIN * shape.size))
+	if (!skip && !mappings_can_spare(tracee->tid, shape.size))
 		skip = process->refusal = SKIP_NO_CACHE;
 	if (skip)
 		return skip;

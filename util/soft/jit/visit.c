@@ -33,7 +33,7 @@ struct visitor {
 	struct trigger trigger;
 	enum host_state state;
 	u64 state_since;
-	bool has_interrupted;
+	bool has_interrupted, has_detached;
 };
 
 static void enter_state(struct visitor *visitor, enum host_state state)
@@ -81,6 +81,7 @@ static void let_go(struct visitor *visitor, struct tracee *tracee, pid_t tid, in
 		bool owes_stop = !trigger_disarm(&visitor->trigger);
 
 		how = owes_stop ? RESUME_FREELY : how;
+		visitor->has_detached = how == RESUME_DETACHED;
 		enter_state(visitor, owes_stop ? HOST_OWES_STOP : HOST_LIKE_ESCORT);
 		let_escorts_take_signals(visit);
 		visit->released_at = visit->released_at ?: read_tsc();
@@ -148,8 +149,10 @@ static void on_syscall(struct visitor *visitor, struct tracee *tracee, struct re
 static void on_interrupt(struct visitor *visitor, struct tracee *tracee,
 			 struct registers *registers, bool is_triggered)
 {
-	bool is_wanted = tracee == visitor->visit->host && visitor->state == HOST_AWAITED &&
-			 (is_triggered || visitor->has_interrupted);
+	const struct visit *visit = visitor->visit;
+	bool is_wanted = tracee == visit->host && !visit->has_worked &&
+			 (is_triggered ||
+			  (visitor->state == HOST_AWAITED && visitor->has_interrupted));
 
 	tracee_rewind(tracee, registers);
 	if (!is_triggered && !repair_call(tracee, registers, false))
@@ -245,19 +248,35 @@ static void on_timeout(struct visitor *visitor)
 	}
 }
 
-/* A transfer can be left to finish alone, though a signal handler would then see our address. */
-static bool must_stay(const struct visitor *visitor)
+/* One that has woken a thread must reach us, or nobody repairs the call. */
+static bool expects_ignored_signal(const struct visitor *visitor)
 {
-	return visitor->state != HOST_LIKE_ESCORT ||
-	       (any_is_finishing(visitor->visit) && !visitor->visit->should_end);
+	const struct visit *visit = visitor->visit;
+
+	if (monotonic_ns() - visitor->state_since > LONGEST_WAIT_NS)
+		return false;
+	if (!visitor->has_detached && task_has_ignored_signal(visit->host->tid))
+		return true;
+	return visit->escorts.nr && task_has_ignored_signal(visit->escorts.v[0]->tid);
+}
+
+/* A transfer can be left to finish alone, though a signal handler would then see our address. */
+static bool must_stay(struct visitor *visitor)
+{
+	if (visitor->state != HOST_LIKE_ESCORT ||
+	    (any_is_finishing(visitor->visit) && !visitor->visit->should_end))
+		return true;
+	/* That takes long, and the last look should come just before we leave. */
+	trigger_close(&visitor->trigger);
+	return expects_ignored_signal(visitor);
 }
 
 static struct patience patience_now(const struct visitor *visitor)
 {
 	u64 waited = monotonic_ns() - visitor->state_since, spin_ns = visitor->visit->host->spin_ns;
 
-	if (!must_stay(visitor))
-		return (struct patience){ 0 };
+	if (visitor->state == HOST_LIKE_ESCORT && !any_is_finishing(visitor->visit))
+		return (struct patience){ 0, SHORTEST_SLEEP_NS };
 	if (visitor->state != HOST_AWAITED)
 		return (struct patience){ waited < spin_ns ? spin_ns : 0, LONGEST_SLEEP_NS };
 	if (spin_ns && waited < SHORTEST_SLEEP_NS)
@@ -275,8 +294,8 @@ static void attend(struct visitor *visitor)
 		bool is_last_look;
 		struct stop stop;
 
-		patience = patience_now(visitor);
 		is_last_look = !must_stay(visitor);
+		patience = is_last_look ? (struct patience){ 0 } : patience_now(visitor);
 		pthread_mutex_unlock(lock);
 		outcome = tracer_await_stop(-1, patience, &stop);
 		if (outcome == WAIT_ALL_DEAD || (outcome == WAIT_TIMED_OUT && is_last_look))

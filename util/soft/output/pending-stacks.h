@@ -31,7 +31,7 @@ struct pending_stacks {
 		u64 position; /* the bytes of the records that came before it */
 		u64 time;
 		u32 pid, tid;
-		u64 burst; /* its number in the balance */
+		u64 burst; /* its number */
 		u64 cpu;
 	} origin;
 	VEC(struct pending_step) steps;

@@ -5,6 +5,7 @@
 
 #include "util/record/workload.h"
 #include "util/soft/decode/predictor.h"
+#include "util/soft/estimate/bursts.h"
 #include "util/soft/jit/process.h"
 #include "util/soft/output/stacks.h"
 #include "util/soft/trace/core-clock.h"
@@ -17,6 +18,7 @@ struct soft_run {
 	struct evidence *evidence;
 	struct sink *sink; /* NULL if the run leaves no records */
 	struct stacks *stacks;
+	struct bursts *bursts; /* only where they are sampled */
 	struct workload *command; /* NULL if there is none */
 	struct function_finder *function; /* NULL without --function */
 	bool announces; /* the engine, once nothing can fail before the command runs */
@@ -30,6 +32,7 @@ struct soft_run {
 
 	double unended[NR_SOFT_COUNTERS]; /* counted without a sink: what no taken branch ended */
 	bool command_is_32_bit, was_enabled;
+	u64 wall_ns, user_ns, kernel_ns; /* of a sampled run, while its events were enabled */
 	u64 skips[NR_SKIPS];
 };
 

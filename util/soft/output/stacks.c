@@ -7,7 +7,6 @@
 #include "util/base/spool.h"
 #include "util/data/writer.h"
 #include "util/soft/decode/in-function.h"
-#include "util/soft/output/reweighting.h"
 #include "util/soft/output/sample-writer.h"
 #include "util/soft/trace/task-status.h"
 
@@ -27,7 +26,7 @@ struct stacks {
 	struct pending_stacks pending;
 	struct path_contexts contexts;
 	struct out spool;
-	struct balance balance;
+	double *factors; /* on the weight of each stretch; NULL until the end */
 	struct sample_writer early;
 	u32_vec entries; /* the branch before a stretch, then those of it that pass the filter */
 	double branches, ns, leader_events; /* that the stretches so far stand for */
@@ -52,16 +51,11 @@ static struct sample_writer samples_for(struct stacks *stacks, bool knows_cycles
 struct stacks *stacks_new(const struct soft_events *events, struct sink *sink,
 			  struct evidence *evidence, struct error *err)
 {
-	struct balance balance;
 	struct stacks *stacks;
 	struct out spool;
 
 	if (spool_open(&spool, err) < 0)
 		return NULL;
-	if (balance_open(&balance, err) < 0) {
-		spool_close(&spool);
-		return NULL;
-	}
 	stacks = xmalloc(sizeof(*stacks));
 	*stacks = (struct stacks){
 		.events = events,
@@ -69,7 +63,6 @@ struct stacks *stacks_new(const struct soft_events *events, struct sink *sink,
 		.evidence = evidence,
 		.random = { monotonic_ns() },
 		.spool = spool,
-		.balance = balance,
 	};
 	stacks->early = samples_for(stacks, false);
 	return stacks;
@@ -80,7 +73,7 @@ void stacks_free(struct stacks *stacks)
 	if (!stacks)
 		return;
 	spool_close(&stacks->spool);
-	balance_close(&stacks->balance);
+	free(stacks->factors);
 	pending_free(&stacks->pending);
 	path_contexts_free(&stacks->contexts);
 	sample_writer_free(&stacks->early);
@@ -168,22 +161,6 @@ static void cut_stacks(struct stacks *stacks, const struct stretch *stretch, siz
 	}
 }
 
-static void add_to_evidence(struct evidence *evidence, const struct path *path, size_t warm_up,
-			    double per_branch)
-{
-	for (size_t i = 0; i < warm_up; i++)
-		path_step_of(path, &path->branches.v[i])->visits--;
-	vec_for_each(step, &path->steps) {
-		struct range_edge *edge = step->edge;
-
-		if (!edge || !step->visits)
-			continue;
-		edge->count += per_branch * step->visits;
-		edge->bursts += edge->last_burst != (u32)evidence->facts.bursts;
-		edge->last_burst = evidence->facts.bursts;
-	}
-}
-
 static void keep_pending(struct stacks *stacks)
 {
 	const struct pending_stacks *pending = &stacks->pending;
@@ -230,16 +207,12 @@ void stacks_add(struct stacks *stacks, const struct stretch *stretch)
 	if (stretch->function)
 		path_mark_outside(path, &stacks->contexts, stretch->function, stretch->map,
 				  per_branch);
-	pending_begin(
-		&stacks->pending,
-		(struct pending_origin){ writer_totals(sink_writer(stacks->sink)).record_bytes,
-					 stacks->time, stretch->pid, stretch->tid,
-					 stacks->balance.nr, cpu_of(stacks, stretch->tid) },
-		path, &stacks->contexts);
-	if (!stacks->evidence->facts.exact) {
-		add_to_evidence(stacks->evidence, path, warm_up, per_branch);
-		balance_add(&stacks->balance, path, per_branch, stretch->user_ns);
-	}
+	pending_begin(&stacks->pending,
+		      (struct pending_origin){
+			      writer_totals(sink_writer(stacks->sink)).record_bytes, stacks->time,
+			      stretch->pid, stretch->tid, stacks->evidence->facts.bursts - 1,
+			      cpu_of(stacks, stretch->tid) },
+		      path, &stacks->contexts);
 	for (size_t first = warm_up, end; first < path->branches.nr; first = end + 1) {
 		for (end = first;
 		     end < path->branches.nr && path_step_of(path, &path->branches.v[end])->edge &&
@@ -255,7 +228,7 @@ void stacks_add(struct stacks *stacks, const struct stretch *stretch)
 struct last_pass {
 	struct sample_writer samples;
 	const struct sink *sink;
-	const struct balance *balance;
+	const double *factors;
 	struct pending_stacks *pending;
 	FILE *spool;
 	bool has_pending;
@@ -267,8 +240,9 @@ static void write_pending_so_far(struct last_pass *pass, struct writer *to)
 {
 	while (pass->has_pending && pass->pending->origin.position <= pass->position) {
 		vec_for_each(stack, &pass->pending->stacks)
-			stack->weight *= (float)balance_factor(pass->balance,
-							       pass->pending->origin.burst);
+			stack->weight *= pass->factors ?
+						 (float)pass->factors[pass->pending->origin.burst] :
+						 1;
 		sample_writer_write(&pass->samples, pass->pending, pass->weight, to);
 		pass->has_pending = pending_load(pass->pending, pass->spool);
 	}
@@ -286,13 +260,12 @@ static int replace_early_samples(void *context, const struct perf_event_header *
 	return ferror(pass->spool) ? error_errno(err, "cannot read a temporary file") : 0;
 }
 
-void stacks_balance(struct stacks *stacks, double cpu_ns)
+void stacks_reweigh(struct stacks *stacks, double *factors, double scale, double cpu_ns)
 {
-	/* No stretch stands for the end of the run. */
-	stacks->ns = MAX(stacks->ns, cpu_ns);
-	balance_fit(&stacks->balance, stacks->evidence);
-	stacks->branches *= stacks->balance.scale;
-	stacks->leader_events *= stacks->balance.scale;
+	stacks->factors = factors;
+	stacks->branches *= scale;
+	stacks->leader_events *= scale;
+	stacks->ns = cpu_ns;
 }
 
 /* A rehearsal of the last pass finds what makes the periods add up to the true counts. */
@@ -316,7 +289,7 @@ int stacks_finish(struct stacks *stacks, struct error *err)
 {
 	struct last_pass pass = { .samples = samples_for(stacks, true),
 				  .sink = stacks->sink,
-				  .balance = &stacks->balance,
+				  .factors = stacks->factors,
 				  .pending = &stacks->pending };
 	int ret;
 

@@ -26,13 +26,16 @@ struct stretch {
 	struct function_finder *function; /* to which it is to be limited, in @map; or NULL */
 	const struct code_map *map;
 	double branches; /* taken ones that it stands for */
-	double user_ns, cpu_ns; /* that they took, without and with the time in the kernel */
+	double cpu_ns; /* that they took */
 };
 
-/* After model_mispredicts(). Unless the counts are exact, adds it to the evidence. */
+/* After model_mispredicts(). */
 void stacks_add(struct stacks *stacks, const struct stretch *stretch);
-/* At the end of a sampled run of @cpu_ns: corrects the weights, here and in the evidence. */
-void stacks_balance(struct stacks *stacks, double cpu_ns);
+/*
+ * At the end of a sampled run of @cpu_ns. Takes over @factors, one for the branches of each
+ * stretch, which together make @scale times as many.
+ */
+void stacks_reweigh(struct stacks *stacks, double *factors, double scale, double cpu_ns);
 /* After estimate_cycles(). */
 int stacks_finish(struct stacks *stacks, struct error *err);
 

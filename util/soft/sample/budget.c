@@ -6,14 +6,16 @@
 #include "util/base/clock.h"
 #include "util/soft/trace/timer-cost.h"
 
-/* Two parts fade, each by e in its time. The first adds up to 0.32 s. */
-#define FIRST_SHARE 0.18
-#define FIRST_NS 1.8e9
-#define EARLY_SHARE 0.015
+/* Two parts fade, each by e in its time. The first adds up to 0.34 s. */
+#define FIRST_SHARE 0.2
+#define FIRST_NS 1.7e9
+#define EARLY_SHARE 0.02
 #define EARLY_NS 60e9
 #define LASTING_SHARE 0.015
 
-#define TIMER_PART 0.5 /* bursts have the rest */
+#define MOST_ANCHOR_SHARE 0.02
+#define ANCHOR_PART 0.25
+#define TIMER_PART 0.5 /* of what anchors leave; bursts have the rest */
 #define SHORTEST_PERIOD_NS (100 * NSEC_PER_USEC)
 #define LONGEST_PERIOD_NS (10 * NSEC_PER_MSEC)
 /* A run starts with as much, as its first bursts cost the most. */
@@ -28,10 +30,15 @@ static double share_at(const struct budget *budget, double ns)
 			       EARLY_SHARE * exp(-ns / EARLY_NS) + LASTING_SHARE;
 }
 
+static double anchor_part_of(double share)
+{
+	return MIN(share * ANCHOR_PART, MOST_ANCHOR_SHARE);
+}
+
 static double period_for(const struct budget *budget, double share)
 {
-	return CLAMP(budget->sample_ns * (1 + 1 / (share * TIMER_PART)), SHORTEST_PERIOD_NS,
-		     LONGEST_PERIOD_NS);
+	return CLAMP(budget->sample_ns * (1 + 1 / ((share - anchor_part_of(share)) * TIMER_PART)),
+		     SHORTEST_PERIOD_NS, LONGEST_PERIOD_NS);
 }
 
 void budget_start(struct budget *budget, double flat_share, bool starts_dense, double sample_ns)
@@ -72,9 +79,15 @@ double budget_share(const struct budget *budget)
 	return share_at(budget, budget->program_ns);
 }
 
+double budget_anchor_share(const struct budget *budget)
+{
+	return anchor_part_of(budget_share(budget));
+}
+
 double budget_burst_share(const struct budget *budget)
 {
-	return budget_share(budget) * (budget->sample_ns ? 1 - TIMER_PART : 1);
+	return (budget_share(budget) - budget_anchor_share(budget)) *
+	       (budget->sample_ns ? 1 - TIMER_PART : 1);
 }
 
 void budget_earn(struct budget *budget, double program_ns)

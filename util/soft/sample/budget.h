@@ -29,8 +29,9 @@ void budget_earn(struct budget *budget, double program_ns);
 void budget_spend(struct budget *budget, double ns);
 void budget_spend_on_burst(struct budget *budget, double ns);
 
-/* Of all that recording may cost now, and of that for bursts. */
+/* Of all that recording may cost now, and of that for anchors and for bursts. */
 double budget_share(const struct budget *budget);
+double budget_anchor_share(const struct budget *budget);
 double budget_burst_share(const struct budget *budget);
 /* The program's CPU time from one burst to the next. */
 double budget_burst_interval(const struct budget *budget);

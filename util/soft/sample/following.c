@@ -44,6 +44,7 @@ static void on_event(struct sampler *sampler, const struct task_event *event)
 
 	switch (event->kind) {
 	case TASK_SAMPLED:
+		sampler->explained_ns += (double)event->sample.period_ns;
 		thread = thread ?: tasks_add(tasks, origin_of(event));
 		thread->cpu = event->cpu;
 		sampler_add_time(sampler, thread, event->time, event->sample.pc,
@@ -180,8 +181,7 @@ bool following_is_current(struct sampler *sampler, struct sampled_thread *thread
 		return true;
 	}
 	task_events_pull_changes(&sampler->events);
-	task_events_for_each_queued(event, &sampler->events)
-	{
+	task_events_for_each_queued(event, &sampler->events) {
 		const struct proc_map *mapping = &event->mapping;
 
 		if (event->kind == TASK_EVENTS_LOST ||
@@ -192,6 +192,19 @@ bool following_is_current(struct sampler *sampler, struct sampled_thread *thread
 					     mapping->prot & PROT_EXEC);
 	}
 	return true;
+}
+
+u64 following_last_interrupt(struct sampler *sampler, const struct sampled_thread *thread, u64 time)
+{
+	u64 last = thread->interrupted_at;
+
+	task_events_pull(&sampler->events);
+	task_events_for_each_queued(event, &sampler->events) {
+		if (event->kind == TASK_SAMPLED && event->tid == thread->tracee.tid &&
+		    event->time < time)
+			last = event->time;
+	}
+	return last;
 }
 
 u64 following_cpu_ns(struct sampler *sampler)

@@ -11,6 +11,9 @@ int following_start(struct sampler *sampler, struct error *err);
 void following_catch_up(struct sampler *sampler);
 /* For a visit, which may write nothing: whether what we know of the process's code still holds. */
 bool following_is_current(struct sampler *sampler, struct sampled_thread *thread);
+/* When the timer last found @thread, by what is queued as well, before @time. */
+u64 following_last_interrupt(struct sampler *sampler, const struct sampled_thread *thread,
+			     u64 time);
 /* The CPU time of the program so far, in the kernel too. */
 u64 following_cpu_ns(struct sampler *sampler);
 void following_stop(struct sampler *sampler);

@@ -2,49 +2,103 @@
 #include "util/soft/sample/harvest.h"
 
 #include "util/soft/decode/mispredicts.h"
+#include "util/soft/estimate/burst-weights.h"
+#include "util/soft/sample/following.h"
 #include "util/soft/trace/task-status.h"
 
-#define TELLING_BURST 400
 /* Arming the trigger, its interrupt, the stop and the wake-ups each cost about as much as one. */
 #define UNSEEN_SAMPLES_PER_VISIT 6
 #define UNSEEN_NS_WITHOUT_TIMER 50e3
 #define LONGEST_UNPREEMPTED_NS 4e6
 
-static struct burst_timing timing_of(const struct core_clock *clock,
-				     const struct sampling_visit *visit)
+/* By the TSC. */
+static u64 last_interrupt(struct sampler *sampler, const struct sampling_visit *visit)
 {
-	const struct slot *slot = tracee_slot(visit->visit.host);
-	struct burst_timing timing = {
-		.log_ns = core_clock_ns(clock, slot->ticks[PHASE_LOG]),
-		.warm_ns = core_clock_ns(clock, slot->ticks[PHASE_WARM]),
-		.count_ns = core_clock_ns(clock, slot->ticks[PHASE_TIME]),
-		.count_budget = visit->plan.budgets[PHASE_TIME],
-		.log_translations = slot->translations[PHASE_LOG],
-		.count_translations = slot->translations[PHASE_TIME],
-		.cycles_per_ns = clock->cycles_per_ns,
-	};
+	const struct core_clock *clock = &sampler->run->clock;
+	u64 end = visit->time + (u64)core_clock_ns(clock, tracee_slot(visit->visit.host)->started -
+								  visit->time_tsc);
+	u64 time = following_last_interrupt(sampler, sampled_thread_of(visit->visit.host), end);
 
-	burst_counts(slot, &visit->plan, timing.counted);
-	/* A phase that the recorder has ended has no time. */
-	if (burst_outcome(slot) == LEAVE_EVICTED) {
-		timing.log_ns *= slot->phase > PHASE_LOG;
-		timing.count_ns = 0;
-	}
-	return timing;
+	return time < visit->time ? 0 :
+				    visit->time_tsc + (u64)((double)(time - visit->time) *
+							    core_clock_ticks_per_ns(clock));
 }
 
-/* Gives the native time of the work that it did. */
+/* Without the branches that have only warmed up the predictor, which no stack shows. */
+static struct burst summarise(struct path *path, struct burst_times times, double *instructions)
+{
+	double share = 1 - (double)path->warm_up / (double)path->branches.nr;
+	struct burst burst = { .log_ns = (float)(times.log_ns * share),
+			       .timed_ns = (float)(times.timed_ns * share) };
+
+	for (size_t i = 0; i < path->warm_up; i++)
+		path_step_of(path, &path->branches.v[i])->visits--;
+	vec_for_each(step, &path->steps) {
+		if (!step->edge || !step->visits)
+			continue;
+		burst.nr_edges++;
+		*instructions += (double)step->visits * step->edge->instructions;
+	}
+	return burst;
+}
+
+/* Gives about the native time of the work that it did. */
+static double add_burst(struct sampler *sampler, const struct sampling_visit *visit,
+			struct burst_times times)
+{
+	struct sampled_thread *thread = sampled_thread_of(visit->visit.host);
+	struct soft_run *run = sampler->run;
+	struct path *path = &run->path;
+	double instructions = 0, path_ns;
+	struct burst burst = summarise(path, times, &instructions);
+
+	if (!burst.nr_edges)
+		return 0;
+	path_ns = burst.timed_ns ?:
+				   guess_path_ns(&burst, instructions, (double)path->branches.nr,
+						 run->clock.cycles_per_ns);
+	burst.time = visit->time;
+	burst.process = sampled_process_of(thread)->number;
+	burst.gap_ns = (float)MAX(thread->unclaimed_ns, path_ns);
+	burst.weight = (float)(burst.gap_ns / path_ns);
+	burst.work = (float)times.work;
+	thread->unclaimed_ns = 0;
+	bursts_add(run->bursts, &burst);
+	vec_for_each(step, &path->steps) {
+		if (!step->edge || !step->visits)
+			continue;
+		bursts_add_edge(run->bursts,
+				(struct edge_visits){ step->edge_number, step->visits });
+		step->edge->bursts++;
+	}
+	soft_run_announce_code(run, &thread->tracee.process->map, visit->time);
+	stacks_add(run->stacks,
+		   &(struct stretch){
+			   .pid = thread->pid,
+			   .tid = thread->tracee.tid,
+			   .time = visit->time,
+			   .path = path,
+			   .function = run->function,
+			   .map = &thread->tracee.process->map,
+			   .callers = unwinding_callers(&sampler->unwinding, thread, visit->stack,
+							visit->time),
+			   .branches = burst.weight * (double)(path->branches.nr - path->warm_up),
+			   .cpu_ns = burst.gap_ns,
+		   });
+	if (!thread->has_ended && !run->request->no_anchors)
+		anchoring_choose(sampler_anchored(sampler, sampled_process_of(thread)), path,
+				 times.work > 1);
+	return path_ns * times.work;
+}
+
 static double read_burst(struct sampler *sampler, const struct sampling_visit *visit)
 {
 	struct tracee *host = visit->visit.host;
-	struct sampled_thread *thread = sampled_thread_of(host);
 	struct soft_run *run = sampler->run;
 	struct path_source source = soft_run_path_source(run, host->process, host->workspace);
 	struct branch_log log = burst_log(source.cache, &visit->plan);
-	struct burst_timing timing = timing_of(&run->clock, visit);
 	const struct slot *slot = tracee_slot(host);
-	struct burst_rate rate;
-	double ns;
+	struct burst_times times;
 
 	if (burst_outcome(slot) == LEAVE_UNKNOWN_CODE)
 		process_can_translate(host->process, slot->pc);
@@ -52,36 +106,16 @@ static double read_burst(struct sampler *sampler, const struct sampling_visit *v
 		core_clock_add(&run->clock, slot->chain_ticks);
 	path_read(&source, log, &run->path);
 	branch_log_wipe(log);
-	model_mispredicts(run->predictor, run->evidence, &run->path);
-	rate = rate_of_burst(&sampler->fetch_cost, &run->path, &timing);
-	if (!rate.native_ns) {
+	if (!run->path.branches.nr) {
 		run->skips[SKIP_UNTRANSLATABLE] += burst_outcome(slot) != LEAVE_EVICTED &&
 						   burst_outcome(slot) != LEAVE_SYSCALL;
 		return 0;
 	}
-	sampler->shares.orphaned_ns += sampler->tasks.orphaned_ns;
-	sampler->tasks.orphaned_ns = 0;
-	ns = shares_claim(&sampler->shares, &run->path, &rate,
-			  MIN((double)run->path.branches.nr /
-				      MIN(TELLING_BURST, visit->plan.budgets[PHASE_LOG] - 1),
-			      1),
-			  &thread->unclaimed_ns);
-	soft_run_announce_code(run, source.map, visit->time);
-	stacks_add(run->stacks,
-		   &(struct stretch){
-			   .pid = thread->pid,
-			   .tid = host->tid,
-			   .time = visit->time,
-			   .path = &run->path,
-			   .callers = unwinding_callers(&sampler->unwinding, thread, visit->stack,
-							visit->time),
-			   .function = run->function,
-			   .map = &thread->tracee.process->map,
-			   .branches = ns / rate.native_ns * (double)run->path.branches.nr,
-			   .user_ns = ns,
-			   .cpu_ns = ns,
-		   });
-	return rate.useful_ns;
+	model_mispredicts(run->predictor, run->evidence, &run->path);
+	times = burst_times_of(slot, &visit->plan, &run->path, &run->clock,
+			       last_interrupt(sampler, visit));
+	loop_speeds_note(&sampler->loop_speeds, &run->path, times.log_ns);
+	return add_burst(sampler, visit, times);
 }
 
 /* Without a timer each of our stops is a sample, of all the time since the one before. */
@@ -136,6 +170,8 @@ void harvest_visit(struct sampler *sampler, const struct sampling_visit *visit)
 	if (!cpu_load_is_high(&sampler->load))
 		budget_spend(&sampler->budget,
 			     MIN(core_clock_ns(clock, visit->setup_ticks), LONGEST_UNPREEMPTED_NS));
-	if (visit->visit.asked_at)
+	if (visit->visit.asked_at) {
 		budget_spend_on_burst(&sampler->budget, cost_ns);
+		sampler->explained_ns += UNSEEN_SAMPLES_PER_VISIT * sampler->budget.sample_ns / 2;
+	}
 }

@@ -3,6 +3,21 @@
 
 #include "util/soft/decode/in-function.h"
 
+struct anchored_process sampler_anchored(struct sampler *sampler, struct sampled_process *process)
+{
+	return (struct anchored_process){
+		.anchoring = &process->anchoring,
+		.rules = &sampler->anchor_rules,
+		.bursts = sampler->run->bursts,
+		.map = &process->process.map,
+		.number = process->number,
+		.user_ns = process->user_ns,
+		.cycles_per_ns = sampler->run->clock.cycles_per_ns,
+		.share = budget_anchor_share(&sampler->budget),
+		.is_threaded = process->is_threaded || process->nr_threads > 1,
+	};
+}
+
 void sampler_add_time(struct sampler *sampler, struct sampled_thread *thread, u64 time, u64 pc,
 		      double ns, const struct stack_snapshot *stack)
 {
@@ -16,8 +31,19 @@ void sampler_add_time(struct sampler *sampler, struct sampled_thread *thread, u6
 		code_map_refresh(map);
 		region = code_map_region(map, pc);
 	}
-	if (region && region->is_ours)
+	if (sampler->left_at) {
+		thread->was_seen_in_own_code |= time > sampler->left_at && region &&
+						!region->is_ours;
 		return;
+	}
+	if (region && region->shadow_shift) {
+		pc = anchoring_native_pc(&sampled_process_of(thread)->anchoring, pc);
+		if (!pc)
+			return;
+	} else if (region && region->is_ours) {
+		thread->interrupted_at = time;
+		return;
+	}
 	soft_run_announce_code(sampler->run, map, time);
 	location = code_map_locate(map, pc);
 	evidence_add_time(sampler->run->evidence, location, ns);
@@ -35,5 +61,5 @@ void sampler_add_time(struct sampler *sampler, struct sampled_thread *thread, u6
 	sampler->sampled_ns += ns;
 	thread->has_run = thread->was_seen_in_own_code = true;
 	thread->waited_ns += ns;
-	thread->unclaimed_ns += shares_add_time(&sampler->shares, location, ns);
+	thread->unclaimed_ns += ns;
 }

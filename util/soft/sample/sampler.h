@@ -5,8 +5,8 @@
 
 #include "util/soft/jit/visit.h"
 #include "util/soft/sample/budget.h"
+#include "util/soft/sample/burst-plan.h"
 #include "util/soft/sample/calibration.h"
-#include "util/soft/sample/loop-time.h"
 #include "util/soft/sample/sampling.h"
 #include "util/soft/sample/tasks.h"
 #include "util/soft/sample/unwinding.h"
@@ -19,7 +19,8 @@ struct sampling_visit {
 	struct burst_plan plan;
 	u64 time, pc; /* of the stop; 0 if there was none in user code */
 	struct stack_snapshot *stack; /* there; may be NULL */
-	u64 writes; /* by the thread, when its code was last found unchanged */
+	u64 writes; /* by the process, when its code was last found unchanged */
+	u64 time_tsc;
 	u64 stopped_at, cpu_ns; /* by the TSC; and the CPU time of the thread then */
 	u64 setup_ticks; /* for a new workspace, which is no part of what a burst costs */
 };
@@ -42,15 +43,18 @@ struct sampler {
 	struct calibration calibration;
 	u64 cpu_ns, own_cpu_ns; /* of the program and the recorder, as last accounted */
 	u64 accounted_at;
-	double earned_ns; /* by samples since then */
+	double explained_ns; /* of the CPU time since then: by timer periods and by our stops */
+	double kernel_ns;
 	double sampled_ns; /* since the last tick */
 	unsigned int nr_running;
 	double due_ns; /* the program's time since a visit was last due */
 
-	struct shares shares;
-	struct fetch_cost fetch_cost;
+	struct loop_speeds loop_speeds;
+	struct anchor_rules anchor_rules;
+	u64 left_at; /* later samples are not recorded */
 };
 
+struct anchored_process sampler_anchored(struct sampler *sampler, struct sampled_process *process);
 /* The timer, or a stop, has found @thread at @pc. */
 void sampler_add_time(struct sampler *sampler, struct sampled_thread *thread, u64 time, u64 pc,
 		      double ns, const struct stack_snapshot *stack);

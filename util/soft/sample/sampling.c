@@ -5,7 +5,9 @@
 
 #include "util/base/clock.h"
 #include "util/soft/jit/huge-pages.h"
+#include "util/soft/sample/accounting.h"
 #include "util/soft/sample/following.h"
+#include "util/soft/sample/leaving.h"
 #include "util/soft/sample/visits.h"
 #include "util/soft/trace/task-status.h"
 #include "util/soft/trace/timer-cost.h"
@@ -14,7 +16,6 @@
 #define SHORTEST_TICK_NS 200e3
 #define LONGEST_TICK_NS 10e6
 #define LONGEST_USUAL_VISIT_NS (100 * NSEC_PER_MSEC)
-#define ACCOUNT_EVERY_NS (20 * NSEC_PER_MSEC)
 /* A program sets its limits and sandbox in its first moments, and we must see them first. */
 #define START_UP_NS 3e6
 #define WORKSPACE_COSTS_NS 1e6
@@ -124,62 +125,17 @@ static void calibrate(struct sampler *sampler)
 			sampler->has_timers ? sampler->events.periods_ns[0] : 0);
 }
 
-static void earn(struct sampler *sampler, double program_ns)
+static void read_anchors(struct sampler *sampler)
 {
-	budget_earn(&sampler->budget, program_ns);
-	sampler->due_ns += program_ns;
-}
+	vec_for_each(entry, &sampler->tasks.threads) {
+		struct sampled_process *process = sampled_process_of(entry->thread);
 
-/* User time is earned as its samples come. Reading the rest interrupts the program. */
-static void account_for_kernel(struct sampler *sampler)
-{
-	u64 cpu_ns = following_cpu_ns(sampler);
-	double unsampled_ns = (double)(cpu_ns - MIN(sampler->cpu_ns, cpu_ns));
-
-	if (sampler->has_timers)
-		unsampled_ns = unsampled_ns / (1 + budget_share(&sampler->budget)) -
-			       sampler->earned_ns;
-	earn(sampler, MAX(unsampled_ns, 0));
-	sampler->cpu_ns = cpu_ns;
-	sampler->earned_ns = 0;
-	sampler->accounted_at = monotonic_ns();
-}
-
-static void account(struct sampler *sampler)
-{
-	u64 own_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
-	unsigned int running = 0;
-
-	if (sampler->has_timers) {
-		earn(sampler, sampler->sampled_ns);
-		sampler->earned_ns += sampler->sampled_ns;
+		if (!entry->thread->has_run || process->anchors_read_at == sampler->accounted_at)
+			continue;
+		process->anchors_read_at = sampler->accounted_at;
+		anchoring_adopt(sampler_anchored(sampler, process));
+		anchoring_read(sampler_anchored(sampler, process));
 	}
-	sampler->sampled_ns = 0;
-	if (!sampler->has_timers || monotonic_ns() - sampler->accounted_at >= ACCOUNT_EVERY_NS)
-		account_for_kernel(sampler);
-	vec_for_each(entry, &sampler->tasks.threads)
-		running += entry->thread->has_run;
-	cpu_load_look(&sampler->load, running);
-	sampler->nr_running = running;
-	if (cpu_load_is_high(&sampler->load) && running)
-		budget_spend(&sampler->budget,
-			     (double)(own_ns - sampler->own_cpu_ns) / sampler->load.nr_cpus);
-	sampler->own_cpu_ns = own_ns;
-}
-
-/* Time that has passed while the events were disabled is not the program's. */
-static void catch_up(struct sampler *sampler, bool was_enabled)
-{
-	double program_ns = sampler->budget.program_ns, due_ns = sampler->due_ns;
-
-	following_catch_up(sampler);
-	account(sampler);
-	if (was_enabled)
-		return;
-	vec_for_each(entry, &sampler->tasks.threads)
-		entry->thread->cpu_ns_at_stop = entry->thread->cpu_ns;
-	sampler->budget.program_ns = program_ns;
-	sampler->due_ns = due_ns;
 }
 
 /* Gives the time until the next. */
@@ -188,7 +144,8 @@ static u64 tick(struct sampler *sampler)
 	bool visits = sampler->goal == SAMPLE_TIME_AND_BRANCHES || !sampler->has_timers;
 	double wait_ns = LONGEST_TICK_NS;
 
-	catch_up(sampler, sampler->run->control->is_enabled);
+	following_catch_up(sampler);
+	account_for_tick(sampler, sampler->run->control->is_enabled);
 	if (!sampler->run->control->is_enabled)
 		return (u64)LONGEST_TICK_NS;
 	if (sampler->has_timers)
@@ -197,6 +154,8 @@ static u64 tick(struct sampler *sampler)
 	if (sampler->goal == SAMPLE_TIME_ONLY)
 		calibrate(sampler);
 	if (visits) {
+		if (sampler->goal == SAMPLE_TIME_AND_BRANCHES)
+			read_anchors(sampler);
 		make_a_huge_page(sampler);
 		start_due_visits(sampler);
 		wait_ns = budget_burst_interval(&sampler->budget) / MAX(sampler->nr_running, 1);
@@ -217,7 +176,8 @@ static bool obey_control(struct sampler *sampler)
 	for (bool was_enabled = control->is_enabled; control_next(control); switched = true) {
 		if (!control->is_enabled)
 			visits_end(sampler);
-		catch_up(sampler, was_enabled);
+		following_catch_up(sampler);
+		account_for_all(sampler, was_enabled);
 		was_enabled = control->is_enabled;
 		if (sampler->has_timers)
 			task_events_run_timer(&sampler->events,
@@ -312,6 +272,9 @@ static void state_timing(struct sampler *sampler)
 			evidence,
 			calibration_useful_share(&sampler->calibration, period_ns) /
 				(1 - MIN(sampler->budget.sample_ns / (double)period_ns, 0.5)));
+	evidence->facts.wall_ns = sampler->run->wall_ns;
+	evidence->facts.kernel_ns = sampler->run->kernel_ns = (u64)MAX(sampler->kernel_ns, 0);
+	evidence->facts.user_ns = sampler->run->user_ns = (u64)evidence->user_ns;
 	evidence->facts.cycles_per_ns = sampler->run->clock.cycles_per_ns;
 	evidence->facts.timer_period_ns =
 		period_ns && evidence->timer_samples ?
@@ -322,7 +285,7 @@ static void state_timing(struct sampler *sampler)
 static void set_up(struct sampler *sampler)
 {
 	const struct record_request *request = sampler->run->request;
-	u32 log = MAX(request->burst ?: DEFAULT_BURST, SHORTEST_LOG);
+	u32 log = MAX(request->burst ?: USUAL_BURST, SHORTEST_LOG);
 
 	sampler->tasks = (struct tasks){
 		.run = sampler->run,
@@ -363,6 +326,7 @@ int sample_program(struct soft_run *run, enum sampling_goal goal, int *exec_stat
 			sampler.has_timers ?
 				NULL :
 				"without perf_event_open, so cycles rest on fewer samples");
+	sampler.accounted_at = monotonic_ns();
 	if (!ret)
 		control_start(run->control);
 	if (!ret && run->command)
@@ -371,19 +335,18 @@ int sample_program(struct soft_run *run, enum sampling_goal goal, int *exec_stat
 		follow(&sampler);
 		visits_end(&sampler);
 		following_catch_up(&sampler);
-		account_for_kernel(&sampler);
-		visits_remove_workspaces(&sampler);
+		account_for_all(&sampler, run->control->is_enabled);
+		leave_program(&sampler);
 	}
 	state_timing(&sampler);
-	if (!ret && goal == SAMPLE_TIME_AND_BRANCHES)
-		stacks_balance(run->stacks, sampler.budget.program_ns);
 	pthread_mutex_unlock(&sampler.lock);
 	tracer_disable_timeouts(&signals);
 	following_stop(&sampler);
 	tasks_free(&sampler.tasks);
 	vec_free(&sampler.visits);
 	unwinding_free(&sampler.unwinding);
-	shares_free(&sampler.shares);
+	hash_free(&sampler.loop_speeds.table);
+	anchor_rules_free(&sampler.anchor_rules);
 	cpu_load_close(&sampler.load);
 	return ret;
 }

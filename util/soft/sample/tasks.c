@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+#include "util/soft/trace/task-status.h"
+
 struct sampled_thread *tasks_find(const struct tasks *tasks, pid_t tid)
 {
 	const struct sampled_thread_entry *entry = hash_find(&tasks->threads, tid);
@@ -23,16 +25,39 @@ struct sampled_thread *tasks_find_member(const struct tasks *tasks, pid_t pid)
 	return NULL;
 }
 
+static bool is_own_code(const struct code_map *map, u64 pc)
+{
+	const struct code_region *region = code_map_region(map, pc);
+
+	return region && !region->is_ours;
+}
+
+bool tasks_are_in_own_code(const struct tasks *tasks, const struct tracee *host, u64 pc)
+{
+	const struct code_map *map = &host->process->map;
+	u32_vec tids = { 0 };
+	bool all = is_own_code(map, pc) && !proc_list_threads(map->pid, &tids, NULL);
+
+	for (size_t i = 0; i < tids.nr && all; i++) {
+		const struct sampled_thread *known = tasks_find(tasks, (pid_t)tids.v[i]);
+
+		all = (pid_t)tids.v[i] == host->tid || (known && known->was_seen_in_own_code) ||
+		      is_own_code(map, task_sleep((pid_t)tids.v[i]).pc);
+	}
+	vec_free(&tids);
+	return all;
+}
+
 static void free_if_unused(struct tasks *tasks, struct sampled_thread *thread)
 {
 	struct sampled_process *process = sampled_process_of(thread);
 
 	if (!thread->has_ended || thread->nr_visits)
 		return;
-	tasks->orphaned_ns += thread->unclaimed_ns;
 	free(thread);
 	if (--process->nr_threads)
 		return;
+	anchoring_free(&process->anchoring);
 	process_free(&process->process);
 	free(process);
 }
@@ -58,6 +83,7 @@ static struct sampled_process *new_process(struct tasks *tasks, struct sink_orig
 	process_init(&process->process, (pid_t)origin.pid, &tasks->run->evidence->objects,
 		     &tasks->kind);
 	process->process.map.reader = (pid_t)origin.tid;
+	process->number = ++tasks->nr_processes;
 	return process;
 }
 

@@ -4,18 +4,21 @@
 #define BRPERF_SOFT_SAMPLE_TASKS_H
 
 #include "util/soft/jit/tracee.h"
-#include "util/soft/output/run.h"
+#include "util/soft/sample/anchoring.h"
 
 /* One program in one process: an exec brings another. */
 struct sampled_process {
 	struct process process;
 	u32 nr_threads; /* with those that have ended but are still being visited */
+	struct anchoring anchoring;
+	u64 anchors_read_at;
 	u32 nr_visits;
-	u32 number; /* from its first unwinding on; no other has it */
+	u32 number; /* from 1; no other has it */
 	u64 visited_at; /* when the last began */
 	u64 program_id; /* only where procfs must tell of an exec */
 	double user_ns;
 	bool is_threaded; /* or has been */
+	bool is_left; /* with no more of ours to take out */
 };
 
 struct sampled_thread {
@@ -27,6 +30,7 @@ struct sampled_thread {
 	bool has_run; /* since the last look */
 	bool was_seen_in_own_code;
 	u32 nr_visits; /* as host or escort */
+	u64 interrupted_at; /* when the timer last found it in a burst */
 	double waited_ns; /* its time since it was last due */
 	double unclaimed_ns; /* its time that no burst stands for yet */
 	u64 cpu_ns, cpu_ns_at_stop; /* by procfs, where there are no timers */
@@ -41,7 +45,7 @@ struct tasks {
 	struct soft_run *run;
 	struct workspace_kind kind;
 	HASH(struct sampled_thread_entry) threads;
-	double orphaned_ns; /* what threads that have ended left unclaimed */
+	u32 nr_processes; /* so far */
 };
 
 static inline struct sampled_thread *sampled_thread_of(struct tracee *tracee)
@@ -57,6 +61,9 @@ static inline struct sampled_process *sampled_process_of(const struct sampled_th
 struct sampled_thread *tasks_find(const struct tasks *tasks, pid_t tid);
 /* Any thread of the process, or NULL. */
 struct sampled_thread *tasks_find_member(const struct tasks *tasks, pid_t pid);
+
+/* Whether no thread of the process of @host, which has stopped at @pc, can be in code of ours. */
+bool tasks_are_in_own_code(const struct tasks *tasks, const struct tracee *host, u64 pc);
 
 /* Each of these also writes what the recording needs to know. */
 

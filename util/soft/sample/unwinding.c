@@ -32,6 +32,11 @@ static const struct frame_rule *rule_at(void *context, u64 address)
 	const struct code_region *region = code_map_region(walk->map, address);
 	struct frame_table *table;
 
+	/* At the start of an anchor's stub, the thread is as it will be at the branch's target. */
+	if (region && region->shadow_shift) {
+		address -= region->shadow_shift;
+		region = code_map_region(walk->map, address);
+	}
 	if (!region)
 		return NULL;
 	table = frame_tables_find(&walk->unwinding->tables, walk->map, walk->version, region);
@@ -152,7 +157,7 @@ struct callers unwinding_callers(struct unwinding *unwinding, struct sampled_thr
 		unwinder_free(unwinder);
 		frame_tables_free(&unwinding->tables);
 	}
-	walk.process = process->number = process->number ?: ++unwinding->nr_processes;
+	walk.process = process->number;
 	program.version = walk.version = walk.process << 32 | walk.map->files_gone;
 	is_whole = unwind(unwinder, &program, &snapshot->registers,
 			  (struct stack_copy){ snapshot->bytes, snapshot->size }, MAX_CALLERS);

@@ -13,7 +13,6 @@ struct unwinding {
 	struct unwinder unwinder;
 	struct frame_tables tables;
 	struct late_page *pages;
-	u32 nr_processes;
 	u64_vec callers;
 };
 

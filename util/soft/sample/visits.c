@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/sample/visits.h"
 
-#include <sched.h>
-
 #include "util/base/clock.h"
-#include "util/soft/jit/mappings.h"
 #include "util/soft/sample/following.h"
 #include "util/soft/sample/harvest.h"
 #include "util/soft/trace/task-status.h"
@@ -13,40 +10,26 @@
 #define SPIN_NS (500 * NSEC_PER_USEC)
 #define SHORTEST_TRIGGER_PERIOD_NS (20 * NSEC_PER_USEC)
 #define MOST_ESCORTS 8
-#define REMOVAL_TRIES 5
 
-#define WARM_COUNTS_PER_SHARD 500
-#define COUNTS_PER_SHARD 1500
-#define MOST_TRANSLATIONS_TO_LOG 60
-#define MOST_TRANSLATIONS_TO_WARM 100
-#define MOST_TRANSLATIONS_TO_COUNT 50
-#define LOOP_LOG_NS 60e3
-#define SHORTEST_SHARE 0.07
 /* A new page costs as much as translating what it holds, so a process must earn its cache. */
 #define USER_NS_PER_BLOCK 5e3
 
-/* A burst in a slow loop is kept short, or it would often end in another. */
 static struct burst_plan plan_burst(struct sampler *sampler, const struct sampled_thread *thread,
-				    u64 pc)
+				    const struct registers *registers)
 {
 	struct soft_run *run = sampler->run;
-	u32 length = run->request->burst ?: DEFAULT_BURST;
-	location_t location = code_map_locate(&thread->tracee.process->map, pc);
-	double log_ns = shares_loop_branch_ns(&sampler->shares, location) * length;
-	double share = run->request->burst ? 1 :
-					     CLAMP(LOOP_LOG_NS / MAX(log_ns, 1), SHORTEST_SHARE, 1);
+	struct burst_plan plan = burst_plan_at(
+		&sampler->loop_speeds, code_map_locate(&thread->tracee.process->map, registers->pc),
+		run->request->burst);
 
-	return (struct burst_plan){
-		.budgets = { length * share, WARM_COUNTS_PER_SHARD * share,
-			     COUNTS_PER_SHARD * share },
-		.most_translations = { MOST_TRANSLATIONS_TO_LOG, MOST_TRANSLATIONS_TO_WARM,
-				       MOST_TRANSLATIONS_TO_COUNT },
-		.reads_clock = core_clock_wants_reading(&run->clock, &run->random),
-		.is_racy = sampled_process_of(thread)->is_threaded,
-		.ringing = RING_ALWAYS,
-		/* With other threads, the kernel would give them to one of those. */
-		.defers_signals = !sampled_process_of(thread)->is_threaded,
-	};
+	plan.reads_clock = core_clock_wants_reading(&run->clock, &run->random);
+	plan.is_racy = sampled_process_of(thread)->is_threaded;
+	/*
+	 * With other threads, the kernel would give them to one of those. And in a call such as
+	 * ppoll, the mask is not yet the one that the thread will have.
+	 */
+	plan.defers_signals = !plan.is_racy && registers->syscall < 0;
+	return plan;
 }
 
 /* Translations from before a second thread came do not expect it to change their source. */
@@ -58,36 +41,8 @@ static void check_code(struct sampling_visit *visit, struct sampled_thread *thre
 		process->is_threaded = true;
 		process->process.map.generation++;
 	}
-	if (process->is_threaded || task_writes(thread->tracee.tid) != visit->writes)
+	if (task_writes(thread->pid) != visit->writes)
 		code_map_look_for_writes(&process->process.map);
-}
-
-/* A thread may still be in a workspace that a killed recorder has left. */
-static bool all_are_in_own_code(const struct sampler *sampler, const struct tracee *host)
-{
-	u32_vec tids = { 0 };
-	bool all = !proc_list_threads(host->process->map.pid, &tids, NULL);
-
-	for (size_t i = 0; i < tids.nr && all; i++) {
-		const struct sampled_thread *known = tasks_find(&sampler->tasks, (pid_t)tids.v[i]);
-		const struct code_region *region;
-
-		if ((pid_t)tids.v[i] == host->tid || (known && known->was_seen_in_own_code))
-			continue;
-		region = code_map_region(&host->process->map, task_sleep((pid_t)tids.v[i]).pc);
-		all = region && !region->is_ours;
-	}
-	vec_free(&tids);
-	return all;
-}
-
-static void allow_reclaiming(const struct sampler *sampler, const struct tracee *host,
-			     const struct registers *registers)
-{
-	const struct code_region *region = code_map_region(&host->process->map, registers->pc);
-
-	host->process->may_reclaim = request_attaches(sampler->run->request) && region &&
-				     !region->is_ours && all_are_in_own_code(sampler, host);
 }
 
 static enum skip prepare_workspace(struct sampling_visit *visit, struct sampled_thread *thread,
@@ -95,12 +50,19 @@ static enum skip prepare_workspace(struct sampling_visit *visit, struct sampled_
 {
 	struct tracee *tracee = &thread->tracee;
 	u32 mappings = tracee->process->nr_mappings;
+	size_t shadows = sampled_process_of(thread)->anchoring.shadows.nr;
 	u64 start = read_tsc();
 	enum skip skip;
 
 	if (!mappings)
-		allow_reclaiming(visit->sampler, tracee, registers);
+		tracee->process->may_reclaim = request_attaches(visit->sampler->run->request) &&
+					       tasks_are_in_own_code(&visit->sampler->tasks, tracee,
+								     registers->pc);
 	skip = tracee_take_workspace(tracee, registers);
+	if (!skip && !visit->sampler->run->request->no_anchors)
+		skip = anchoring_at_stop(sampler_anchored(visit->sampler,
+							  sampled_process_of(thread)),
+					 tracee, registers);
 	if (!skip && !process_can_translate(tracee->process, registers->pc))
 		skip = SKIP_UNTRANSLATABLE;
 	if (!skip && workspace_is_spent(tracee->workspace, &tracee->process->map))
@@ -109,7 +71,8 @@ static enum skip prepare_workspace(struct sampling_visit *visit, struct sampled_
 					sampled_process_of(thread)->user_ns >
 						USER_NS_PER_BLOCK *
 							tracee->workspace->cache.shape.max_blocks);
-	if (tracee->process->nr_mappings != mappings)
+	if (tracee->process->nr_mappings != mappings ||
+	    sampled_process_of(thread)->anchoring.shadows.nr != shadows)
 		visit->setup_ticks = read_tsc() - start;
 	return skip;
 }
@@ -126,6 +89,7 @@ static enum skip sample_thread(struct visit *base, struct registers *registers)
 	if (!following_is_current(sampler, thread))
 		return SKIP_CODE_CHANGED;
 	visit->time = monotonic_ns();
+	visit->time_tsc = read_tsc();
 	visit->cpu_ns = sampler->has_timers ? 0 : task_cpu_ns(base->host->tid);
 	if (registers->syscall < 0)
 		visit->pc = registers->pc;
@@ -135,13 +99,13 @@ static enum skip sample_thread(struct visit *base, struct registers *registers)
 		return SKIP_NONE;
 	if (call_is_unsettled(registers))
 		return SKIP_IN_KERNEL;
+	if (anchoring_holds(&sampled_process_of(thread)->anchoring, registers->pc))
+		return SKIP_NONE;
 	check_code(visit, thread);
 	skip = prepare_workspace(visit, thread, registers);
 	if (skip)
 		return skip;
-	visit->plan = plan_burst(sampler, thread, registers->pc);
-	/* In a call such as ppoll, the mask is not yet the one that it will have. */
-	visit->plan.defers_signals &= registers->syscall < 0;
+	visit->plan = plan_burst(sampler, thread, registers);
 	tracee_start_burst(base->host, &visit->plan, 0, registers);
 	base->has_burst = true;
 	return SKIP_NONE;
@@ -227,9 +191,9 @@ void visits_start(struct sampler *sampler, struct sampled_thread *thread)
 	/* What can be done while nobody waits for it. */
 	if (sampler->goal == SAMPLE_TIME_AND_BRANCHES) {
 		map->reader = thread->tracee.tid;
-		visit->writes = task_writes(thread->tracee.tid);
-		if (!sampled_process_of(thread)->is_threaded)
-			code_map_look_for_writes(map);
+		visit->writes = task_writes(thread->pid);
+		anchoring_adopt(sampler_anchored(sampler, sampled_process_of(thread)));
+		code_map_look_for_writes(map);
 		code_map_outline(map);
 		soft_run_announce_code(sampler->run, map, monotonic_ns());
 	}
@@ -268,24 +232,8 @@ void visits_end(struct sampler *sampler)
 		collect(sampler, 0);
 }
 
-static enum skip remove_workspaces(struct visit *visit, struct registers *registers)
-{
-	struct process *process = visit->host->process;
-	enum skip skip;
-
-	process->map.reader = visit->host->tid;
-	if (tracee_is_in_restartable_sequence(visit->host, registers->pc))
-		return SKIP_RESTARTABLE;
-	allow_reclaiming(container_of(visit, struct sampling_visit, visit)->sampler, visit->host,
-			 registers);
-	skip = mappings_remove(visit->host);
-	if (skip != SKIP_THREAD_LEFT)
-		process->nr_mappings = 0;
-	return skip;
-}
-
-/* By a thread that runs, or that will not notice being woken. */
-static void start_removal(struct sampler *sampler, struct sampled_thread *thread)
+void visits_do_last_work(struct sampler *sampler, struct sampled_thread *thread,
+			 enum skip (*work)(struct visit *visit, struct registers *registers))
 {
 	char state = task_state(thread->tracee.tid);
 	struct sampling_visit *visit;
@@ -294,21 +242,11 @@ static void start_removal(struct sampler *sampler, struct sampled_thread *thread
 	    (state != 'S' || !call_restarts_unnoticed(task_sleep(thread->tracee.tid).call)))
 		return;
 	visit = new_visit(sampler, thread);
-	visit->visit.work = remove_workspaces;
+	visit->visit.work = work;
 	visit->visit.works_while_job_stopped = true;
 	if (state != 'R')
 		visit->visit.trigger_period_ns = 0;
 	launch(sampler, visit);
 	while (sampler->visits.nr)
 		collect(sampler, 0);
-}
-
-void visits_remove_workspaces(struct sampler *sampler)
-{
-	for (int try = 0; try < REMOVAL_TRIES; try++) {
-		vec_for_each(entry, &sampler->tasks.threads) {
-			if (entry->thread->tracee.process->nr_mappings)
-				start_removal(sampler, entry->thread);
-		}
-	}
 }

@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Starts the sampler's visits, and at the end takes its workspaces out of the program. */
+/* Starts and ends the sampler's visits. */
 #ifndef BRPERF_SOFT_SAMPLE_VISITS_H
 #define BRPERF_SOFT_SAMPLE_VISITS_H
 
 #include "util/soft/sample/sampler.h"
-
-#define DEFAULT_BURST 8000
 
 void visits_start(struct sampler *sampler, struct sampled_thread *thread);
 /* Harvests those that are over. */
 void visits_collect(struct sampler *sampler);
 /* Waits for all to end. */
 void visits_end(struct sampler *sampler);
-void visits_remove_workspaces(struct sampler *sampler);
+/* After that: stops the thread for @work if it runs, or will not notice being woken, and waits. */
+void visits_do_last_work(struct sampler *sampler, struct sampled_thread *thread,
+			 enum skip (*work)(struct visit *visit, struct registers *registers));
 
 #endif

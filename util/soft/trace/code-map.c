@@ -3,14 +3,17 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "util/base/clock.h"
 #include "util/base/text.h"
 #include "util/soft/trace/segment.h"
+#include "util/soft/x86/anchor-stub.h"
 #include "util/soft/x86/rseq.h"
 
 #define PAGE 4096
@@ -40,6 +43,7 @@ void code_map_free(struct code_map *map)
 	vec_free(&map->regions);
 	proc_maps_free(&map->maps);
 	vec_free(&map->spans);
+	vec_free(&map->patches);
 	vec_free(&map->reused);
 	vec_free(&map->restartable);
 }
@@ -52,9 +56,14 @@ size_t code_map_read(const struct code_map *map, u64 address, void *buf, size_t 
 	return MAX(got, 0);
 }
 
+int code_map_open_memory(const struct code_map *map)
+{
+	return open_proc(map->reader, "mem", O_RDWR);
+}
+
 bool code_map_write(const struct code_map *map, u64 address, const void *data, size_t size)
 {
-	int memory = open_proc(map->reader, "mem", O_WRONLY);
+	int memory = code_map_open_memory(map);
 	bool wrote = pwrite(memory, data, size, (off_t)address) == (ssize_t)size;
 
 	close(memory);
@@ -123,6 +132,19 @@ static bool is_generated(const struct code_map *map, const struct proc_map *mapp
 	return memcmp(magic, ELFMAG, SELFMAG) != 0;
 }
 
+static s32 shadow_shift(const struct code_map *map, const struct proc_map *mapping)
+{
+	const struct code_region *known = code_map_region(map, mapping->start);
+	struct shadow_header header = { 0 };
+
+	if (mapping->inode || mapping->prot != (PROT_READ | PROT_EXEC))
+		return 0;
+	if (known && known->mapping.start == mapping->start && known->mapping.end == mapping->end)
+		return known->shadow_shift;
+	code_map_read(map, mapping->start, &header, offsetof(struct shadow_header, counters));
+	return header.magic == SHADOW_MAGIC ? (s32)header.shift : 0;
+}
+
 static struct code_region describe(struct code_map *map, const struct proc_map *mapping)
 {
 	bool anonymous = is_generated(map, mapping);
@@ -130,10 +152,12 @@ static struct code_region describe(struct code_map *map, const struct proc_map *
 	struct code_region region = {
 		.mapping = *mapping,
 		.has_file = !anonymous && !mapping->shared && !mapping->is_moved_text,
-		.is_ours = segment_is_named(mapping->path),
+		.shadow_shift = shadow_shift(map, mapping),
 	};
-	const char *path = nameless || region.is_ours ? "//anon" : mapping->path;
+	const char *path;
 
+	region.is_ours = region.shadow_shift || segment_is_named(mapping->path);
+	path = nameless || region.is_ours ? "//anon" : mapping->path;
 	map->has_news = true;
 	region.object = objects_number(map->objects, path, anonymous ? map->pid : 0);
 	region.mapping.path = strings_intern(&map->objects->paths, path);
@@ -147,7 +171,9 @@ static struct code_region describe(struct code_map *map, const struct proc_map *
 void code_map_inherit(struct code_map *map, const struct code_map *parent)
 {
 	vec_for_each(region, &parent->regions) {
-		if (!region->is_ours)
+		if (region->shadow_shift)
+			vec_push(&map->regions, *region);
+		else if (!region->is_ours)
 			vec_push(&map->regions, describe(map, &region->mapping));
 	}
 }
@@ -265,11 +291,40 @@ void code_map_note_mapping(struct code_map *map, const struct proc_map *mapping)
 	*vec_insert(&map->regions, gap) = region;
 }
 
+int code_map_open_file(const struct code_map *map, const struct code_region *region)
+{
+	char path[PATH_MAX];
+	struct stat st;
+
+	snprintf(path, sizeof(path), "/proc/%d/root%s", map->reader, region->mapping.path);
+	if (stat(path, &st) < 0 || !S_ISREG(st.st_mode) || st.st_ino != region->mapping.inode)
+		return -1;
+	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+/* Anchors, ours or an earlier recorder's, leave a page that is no longer the file's. */
+static bool equals_file(const struct code_map *map, const struct code_region *region, int file,
+			u64 page)
+{
+	u8 memory[PAGE], original[PAGE] = { 0 };
+
+	if (code_map_read(map, page, memory, PAGE) != PAGE ||
+	    pread(file, original, PAGE,
+		  (off_t)(page - region->mapping.start + region->mapping.offset)) <= 0)
+		return false;
+	vec_for_each(patch, &map->patches) {
+		if (patch->address - page < PAGE && memory[patch->address - page] == patch->value)
+			original[patch->address - page] = patch->value;
+	}
+	return !memcmp(memory, original, PAGE);
+}
+
 /* A page of a private file mapping stops being the file's when it is written to. */
-static bool was_written(int pagemap, const struct code_region *region)
+static bool was_written(const struct code_map *map, int pagemap, const struct code_region *region)
 {
 	bool written = false;
 	u64 entries[512];
+	int file = -1;
 
 	if (!region->mapping.inode)
 		return false;
@@ -279,10 +334,17 @@ static bool was_written(int pagemap, const struct code_region *region)
 		ssize_t got = pread(pagemap, entries, wanted * sizeof(u64),
 				    (off_t)(page * sizeof(u64)));
 
-		for (ssize_t i = 0; i < got / (ssize_t)sizeof(u64); i++)
-			written |= (entries[i] & (PAGEMAP_PRESENT | PAGEMAP_SWAPPED)) &&
-				   !(entries[i] & PAGEMAP_FILE);
+		for (ssize_t i = 0; i < got / (ssize_t)sizeof(u64) && !written; i++) {
+			if (!(entries[i] & (PAGEMAP_PRESENT | PAGEMAP_SWAPPED)) ||
+			    (entries[i] & PAGEMAP_FILE))
+				continue;
+			if (file < 0)
+				file = code_map_open_file(map, region);
+			written = !equals_file(map, region, file, (page + i) * PAGE);
+		}
 	}
+	if (file >= 0)
+		close(file);
 	return written;
 }
 
@@ -291,7 +353,7 @@ void code_map_look_for_writes(struct code_map *map)
 	int pagemap = open_proc(map->reader, "pagemap", O_RDONLY);
 
 	vec_for_each(region, &map->regions) {
-		if (region->relied_on && was_written(pagemap, region))
+		if (region->relied_on && was_written(map, pagemap, region))
 			distrust(map, region, everywhere);
 	}
 	close(pagemap);
@@ -304,7 +366,7 @@ static enum span_kind kind_of_code(struct code_map *map, struct code_region *reg
 
 		region->may_change = spans_overlap(&map->reused, region->mapping.start,
 						   region->mapping.end) ||
-				     was_written(pagemap, region);
+				     was_written(map, pagemap, region);
 		close(pagemap);
 		region->relied_on = !region->may_change;
 	}
@@ -324,11 +386,11 @@ static void outline_code(struct code_map *map, struct code_region *region)
 		if (hole->start >= region->mapping.end || hole->end <= start)
 			continue;
 		if (start < hole->start)
-			vec_push(&map->spans, { start, hole->start, kind });
+			vec_push(&map->spans, { start, hole->start, kind, 0 });
 		start = hole->end;
 	}
 	if (start < region->mapping.end)
-		vec_push(&map->spans, { start, region->mapping.end, kind });
+		vec_push(&map->spans, { start, region->mapping.end, kind, 0 });
 }
 
 static bool belongs_to_code(const struct code_map *map, const struct proc_map *mapping)
@@ -352,12 +414,15 @@ void code_map_outline(struct code_map *map)
 	vec_for_each(mapping, &map->maps) {
 		struct code_region *region = code_map_region(map, mapping->start);
 
+		if (region && region->shadow_shift)
+			vec_push(&map->spans,
+				 { mapping->start, mapping->end, SPAN_DATA, region->shadow_shift });
 		if (region && region->is_ours)
 			continue;
 		if (region && (mapping->prot & PROT_READ))
 			outline_code(map, region);
 		else if ((mapping->prot & PROT_READ) && belongs_to_code(map, mapping))
-			vec_push(&map->spans, { mapping->start, mapping->end, SPAN_DATA });
+			vec_push(&map->spans, { mapping->start, mapping->end, SPAN_DATA, 0 });
 	}
 }
 

@@ -18,10 +18,17 @@ struct code_region {
 	struct proc_map mapping; /* for code without a file, the offset is the address */
 	u32 object;
 	bool has_file; /* one that holds this code, for views to read */
-	bool is_ours; /* a workspace, of this recorder or another */
+	bool is_ours; /* a workspace or a shadow, of this recorder or another */
+	s32 shadow_shift; /* or 0; see anchor-stub.h */
 	bool may_change; /* so its translation must check it */
 	bool relied_on; /* the agent has been told that it will not */
 	bool is_announced; /* in the recording */
+};
+
+/* A byte of a file's code that may have been changed for an anchor. */
+struct code_patch {
+	u64 address;
+	u8 value;
 };
 
 /* It holds no descriptor, so any thread of the recorder can use it. */
@@ -32,6 +39,7 @@ struct code_map {
 	VEC(struct code_region) regions;
 	struct proc_maps maps; /* as last read */
 	code_span_vec reused; /* addresses that have held other code */
+	VEC(struct code_patch) patches;
 	code_span_vec restartable; /* rseq critical sections */
 	VEC(struct readable_span) spans; /* as code_map_outline() left them */
 	u64 refreshed_at;
@@ -50,7 +58,8 @@ void code_map_free(struct code_map *map);
 
 /* Gives how many bytes could be read. */
 size_t code_map_read(const struct code_map *map, u64 address, void *buf, size_t size);
-/* It can write to code too. */
+/* /proc/PID/mem, which can write to code too. */
+int code_map_open_memory(const struct code_map *map);
 bool code_map_write(const struct code_map *map, u64 address, const void *data, size_t size);
 
 /* Reads the maps again. This and the next move the regions. */
@@ -61,6 +70,9 @@ void code_map_note_mapping(struct code_map *map, const struct proc_map *mapping)
 void code_map_note_change(struct code_map *map, u64 start, u64 size, bool executable);
 /* Looks for pages that were written to all the same, as through /proc/PID/mem. */
 void code_map_look_for_writes(struct code_map *map);
+
+/* The file of a region, by the path that the process would use. -1 if that is now another. */
+int code_map_open_file(const struct code_map *map, const struct code_region *region);
 
 /* NULL if there is no code at @address, as far as is known. */
 struct code_region *code_map_region(const struct code_map *map, u64 address);

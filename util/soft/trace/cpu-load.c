@@ -37,6 +37,7 @@ void cpu_load_look(struct cpu_load *load, unsigned int running)
 
 	if (pread(load->loadavg, text, sizeof(text) - 1, 0) > 0)
 		sscanf(text, "%*s %*s %*s %u", &ready);
+	load->ready += WEIGHT_OF_LOOK * (ready - 1.0 - load->ready);
 	load->crowding +=
 		WEIGHT_OF_LOOK *
 		((ready > load->machine_cpus || running >= load->nr_cpus) - load->crowding);

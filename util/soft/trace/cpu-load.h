@@ -10,6 +10,7 @@ unsigned int own_cpus(void);
 
 struct cpu_load {
 	double crowding; /* the share of recent looks that found no CPU to spare */
+	double ready; /* threads on the whole machine but for the recorder, of late */
 	unsigned int nr_cpus, machine_cpus;
 	int loadavg;
 };
@@ -22,6 +23,14 @@ void cpu_load_look(struct cpu_load *load, unsigned int running);
 static inline bool cpu_load_is_high(const struct cpu_load *load)
 {
 	return load->crowding > 0.5;
+}
+
+/* How much of the recorder's CPU time the scheduler takes from @running threads of the program. */
+static inline double cpu_load_loss(const struct cpu_load *load, unsigned int running)
+{
+	double rivals = load->nr_cpus < load->machine_cpus ? running : MAX(load->ready, running);
+
+	return running && cpu_load_is_high(load) ? running / MAX(rivals, load->nr_cpus) : 0;
 }
 
 #endif

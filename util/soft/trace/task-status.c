@@ -23,6 +23,7 @@
 
 #define PATH_SIZE 96
 #define AUXILIARY_VECTOR_SIZE 512
+#define FIELDS_UP_TO_HEAP 45
 #define FIELDS_UP_TO_CPU 37 /* in the stat file, after the name */
 
 struct proc_text {
@@ -102,11 +103,11 @@ u64 task_program_id(pid_t tid)
 	return vector.text[0] ? hash_bytes(vector.text, AUXILIARY_VECTOR_SIZE) : 0;
 }
 
-u64 task_writes(pid_t tid)
+u64 task_writes(pid_t pid)
 {
 	struct proc_text io;
 
-	read_text(&io, tid, "io");
+	read_text(&io, pid, "../../io");
 	/* Where the kernel keeps no account, each answer differs. */
 	return io.text[0] ? strtoull(field(&io, "\nsyscw:"), NULL, 10) : monotonic_ns();
 }
@@ -148,6 +149,18 @@ bool task_family(pid_t tid, struct task_family *family)
 		.tracer = strtol(field(&status, "\nTracerPid:"), NULL, 10),
 	};
 	return family->process;
+}
+
+u64 task_heap_start(pid_t tid)
+{
+	struct proc_text text;
+	const char *at;
+
+	read_text(&text, tid, "stat");
+	at = strrchr(text.text, ')');
+	for (int skipped = 0; at && skipped < FIELDS_UP_TO_HEAP; skipped++)
+		at = strchr(at + 1, ' ');
+	return at ? strtoull(at, NULL, 10) : 0;
 }
 
 bool task_locks_memory(pid_t tid)
@@ -236,6 +249,17 @@ static u64 ignored_signals(const struct proc_text *status)
 	return (by_default | signal_set(status, "\nSigIgn:")) & ~signal_set(status, "\nSigCgt:");
 }
 
+bool task_may_be_in_handler(pid_t tid)
+{
+	const u64 real_time = UINT64_MAX << (SIGRTMIN - 1);
+	const u64 preempting = BIT(SIGALRM - 1) | BIT(SIGVTALRM - 1) | BIT(SIGPROF - 1) |
+			       BIT(SIGURG - 1) | BIT(SIGUSR1 - 1) | BIT(SIGUSR2 - 1) | real_time;
+	struct proc_text status;
+
+	read_text(&status, tid, "status");
+	return signal_set(&status, "\nSigCgt:") & (preempting | signal_set(&status, "\nSigBlk:"));
+}
+
 bool task_has_own_signal(pid_t tid, int signal)
 {
 	struct proc_text status;
@@ -250,7 +274,7 @@ bool task_has_ignored_signal(pid_t tid)
 
 	read_text(&status, tid, "status");
 	return (signal_set(&status, "\nSigPnd:") | signal_set(&status, "\nShdPnd:")) &
-	       ignored_signals(&status);
+	       ignored_signals(&status) & ~signal_set(&status, "\nSigBlk:");
 }
 
 enum disposition task_disposition(pid_t tid, int signal)

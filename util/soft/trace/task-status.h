@@ -12,8 +12,8 @@ char task_state(pid_t tid);
 bool task_lives(pid_t tid);
 /* A number that an exec changes, as a rule; 0 if it cannot be read. */
 u64 task_program_id(pid_t tid);
-/* How many calls it has made that write, by which it might have changed its code. */
-u64 task_writes(pid_t tid);
+/* How many calls a process has made that write, by which it might have changed its code. */
+u64 task_writes(pid_t pid);
 /* Where it runs or waits to; -1 if it does neither. */
 int task_running_cpu(pid_t tid);
 /* Where it has last run; -1 if it is gone. */
@@ -31,6 +31,8 @@ bool task_has_siblings(pid_t tid);
 /* Appends the processes that this thread has started. */
 void task_list_children(pid_t tid, u32_vec *pids);
 bool task_is_32_bit(pid_t tid);
+/* Where the heap that brk() extends begins. */
+u64 task_heap_start(pid_t tid);
 bool task_locks_memory(pid_t tid);
 /* How often it has gone to sleep or stopped. */
 u64 task_sleeps(pid_t tid);
@@ -47,6 +49,8 @@ u64 task_spare_address_space(pid_t tid);
 enum disposition { SIGNAL_ACTS, SIGNAL_IGNORED, SIGNAL_HANDLED };
 
 enum disposition task_disposition(pid_t tid, int signal);
+/* Whether it may be in a signal handler, or have switched away from inside one. */
+bool task_may_be_in_handler(pid_t tid);
 /* Whether @signal is pending for this very thread. */
 bool task_has_own_signal(pid_t tid, int signal);
 /* Whether one is pending that the kernel would have dropped, were nobody traced. */

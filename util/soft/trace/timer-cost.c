@@ -13,7 +13,7 @@
 
 #define SHORTEST_GAP_NS 1000
 #define COSTING_PERIOD_NS 100000
-#define COSTING_PERIODS 15
+#define COSTING_PERIODS 31
 #define COSTING_STACK_BYTES 16384
 #define COSTING_RING_SIZE (4096 + 4 * COSTING_STACK_BYTES)
 #define CHEAPEST_SAMPLE_NS 3000 /* the gap does not show what it does to the caches */

@@ -7,7 +7,7 @@
 
 /* The shortest period that the kernel will not throttle, or @wanted_ns if that is longer. */
 u64 timer_period(u64 wanted_ns);
-/* What a sample costs its thread on this machine, or 0 if there are no timers. Takes some 2 ms. */
+/* What a sample costs its thread on this machine, or 0 if there are no timers. Takes some 3 ms. */
 double timer_sample_cost_ns(bool with_stack);
 
 struct timer_losses {

@@ -79,9 +79,11 @@ bool trigger_disarm(struct trigger *trigger)
 
 void trigger_close(struct trigger *trigger)
 {
+	if (trigger->pipe[0] < 0)
+		return;
 	close(trigger->timer);
 	stand_down(trigger);
 	close(trigger->pipe[0]);
 	close(trigger->pipe[1]);
-	*trigger = (struct trigger)NO_TRIGGER;
+	trigger->timer = trigger->pipe[0] = trigger->pipe[1] = -1;
 }

@@ -35,6 +35,7 @@ u64 trigger_elapsed_ns(const struct trigger *trigger);
 bool trigger_caused(struct trigger *trigger, const struct stop *stop);
 /* False if it has fired, and the thread is yet to take the signal. */
 bool trigger_disarm(struct trigger *trigger);
+/* A stop that it has caused is still known as such. */
 void trigger_close(struct trigger *trigger);
 
 #endif

@@ -64,6 +64,7 @@ static u32 emit_block_again(const struct code_cache *cache, struct code_emitter 
 		if (block.kind == X86_UNMOVABLE)
 			insns[nr - 1].kind = X86_UNMOVABLE;
 		block_describe(&block, insns, nr);
+		block.jump = blocks.v[number].jump; /* its source may have an anchor */
 	}
 	translate_block(cache, dry, &block, number, insns, nr);
 	return number;

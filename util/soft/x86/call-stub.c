@@ -27,7 +27,11 @@ static void emit_set(struct code_emitter *e, int reg, u64 value)
 
 static void emit_system_call(struct code_emitter *e, const struct injected_call *call)
 {
-	for (int i = 0; i < (int)ARRAY_SIZE(call->arguments); i++) {
+	int nr_arguments = call->number == CALL_MMAP	       ? 6 :
+			   call->number == CALL_RT_SIGPROCMASK ? 4 :
+								 3;
+
+	for (int i = 0; i < nr_arguments; i++) {
 		if (call->arguments[i] == CALL_LAST_MAPPING)
 			emit_move(e, call_argument_register(i), RBX);
 		else
@@ -35,7 +39,7 @@ static void emit_system_call(struct code_emitter *e, const struct injected_call 
 	}
 	emit_set(e, RAX, call->number);
 	EMIT(e, 0x0f, 0x05);
-	if (call->number == CALL_SHMAT)
+	if (call->number == CALL_SHMAT || call->number == CALL_MMAP)
 		emit_move(e, RBX, RAX);
 }
 
@@ -45,7 +49,8 @@ struct registers call_stub_assemble(struct call_stub *stub, const struct injecte
 {
 	const struct injected_call unblock = {
 		CALL_RT_SIGPROCMASK,
-		{ SIG_SETMASK, stub->address + offsetof(struct stub_data, signal_mask) }
+		{ SIG_SETMASK, stub->address + offsetof(struct stub_data, signal_mask), 0,
+		  sizeof(stub->signal_mask) }
 	};
 	struct code_emitter e = { .code = stub->bytes, .base = stub->address };
 	struct registers resume = stub->registers, entry = stub->registers;
@@ -62,7 +67,6 @@ struct registers call_stub_assemble(struct call_stub *stub, const struct injecte
 
 	for (size_t i = 0; i < nr_calls; i++)
 		emit_system_call(&e, &calls[i]);
-	emit_set(&e, call_argument_register(3), sizeof(stub->signal_mask));
 	emit_system_call(&e, &unblock);
 	for (int reg = RAX; reg <= R11; reg++)
 		emit_set(&e, reg, resume.gpr[reg]);

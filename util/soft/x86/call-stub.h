@@ -8,12 +8,12 @@
 #define CALL_STUB_SIZE 768
 #define CALL_STUB_MOST_CALLS 10
 
-/* As an argument: the result of the last shmat. */
+/* As an argument: the result of the last shmat or mmap. */
 #define CALL_LAST_MAPPING UINT64_MAX
 
 struct injected_call {
 	u32 number;
-	u64 arguments[3];
+	u64 arguments[6];
 };
 
 struct call_stub {

@@ -107,6 +107,7 @@ enum span_kind {
 struct readable_span {
 	u64 start, end;
 	enum span_kind kind;
+	s32 shift; /* if it is the shadow of some text; see anchor-stub.h */
 };
 
 #define MAX_SPANS 4096

@@ -7,7 +7,15 @@
 #define SIGNAL_FRAME_FLAGS 184
 
 /* In words. Spelt out, as this file is built on every architecture. */
-enum { FRAME_SYSCALL = 15, FRAME_PC, FRAME_CS, FRAME_FLAGS, FRAME_GS_BASE = 22, FRAME_GS = 26 };
+enum {
+	FRAME_SYSCALL = 15,
+	FRAME_PC,
+	FRAME_CS,
+	FRAME_FLAGS,
+	FRAME_FS_BASE = 21,
+	FRAME_GS_BASE,
+	FRAME_GS = 26
+};
 
 static const u8 frame_word[X86_NR_REGISTERS] = { 10, 11, 12, 5, 19, 4, 13, 14,
 						 9,  8,	 7,  6, 3,  2, 1,  0 };
@@ -18,6 +26,7 @@ void registers_from_frame(struct registers *registers, const u64 frame[REGISTER_
 		registers->gpr[reg] = frame[frame_word[reg]];
 	registers->pc = frame[FRAME_PC];
 	registers->flags = frame[FRAME_FLAGS];
+	registers->fs_base = frame[FRAME_FS_BASE];
 	registers->gs_base = frame[FRAME_GS_BASE];
 	registers->syscall = (s64)frame[FRAME_SYSCALL];
 	registers->is_64_bit = frame[FRAME_CS] == USER_CS_64;

@@ -17,7 +17,7 @@
 struct registers {
 	u64 gpr[X86_NR_REGISTERS];
 	u64 pc, flags;
-	u64 gs_base;
+	u64 fs_base, gs_base;
 	s64 syscall; /* the number of the call that it is in or just leaving; else negative */
 	bool is_64_bit, has_gs_selector;
 };

@@ -9,6 +9,7 @@
 #define BRIEF_RUN 3
 #define LONG_RUN 12
 #define WRITE_AHEAD 384
+#define NEAREST_SHADOW 4096 /* no shorter jump leaves its mapping for one */
 
 struct run {
 	const struct code_cache *cache;
@@ -105,21 +106,31 @@ static bool announces_sequence(const struct code_cache *cache, u64 constant)
 	return code && code->kind != SPAN_DATA;
 }
 
-/*
- * Code that another thread may replace is checked each time that it is logged. That would spoil a
- * timing, which therefore stays in the function that the thread is in.
- */
+/* Code that another thread may replace is checked each time that it is logged. */
 static bool is_checked(const struct run *run)
 {
 	return run->span->kind != SPAN_FIXED_CODE ||
 	       (run->flavour == LOGGING && run->cache->slot->plan.is_racy);
 }
 
+/*
+ * Translated calls and indirect branches are slow, so a timing ends at the first. That also keeps
+ * it, unchecked, in the function that the thread is in.
+ */
 static bool must_end_before(const struct run *run, const struct x86_insn *insn)
 {
 	if (insn->kind >= X86_CALL && insn->kind <= X86_RET)
-		return run->cache->slot->plan.is_racy && !is_checked(run);
+		return run->flavour == TIMING;
 	return insn->constant && announces_sequence(run->cache, insn->constant);
+}
+
+static void see_through_anchor(const struct code_cache *cache, struct cached_block *block)
+{
+	bool is_far = block->jump >= NEAREST_SHADOW || block->jump <= -NEAREST_SHADOW;
+	const struct readable_span *span = is_far ? span_at(cache, block_target(block)) : NULL;
+
+	if (span)
+		block->jump -= span->shift;
 }
 
 /* From a copy, as another thread may be changing it. */
@@ -143,6 +154,7 @@ static size_t read_block(const struct run *run, struct cached_block *block, stru
 		}
 	}
 	block_describe(block, insns, nr);
+	see_through_anchor(run->cache, block);
 	return nr;
 }
 
