@@ -174,12 +174,22 @@ records or throttling.
 	and the counts are labelled *unmatched* instead of exact.
 
 *--overhead* _percent_
-	Software engine: the slowdown to stay within. The default is 1.5, or up to
-	6.5 while bursts bring new code or few branches.
+	Software engine: the slowdown to stay within, throughout the run. By default
+	a command is sampled densely at first, for at most 0.4 s plus 5% of its
+	time, and a running process at 3.5% or less.
 
 *--burst* _branches_
 	Software engine: the length of a burst, from 2 to 100000. By default
-	8000, less in slow loops, and more in new code or while bursts are few.
+	32000, and less in loops.
+
+*--no-anchors*
+	Software engine: put no counters on branches of the native code, and so
+	change no byte of the program's text. Executions and average cycles outside
+	tight loops can then be off by a factor of 2.
+
+*--dump-evidence* _file_
+	Software engine: also save what the estimator is given, in a new _file_ that
+	only the same build can read. _internals.md_ tells how to replay it.
 
 *-o*, *--output* _file_
 	The default is _perf.data_, with mode 0600. Once the command has started, an

@@ -58,6 +58,13 @@ def _built(source: Path, compiler: Command, suffix: str = "") -> str:
     return cached(source.name.replace(".", "-") + suffix, build, source)
 
 
+def _shared_case(name: str) -> str:
+    cases = TOP.parent / "shared" / "cases"
+    if not (cases / "answers" / name).exists():
+        raise Missing("../shared is absent")
+    return _built(cases / "answers" / name, [tool("gcc"), "-O2", "-g", f"-I{cases}", "-Wl,--no-as-needed", "-lm"])
+
+
 def _count(number: float) -> str:
     return str(max(1, round(number)))
 
@@ -182,8 +189,15 @@ PROGRAMS: dict[str, Callable[[float], Command]] = {
                      _input(inputs.records, s * 4 * MB)],
     "mawk": lambda s: [tool("mawk"), "-f", str(SOURCES / "words.awk"),
                        _input(inputs.text, s * 24 * MB)],
+    "lz4": lambda s: [tool("lz4"), "-12", "-c", _input(inputs.text, s * 16 * MB)],
+    "brotli": lambda s: [tool("brotli"), "-q", "9", "-c", _input(inputs.text, s * 5 * MB)],
+    "gawk": lambda s: [tool("gawk"), "-f", str(SOURCES / "words.awk"), _input(inputs.text, s * 8 * MB)],
+    "sed": lambda s: [tool("sed"), "-E", r"s/([a-m]+)([n-z]+)/\2\1/g", _input(inputs.text, s * 4 * MB)],
+    "factor": lambda s: [tool("factor"), *(str(10**27 + 2 * n + 1) for n in range(int(s * 400)))],
+    "three-loops": lambda _: [_shared_case("mix.c")],
+    "png": lambda s: [_shared_case("png.c"), _count(s * 2.7)],
     "known-cost": lambda s: [_built(SOURCES / "known-cost.c", [tool("gcc"), "-O1", "-g"]),
-                             _count(s * 20)],
+                             _count(s * 40)],
     "vectors": lambda s: [_built(SOURCES / "vectors.c", [tool("gcc"), "-O3"]), _count(s * 5e6)],
     "node-workers": lambda s: _script("node", "workers.js", _count(s * 12)),
     "hugified": _hugified,

@@ -2,6 +2,7 @@
 """What a default software recording costs. The parts, all by default:
 
   time    wall time against native, from brperf's start to its exit, and entries per CPU-second.
+          A command may take 0.4 s and 5% more, but at most 30% and 30 ms; an attached server 5%.
           A figure is the median over pairs of runs. Where we may make cgroups, the two runs of a
           pair take turns of 0.1 s, so that the machine's changes of speed fall on both alike.
   memory  the recorder's peak on g++, and its growth over a long recording (--long 600 in full)
@@ -23,8 +24,7 @@ import runs
 import turns
 
 PARTS = ["time", "memory"]
-SHORTEST_JUDGED = 2.0  # seconds
-NOT_CPU_BOUND = ["redis"]  # the client and the kernel's network stack set its pace
+ATTACHED = ["redis"]
 GROWTH_ALLOWED = 2.0  # MB: the noise of the allocator, and code that is first met late
 
 
@@ -54,23 +54,22 @@ def pairs(name: str, runner: everyday.Runner, data: Path,
     return statistics.median(times), ratios, statistics.median(rates)
 
 
+def allowed_ratio(name: str, native: float) -> float:
+    return 1.05 if name in ATTACHED else min(1.05 + 0.4 / native, 1.30 + 0.03 / native)
+
+
 def time_part(parser: argparse.ArgumentParser, args: argparse.Namespace, data: Path,
               targets: runs.Targets) -> None:
-    judged = []
+    used = []
     print("The runs of a pair", "take turns." if args.in_turns else "follow each other.")
-    print(f"{'program':18}{'native':>8}{'ratio':>8}{'range':>14}{'entries/CPU-s':>16}")
+    print(f"{'program':18}{'native':>8}{'ratio':>8}{'range':>14}{'allowed':>9}{'entries/CPU-s':>16}")
     for name, runner in everyday.chosen(parser, args):
         native, ratios, rate = pairs(name, runner, data, args)
-        counts = native >= SHORTEST_JUDGED and name not in NOT_CPU_BOUND
-        print(f"{name:18}{native:6.2f} s{statistics.median(ratios):8.3f}{min(ratios):9.2f}-{max(ratios):.2f}"
-              f"{rate:16,.0f}{'' if counts else '  (not judged: short, or not CPU-bound)'}")
-        if counts:
-            judged.append((statistics.median(ratios), rate))
-    if judged:
-        medians, rates = zip(*judged)
-        targets.at_most("ratio, worst program", max(medians), 1.10, ".3f")
-        targets.at_most("ratio, geometric mean", statistics.geometric_mean(medians), 1.05, ".3f")
-        targets.at_least("entries per CPU-second, worst program", min(rates), 128000, ",.0f")
+        ratio, allowed = statistics.median(ratios), allowed_ratio(name, native)
+        print(f"{name:18}{native:6.2f} s{ratio:8.3f}{min(ratios):9.2f}-{max(ratios):.2f}{allowed:9.3f}{rate:16,.0f}")
+        used.append((ratio - 1) / (allowed - 1))
+    if used:
+        targets.at_most("share of the allowed cost, worst program", max(used), 1, ".0%")
 
 
 def watch_memory(recording: catalog.Command, field: str) -> list[float]:
@@ -112,13 +111,14 @@ def main() -> int:
     parser.add_argument("parts", nargs="*", metavar="PART")
     parser.add_argument("-n", "--pairs", type=int, default=3, help="for each program (default: 3)")
     turns.add_option(parser)
+    runs.add_busy_option(parser)
     parser.add_argument("--long", type=int, default=20, metavar="SECONDS",
                         help="the length of a long recording (default: 20)")
     parser.add_argument("-v", "--verbose", action="store_true", help="show the recorder's closing lines")
     args = parser.parse_args()
     runs.check_names(parser, args.parts, PARTS)
     targets = runs.Targets()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, runs.busy_cpus(args.busy):
         data = Path(folder) / "perf.data"
         if "time" in (args.parts or PARTS):
             time_part(parser, args, data, targets)

@@ -2,6 +2,7 @@
 """Running programs and brperf, and holding figures against their targets."""
 
 import argparse
+import contextlib
 import csv
 import hashlib
 import io
@@ -128,6 +129,21 @@ def parser(description: str | None, seconds: float) -> argparse.ArgumentParser:
     result.add_argument("--record", type=shlex.split, default=[], metavar="OPTIONS",
                         help="more for brperf record, as in --record='--burst 500'")
     return result
+
+
+def add_busy_option(arguments: argparse.ArgumentParser) -> None:
+    arguments.add_argument("--busy", action="store_true", help="keep every CPU busy meanwhile")
+
+
+@contextlib.contextmanager
+def busy_cpus(wanted: bool) -> Iterator[None]:
+    spinners = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in os.sched_getaffinity(0) if wanted]
+    try:
+        yield
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
 
 
 def check_names(arguments: argparse.ArgumentParser, given: Sequence[str] | None,

@@ -2,21 +2,21 @@
 /*
  * Usage: known-cost ROUNDS. Loops whose iterations are one dependent chain, so that they cost the
  * number of core cycles in their names: on x86-64 cores since Nehalem and Zen, a multiplication
- * takes 3 cycles and a rotation 1. They run in phases of 1 to 10 ms, and their branch rates are a
- * hundredfold apart.
+ * takes 3 cycles and a rotation 1. They run in phases of 0.5 to 8 ms at 3 GHz, their branch rates
+ * are a hundredfold apart, and the short ones share cache lines.
  */
 #include <stdio.h>
 #include <stdlib.h>
 
-#define LOOP(name, cycles, latency, instruction)                                                 \
-	static __attribute__((noinline)) long name##_##cycles(long value, long budget)           \
-	{                                                                                        \
-		long trips = budget / cycles;                                                    \
-                                                                                                 \
-		__asm__ volatile(".p2align 6\n1: .rept " #cycles " / " #latency "\n" instruction \
-				 "\n.endr\ndec %1\njnz 1b"                                       \
-				 : "+r"(value), "+r"(trips));                                    \
-		return value;                                                                    \
+#define LOOP(name, cycles, latency, instruction)                                       \
+	static __attribute__((noinline)) long name##_##cycles(long value, long budget) \
+	{                                                                              \
+		long trips = budget / cycles;                                          \
+                                                                                       \
+		__asm__ volatile("1: .rept " #cycles " / " #latency "\n" instruction   \
+				 "\n.endr\ndec %1\njnz 1b"                             \
+				 : "+r"(value), "+r"(trips));                          \
+		return value;                                                          \
 	}
 #define MULTIPLY(cycles) LOOP(multiply, cycles, 3, "imul %0, %0")
 #define ROTATE(cycles) LOOP(rotate, cycles, 1, "rol $5, %0")
@@ -41,7 +41,8 @@ int main(int argc, char **argv)
 
 	while (rounds--) {
 		for (size_t i = 0; i < sizeof(loops) / sizeof(loops[0]); i++)
-			value = loops[i](value | 1, 3000000 + rand_r(&seed) % 27000000);
+			value = loops[i](value | 1, (1500000L + rand_r(&seed) % 1500000)
+							    << rand_r(&seed) % 4);
 	}
 	printf("%lx\n", value);
 	return 0;

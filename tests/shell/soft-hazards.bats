@@ -306,10 +306,7 @@ state_of() {
 	start_server
 	start_recorder -o first.data -p "$SERVER"
 	local first=$RECORDER
-	# It is refused if it comes during a burst.
-	until "${RECORD[@]}" "${STRESS[@]}" -p "$SERVER" -- sleep 0.3 2>refusal; do
-		assert_contains "$(<refusal)" "already traced"
-	done
+	"${RECORD[@]}" "${STRESS[@]}" -p "$SERVER" -- sleep 0.3
 	server_ends_well
 	wait "$first"
 	assert_stacks_in churn -i first.data

@@ -12,7 +12,7 @@ static void code_run(struct facts_codec *codec, struct facts *facts)
 	facts->mismatch = MIN((int)(flags >> MISMATCH_SHIFT & 0xff), MISMATCH_OTHER);
 	facts->exact = (flags & 1) || facts->mismatch;
 	code_double(codec, &facts->cycles_per_ns);
-	code_double(codec, &facts->overhead);
+	code_double(codec, &(double){ 0 });
 	code_u64(codec, &facts->timer_period_ns);
 	code_u64(codec, &facts->timer_samples);
 	code_u64(codec, &facts->bursts);

@@ -98,7 +98,6 @@ struct facts {
 	bool exact; /* @edges holds the taken branches that --exact counted */
 	enum mismatch mismatch; /* with none, those are all of a whole run */
 	double cycles_per_ns;
-	double overhead; /* estimated, as a fraction of the native time */
 	u64 timer_period_ns;
 	u64 timer_samples;
 	u64 bursts;

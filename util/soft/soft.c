@@ -25,6 +25,7 @@ struct recording {
 	struct function_finder function;
 	struct sink *sink;
 	struct stacks *stacks;
+	bool lacks_bursts; /* they could not be read back, and the error tells why */
 };
 
 int soft_check_machine(struct error *err)
@@ -195,8 +196,9 @@ static int sample_and_estimate(struct recording *recording, struct bursts *burst
 		    follow(&run, SAMPLED_RUN, NULL, err))
 		return -1;
 	recording->result->wait_status = outcome.wait_status;
-	if (bursts_load(bursts, err) < 0)
-		return -1;
+	recording->lacks_bursts = bursts_load(bursts, err) < 0;
+	if (recording->lacks_bursts)
+		return 0;
 	dump_evidence(recording, bursts);
 	weigh_stacks(recording, bursts);
 	estimate_region(recording);
@@ -266,7 +268,7 @@ static int record_exactly(struct recording *recording, struct error *err)
 
 static int finish(struct recording *recording, struct error *err)
 {
-	int ret = stacks_finish(recording->stacks, err);
+	int ret = recording->lacks_bursts ? -1 : stacks_finish(recording->stacks, err);
 	struct out facts = { 0 };
 
 	if (ret) {

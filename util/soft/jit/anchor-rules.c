@@ -7,7 +7,7 @@
 
 #include "util/sym/eh-frame.h"
 
-#define READER_REACH 48
+#define READER_REACH 64
 
 /* Code names the bounds of its text only to copy or to hash it. */
 static const char *const text_bounds[] = {
@@ -164,14 +164,14 @@ bool anchor_rules_catch_reader(struct anchor_rules *rules, const struct code_map
 {
 	struct reader_search search = { rules, map };
 	bool points_at_code = false;
-	u8 code[READER_REACH];
-	u64 address;
+	u8 code[2 * READER_REACH];
+	u64 address, start = registers->pc - READER_REACH;
 
 	for (size_t reg = 0; reg < ARRAY_SIZE(registers->gpr); reg++)
 		points_at_code |= code_map_region(map, registers->gpr[reg]) != NULL;
 	if (!points_at_code)
 		return false;
-	address = code_loads_from(code, code_map_read(map, registers->pc, code, sizeof(code)),
+	address = code_loads_from(code, code_map_read(map, start, code, sizeof(code)), start,
 				  registers, is_in_function, &search);
 	if (address)
 		forbid(hash_find(&rules->files, code_map_region(map, address)->object));

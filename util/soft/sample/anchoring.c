@@ -129,6 +129,8 @@ static bool has_foreign_shadow(const struct anchored_process *process)
 enum skip anchoring_at_stop(struct anchored_process process, struct tracee *tracee,
 			    const struct registers *registers)
 {
+	if (!process.may_have_anchors)
+		return SKIP_NONE;
 	if (anchor_rules_catch_reader(process.rules, process.map, registers))
 		anchoring_read(process);
 	vec_for_each(wanted, &process.anchoring->wanted) {
@@ -273,6 +275,8 @@ void anchoring_choose(struct anchored_process process, const struct path *path, 
 	struct candidates candidates = { 0 };
 	double instructions = 0;
 
+	if (!process.may_have_anchors)
+		return;
 	vec_for_each(step, &path->steps) {
 		const struct range_edge *edge = step->edge;
 		struct candidate *candidate;
@@ -304,7 +308,7 @@ static bool is_still_safe(const struct anchored_process *process, struct counted
 			      code_map_locate(process->map, text) != counted->text ||
 			      (region->relied_on &&
 			       !anchor_rules_file(process->rules, process->map, region));
-	return !counted->must_stay &&
+	return !counted->must_stay && process->may_have_anchors &&
 	       (!process->is_threaded || counted->shadow.header.cpu_number_at);
 }
 

@@ -30,6 +30,7 @@ struct anchored_process {
 	double user_ns, cycles_per_ns;
 	double share; /* of its time, that anchors may cost */
 	bool is_threaded;
+	bool may_have_anchors;
 };
 
 /* Takes over the shadows that it has from its parent or from an earlier recorder. */

@@ -17,6 +17,7 @@
 #define ANCHOR_PART 0.25
 #define TIMER_PART 0.5 /* of what anchors leave; bursts have the rest */
 #define SHORTEST_PERIOD_NS (100 * NSEC_PER_USEC)
+#define RESERVE_PERIOD_NS 2e6 /* for when samples get lost */
 #define LONGEST_PERIOD_NS (10 * NSEC_PER_MSEC)
 /* A run starts with as much, as its first bursts cost the most. */
 #define MOST_SAVED_NS 8e6
@@ -53,8 +54,10 @@ void budget_start(struct budget *budget, double flat_share, bool starts_dense, d
 void budget_plan_timers(const struct budget *budget, struct task_events *events)
 {
 	double first = period_for(budget, share_at(budget, 0));
-	double ratio = period_for(budget, share_at(budget, INFINITY)) / first;
-	int steps = (int)MIN(lround(log2(ratio)), TASK_EVENTS_MOST_TIMERS - 1);
+	double ratio = MAX(period_for(budget, share_at(budget, INFINITY)), RESERVE_PERIOD_NS) /
+		       first;
+	int steps = (int)CLAMP(lround(log2(ratio)), 0,
+			       budget->flat_share ? 1 : TASK_EVENTS_MOST_TIMERS - 1);
 
 	events->nr_timers = steps + 1;
 	for (int i = 0; i <= steps; i++)
@@ -65,7 +68,7 @@ void budget_plan_timers(const struct budget *budget, struct task_events *events)
 int budget_timer(const struct budget *budget, const struct task_events *events)
 {
 	double wanted = period_for(budget, budget_share(budget));
-	int timer = 0;
+	int timer = budget->quickest_timer;
 
 	while (timer + 1 < events->nr_timers &&
 	       (double)events->periods_ns[timer] * (double)events->periods_ns[timer + 1] <

@@ -13,6 +13,7 @@ struct budget {
 	double flat_share; /* or 0 */
 	bool starts_dense;
 	double sample_ns; /* what a timer sample costs; 0 if there are no timers */
+	int quickest_timer; /* that the recorder has kept up with */
 	double program_ns;
 	double saved_ns; /* earned for bursts, and not spent yet */
 	double burst_ns; /* what one has cost of late */

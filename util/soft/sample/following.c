@@ -37,6 +37,20 @@ static void on_loss(struct sampler *sampler, u64 time)
 	}
 }
 
+/* The recorder gets too little CPU time for this rate, as among hundreds of busy threads. */
+static void on_lost_samples(struct sampler *sampler, u64 nr)
+{
+	int timer = MAX(sampler->events.running, 0);
+	double period_ns = (double)sampler->events.periods_ns[timer];
+
+	sampler->explained_ns += (double)nr * period_ns;
+	sampler->lost_ns += (double)nr *
+			    (period_ns - MIN(sampler->budget.sample_ns, period_ns / 2));
+	sampler->budget.quickest_timer = MIN(timer + 1, sampler->events.nr_timers - 1);
+	if (sampler->run->sink)
+		sink_lost(sampler->run->sink, PERF_RECORD_LOST_SAMPLES, nr);
+}
+
 static void on_event(struct sampler *sampler, const struct task_event *event)
 {
 	struct tasks *tasks = &sampler->tasks;
@@ -74,8 +88,7 @@ static void on_event(struct sampler *sampler, const struct task_event *event)
 			on_mapping(sampler, &thread->tracee.process->map, event);
 		break;
 	case TASK_SAMPLES_LOST:
-		if (sampler->run->sink)
-			sink_lost(sampler->run->sink, PERF_RECORD_LOST_SAMPLES, event->nr_lost);
+		on_lost_samples(sampler, event->nr_lost);
 		break;
 	case TASK_EVENTS_LOST:
 		on_loss(sampler, event->time);

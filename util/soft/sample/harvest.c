@@ -85,7 +85,7 @@ static double add_burst(struct sampler *sampler, const struct sampling_visit *vi
 			   .branches = burst.weight * (double)(path->branches.nr - path->warm_up),
 			   .cpu_ns = burst.gap_ns,
 		   });
-	if (!thread->has_ended && !run->request->no_anchors)
+	if (!thread->has_ended)
 		anchoring_choose(sampler_anchored(sampler, sampled_process_of(thread)), path,
 				 times.work > 1);
 	return path_ns * times.work;

@@ -5,6 +5,11 @@
 
 struct anchored_process sampler_anchored(struct sampler *sampler, struct sampled_process *process)
 {
+	const struct record_request *request = sampler->run->request;
+	bool is_threaded = process->is_threaded || process->nr_threads > 1;
+	/* An anchor counts in all threads. */
+	bool lacks_threads = is_threaded && (request->tids.nr || request->no_inherit);
+
 	return (struct anchored_process){
 		.anchoring = &process->anchoring,
 		.rules = &sampler->anchor_rules,
@@ -14,7 +19,8 @@ struct anchored_process sampler_anchored(struct sampler *sampler, struct sampled
 		.user_ns = process->user_ns,
 		.cycles_per_ns = sampler->run->clock.cycles_per_ns,
 		.share = budget_anchor_share(&sampler->budget),
-		.is_threaded = process->is_threaded || process->nr_threads > 1,
+		.is_threaded = is_threaded,
+		.may_have_anchors = !request->no_anchors && !lacks_threads,
 	};
 }
 

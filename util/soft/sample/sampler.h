@@ -44,7 +44,7 @@ struct sampler {
 	u64 cpu_ns, own_cpu_ns; /* of the program and the recorder, as last accounted */
 	u64 accounted_at;
 	double explained_ns; /* of the CPU time since then: by timer periods and by our stops */
-	double kernel_ns;
+	double kernel_ns, lost_ns; /* the latter in user space, but its samples found no room */
 	double sampled_ns; /* since the last tick */
 	unsigned int nr_running;
 	double due_ns; /* the program's time since a visit was last due */

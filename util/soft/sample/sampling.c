@@ -272,6 +272,8 @@ static void state_timing(struct sampler *sampler)
 			evidence,
 			calibration_useful_share(&sampler->calibration, period_ns) /
 				(1 - MIN(sampler->budget.sample_ns / (double)period_ns, 0.5)));
+	if (evidence->user_ns)
+		evidence_scale_times(evidence, 1 + sampler->lost_ns / evidence->user_ns);
 	evidence->facts.wall_ns = sampler->run->wall_ns;
 	evidence->facts.kernel_ns = sampler->run->kernel_ns = (u64)MAX(sampler->kernel_ns, 0);
 	evidence->facts.user_ns = sampler->run->user_ns = (u64)evidence->user_ns;
@@ -313,6 +315,7 @@ int sample_program(struct soft_run *run, enum sampling_goal goal, int *exec_stat
 
 	set_up(&sampler);
 	tracer_enable_timeouts(&signals);
+	ask_for_quick_turns(true);
 	pthread_mutex_lock(&sampler.lock);
 	ret = following_start(&sampler, err);
 	if (!ret && sampler.has_timers && sampler.events.wants_stacks &&
@@ -340,6 +343,7 @@ int sample_program(struct soft_run *run, enum sampling_goal goal, int *exec_stat
 	}
 	state_timing(&sampler);
 	pthread_mutex_unlock(&sampler.lock);
+	ask_for_quick_turns(false);
 	tracer_disable_timeouts(&signals);
 	following_stop(&sampler);
 	tasks_free(&sampler.tasks);

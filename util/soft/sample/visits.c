@@ -59,7 +59,7 @@ static enum skip prepare_workspace(struct sampling_visit *visit, struct sampled_
 					       tasks_are_in_own_code(&visit->sampler->tasks, tracee,
 								     registers->pc);
 	skip = tracee_take_workspace(tracee, registers);
-	if (!skip && !visit->sampler->run->request->no_anchors)
+	if (!skip)
 		skip = anchoring_at_stop(sampler_anchored(visit->sampler,
 							  sampled_process_of(thread)),
 					 tracee, registers);

@@ -8,6 +8,9 @@
 /* How many the recorder may use. */
 unsigned int own_cpus(void);
 
+/* Since Linux 6.12, a thread with a short time slice is quicker to get a busy CPU. */
+void ask_for_quick_turns(bool wanted);
+
 struct cpu_load {
 	double crowding; /* the share of recent looks that found no CPU to spare */
 	double ready; /* threads on the whole machine but for the recorder, of late */

@@ -16,6 +16,8 @@
 
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 #define TIMEOUT_SIGNAL SIGURG
+#define PROBE_TRIES 200
+#define PROBE_EVERY_NS 1000000
 
 /* Requests that the C library lacks, on some architectures or on all. */
 #define GET_REGISTERS 12
@@ -71,7 +73,13 @@ static void *seize_briefly(void *context)
 {
 	struct probe *probe = context;
 
-	probe->errnum = tracer_seize(probe->tid, false) < 0 ? errno : 0;
+	/* Another recorder holds a thread only for a moment. */
+	for (int try = 0; try < PROBE_TRIES; try++) {
+		probe->errnum = tracer_seize(probe->tid, false) < 0 ? errno : 0;
+		if (probe->errnum != EPERM)
+			break;
+		nanosleep(&(struct timespec){ .tv_nsec = PROBE_EVERY_NS }, NULL);
+	}
 	return NULL;
 }
 

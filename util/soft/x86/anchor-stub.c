@@ -117,22 +117,29 @@ bool code_can_be_copied(const u8 *code, size_t size, u64 address)
 	return true;
 }
 
-u64 code_loads_from(const u8 *code, size_t size, const struct registers *registers,
+u64 code_loads_from(const u8 *code, size_t size, u64 address, const struct registers *registers,
 		    bool (*matters)(void *context, u64 address), void *context)
 {
-	struct insn_effects effects;
-	u64 unchanged = BIT(X86_NR_REGISTERS) - 1;
+	u64 unchanged = BIT(X86_NR_REGISTERS) - 1, at = registers->pc - address;
 
-	for (size_t at = 0;
-	     at < size && insn_effects(INSN_ARCH_X86_64, code + at, size - at, 0, &effects);
-	     at += effects.length) {
-		u64 used = effects.category == CATEGORY_STRING ? BIT(RSI) : effects.address_reads;
+	for (int i = 0; i < MOST_INSTRUCTIONS_AHEAD && at < size; i++) {
+		struct insn_effects effects;
+		u8 copy[X86_SCAN_REACH];
+		struct x86_insn insn;
+		u64 used;
 
+		if (!scan(&insn, copy, code + at, size - at, address + at) ||
+		    !insn_effects(INSN_ARCH_X86_64, copy, insn.size, insn.pc, &effects))
+			break;
+		used = effects.category == CATEGORY_STRING ? BIT(RSI) : effects.address_reads;
 		for (int reg = 0; reg < X86_NR_REGISTERS && effects.loads; reg++) {
 			if ((used & unchanged & BIT(reg)) && matters(context, registers->gpr[reg]))
 				return registers->gpr[reg];
 		}
-		unchanged &= ~effects.writes;
+		/* A pointer that only steps on stays in the text. */
+		unchanged &= ~effects.writes | (effects.is_linear ? effects.reads : 0);
+		at = insn.kind == X86_JCC && insn.target < insn.pc ? insn.target - address :
+								     at + insn.size;
 	}
 	return 0;
 }

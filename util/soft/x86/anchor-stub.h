@@ -64,8 +64,9 @@ size_t anchor_stub_assemble(u8 stub[ANCHOR_STUB_SIZE], const struct shadow_heade
 bool code_ignores_flags(const u8 *code, size_t size, u64 address);
 /* Whether a function would still work if the program copied it to another address. */
 bool code_can_be_copied(const u8 *code, size_t size, u64 address);
-/* An address that the first of these instructions load from and that @matters; or 0. */
-u64 code_loads_from(const u8 *code, size_t size, const struct registers *registers,
+/* An address that @matters, and that the next instructions of a thread in a loop load from; or 0.
+ */
+u64 code_loads_from(const u8 *code, size_t size, u64 address, const struct registers *registers,
 		    bool (*matters)(void *context, u64 address), void *context);
 
 #endif
