@@ -14,6 +14,8 @@ setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	build_workload short paths/whole.S "$counted" "${bare[@]}" -DN=1000
 	build_workload long paths/whole.S "$counted" "${bare[@]}" -DN=20000000
+	build_workload ticking paths/ticking.S "$counted" "${bare[@]}" -DN=30000000
+	build_workload ticking-briefly paths/ticking.S "$counted" "${bare[@]}" -DN=2000000
 	build_workload wide paths/wide.S "${bare[@]}" -DN=1000000
 	build_workload machine paths/machine.c "$WORKLOADS/paths/start.S" "${bare[@]}" -O2 -fno-stack-protector
 	build_workload step paths/step.c
@@ -35,7 +37,20 @@ counts() {
 	assert_equal "$(counts $TRUE_EVENTS long)" '190000041 90000006 40000002 40000001'
 }
 
-@test "so does one of AVX-512" {
+@test "signals at any instruction add only their handler's" {
+	local got signals n=30000000
+	read -ra got < <(counts $TRUE_EVENTS ticking)
+	signals=$((got[2] - 9 * n))
+	assert_between $signals 1 1000000
+	assert_equal "${got[*]}" "$((44 * n + 15 + 3 * signals)) $((22 * n + signals)) ${got[2]} $((9 * n))"
+	n=2000000
+	read -ra got < <(counts $TRUE_EVENTS --function counted ticking-briefly)
+	signals=$((got[2] - 9 * n))
+	assert_between $signals 1 1000000
+	assert_equal "${got[*]}" "$((41 * n + 3 * signals)) $((20 * n + signals)) ${got[2]} $((8 * n))"
+}
+
+@test "a program of AVX-512 equals its count by hand" {
 	grep -qw avx512f /proc/cpuinfo || skip "this CPU has no AVX-512"
 	assert_equal "$(counts $TRUE_EVENTS wide)" '5000005 1000000 1000000 1000000'
 }
