@@ -44,6 +44,12 @@ phases_seen() {
 	assert_contains "$(tr -d '\0' <answers | xargs)" 'ack ack ack'
 }
 
+@test "--control: blanks and other line ends do not matter" {
+	printf ' enable \r\n\t\n\0disable\renable' >commands
+	run -0 brperf stat -n --control fd:0 -o /dev/null sleep 0.2 <commands
+	assert_equal "${output//brperf: Events /}" $'enabled\ndisabled\nenabled'
+}
+
 @test "bad regions are refused before anything runs" {
 	local bad
 	: >plain

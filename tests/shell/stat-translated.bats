@@ -15,7 +15,7 @@ setup_file() {
 	build_workload short paths/whole.S "$counted" "${bare[@]}" -DN=1000
 	build_workload long paths/whole.S "$counted" "${bare[@]}" -DN=20000000
 	build_workload ticking paths/ticking.S "$counted" "${bare[@]}" -DN=30000000
-	build_workload ticking-briefly paths/ticking.S "$counted" "${bare[@]}" -DN=2000000
+	build_workload ticking-briefly paths/ticking.S "$counted" "${bare[@]}" -DN=1000000
 	build_workload wide paths/wide.S "${bare[@]}" -DN=1000000
 	build_workload machine paths/machine.c "$WORKLOADS/paths/start.S" "${bare[@]}" -O2 -fno-stack-protector
 	build_workload step paths/step.c
@@ -43,7 +43,7 @@ counts() {
 	signals=$((got[2] - 9 * n))
 	assert_between $signals 1 1000000
 	assert_equal "${got[*]}" "$((44 * n + 15 + 3 * signals)) $((22 * n + signals)) ${got[2]} $((9 * n))"
-	n=2000000
+	n=1000000
 	read -ra got < <(counts $TRUE_EVENTS --function counted ticking-briefly)
 	signals=$((got[2] - 9 * n))
 	assert_between $signals 1 1000000

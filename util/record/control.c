@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/record/control.h"
 
+#include <ctype.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
@@ -170,20 +171,22 @@ static bool is_ready(int fd, short events)
 	return fd >= 0 && poll(&(struct pollfd){ .fd = fd, .events = events }, 1, 0) > 0;
 }
 
-/* A command ends at a newline or a NUL, or with what has been sent so far. */
+/* A command ends with its line, at a NUL, or with what has been sent so far. */
 static bool read_command(struct control *control)
 {
 	char c;
 
 	control->length = 0;
-	while (control->length < CONTROL_LONGEST_COMMAND && is_ready(control_fd(control), POLLIN)) {
+	for (int i = 0; i < CONTROL_LONGEST_COMMAND && is_ready(control_fd(control), POLLIN); i++) {
 		if (read(control->commands, &c, 1) != 1)
 			control->has_ended = true;
-		else if (c && c != '\n')
-			control->command[control->length++] = c;
-		else
+		else if (!c || c == '\n' || c == '\r')
 			break;
+		else if (control->length || !isblank((u8)c))
+			control->command[control->length++] = c;
 	}
+	while (control->length && isblank((u8)control->command[control->length - 1]))
+		control->length--;
 	control->command[control->length] = '\0';
 	return control->length;
 }
@@ -200,7 +203,7 @@ static void acknowledge(struct control *control)
 static bool obey(struct control *control)
 {
 	char *rest = control->command, news[CONTROL_LONGEST_COMMAND + 128];
-	const char *word = strsep(&rest, " \r");
+	const char *word = strsep(&rest, " \t");
 
 	control->owes_answer = true;
 	if (!strcmp(word, "enable") || !strcmp(word, "disable")) {

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/record/signals.h"
 
-#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "util/base/clock.h"
 #include "util/record/proc.h"
 
 static bool is_ignored(int signo)
@@ -92,14 +90,6 @@ static void pass_on(const struct signals *signals, const struct signalfd_siginfo
 	}
 	/* The group that a command has made for itself would have been the job, but for us. */
 	kill(to_group && group == command ? -group : command, signo);
-}
-
-bool signals_await(const struct signals *signals, u64 ns)
-{
-	struct timespec timeout = timespec_of(ns);
-
-	return ppoll(&(struct pollfd){ .fd = signals->fd, .events = POLLIN }, 1, &timeout, NULL) >
-	       0;
 }
 
 bool signals_read(struct signals *signals, pid_t command)

@@ -28,8 +28,6 @@ struct signals {
 };
 
 int signals_open(struct signals *signals, struct error *err);
-/* Sleeps for at most @ns, and tells whether one is pending. */
-bool signals_await(const struct signals *signals, u64 ns);
 /*
  * Takes what is pending, without blocking, and tells whether @stop is set. Passes on to @command
  * (0 for none) whatever it has not been sent as well.
