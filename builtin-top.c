@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <errno.h>
+
 #include "builtin.h"
 #include "ui/cli.h"
 #include "ui/sort-keys.h"
@@ -99,11 +101,16 @@ static void check_options(const struct top_command *top)
 		cli_usage_error("%s", err.text);
 }
 
+static bool has_no_target(const struct record_request *request)
+{
+	return !request->argv && !request_attaches(request) && !request_watches_cpus(request);
+}
+
 static int complete_request(struct top_command *top, struct error *err)
 {
 	struct record_request *request = &top->live.request;
 
-	request->system_wide |= !request->argv && !request_attaches(request) && !request->cpus.nr;
+	request->system_wide |= has_no_target(request);
 	request->freq = top->freq;
 	request->no_buildid_cache = true;
 	if (top->branches && request->events.nr)
@@ -126,6 +133,7 @@ int cmd_top(int argc, char **argv, struct error *err)
 		.report = { .view.is_live = true, .sort = "dso,symbol" },
 		.nr_rows = DEFAULT_ROWS,
 	};
+	bool watches_by_default;
 	struct live live;
 	int ret;
 
@@ -135,12 +143,15 @@ int cmd_top(int argc, char **argv, struct error *err)
 	top.live.nr_slices = top.zero ? 1 : top.live.nr_slices;
 	top.live.owns_terminal = top.use_tui || (!top.use_stdio && tui_is_possible());
 	top.report.kind = top.total_cycles ? REPORT_BLOCKS : REPORT_AUTO;
+	watches_by_default = has_no_target(&top.live.request);
 	ret = complete_request(&top, err) ?: live_start(&live, &top.live, err);
 	if (!ret) {
 		ret = top.live.owns_terminal ? tui_top(&live, &top.report, err) :
 					       stdio_top(&live, &top.report, top.nr_rows, err);
 		ret = live_stop(&live, err) ?: ret;
 	}
+	if (ret < 0 && watches_by_default && err->errnum == EACCES)
+		error_add_remedy(err, "or watch only a command, or -p PID");
 	target_free(&top.live.request);
 	view_options_free(&top.report.view);
 	return ret;

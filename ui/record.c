@@ -222,7 +222,7 @@ static int run_engine(struct run *run, struct record_result *result, struct erro
 	if (ret != HARDWARE_REFUSED)
 		return ret;
 	notes_free(&run->notes);
-	if (!automatic || (!wants_stacks(request) && !request->software_would_do))
+	if (!automatic || (!wants_stacks(request) && soft_check(request, NULL) < 0))
 		return suggest_software(run, err);
 	run->why_software = *err;
 	return software_can(request, err) < 0 ? neither_can(run, err) :

@@ -168,3 +168,20 @@ need_software_engine() {
 	run -1 pretend no-pmu "$BRPERF" record -a true
 	assert_contains "$output" "-e cpu-clock"
 }
+
+@test "no refusal suggests what would be refused in turn" {
+	need_software_engine
+	run -1 pretend no-pmu "$BRPERF" record -e instructions -g true
+	assert_contains "$output" "leave out -e or -g"
+	run -1 pretend no-pmu "$BRPERF" record --engine hw -e cache-misses -b true
+	assert_lacks "$output" "--engine soft"
+	run -1 pretend no-pmu "$BRPERF" record --engine hw -e instructions true
+	assert_contains "$output" "--engine soft"
+	run -0 pretend no-pmu "$BRPERF" record --engine soft -e instructions -i true
+	assert_lacks "$output" "--exact"
+	unset STANDIN_REAL_SOFTWARE
+	echo '5 sample 0x1000' >feed
+	STANDIN_FEED=feed records intel-lbr -b -a
+	assert_contains "$stderr" "every branch stack was empty"
+	assert_lacks "$stderr" "--engine soft"
+}

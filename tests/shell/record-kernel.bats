@@ -67,7 +67,7 @@ assert_both_spin() {
 	start "$SPIN" 200 gate
 	await test -e gate.ready
 	start "$BRPERF_ASAN" record -e cpu-clock -c 1000000 -p $! 2>log
-	await grep -q engine log
+	await grep -q timer log
 	touch gate
 	wait $!
 	assert_both_spin perf.data
@@ -113,10 +113,14 @@ assert_both_spin() {
 	assert_both_spin piped
 }
 
-@test ":S leaves out new threads and says so; --inherit follows them" {
+@test ":S follows new threads, or says that the kernel is too old; --inherit always does" {
 	need_timer
-	run -0 brperf record -e '{cpu-clock,page-faults}:S' "$SPIN" 10
-	assert_contains "$output" "add --inherit"
+	run -0 brperf record -e '{cpu-clock,task-clock}:S' "$SPIN" 100
+	if printf '%s\n' 6.12 "$(uname -r)" | sort -CV; then
+		assert_contains "$(profile "$BRPERF" perf.data)" "spin-b spin_b"
+	else
+		assert_contains "$output" "--inherit follows them"
+	fi
 	brperf record -e '{cpu-clock,task-clock}:S' --inherit "$SPIN" 100
 	assert_contains "$(profile "$BRPERF" perf.data)" "spin-b spin_b"
 }
@@ -232,7 +236,7 @@ misuse() {
 	misuse "no CPU 65535" -e cpu-clock -C 65535 true
 	misuse "did you mean dwarf" --call-graph dwraf true
 	misuse "from 1 to 65528" --call-graph dwarf,70000 true
-	misuse "add -b" --engine soft -e cpu-clock true
+	misuse "cannot count cpu-clock" --engine soft -e cpu-clock true
 	misuse "--exact needs the software engine" --engine hw --exact true
 	misuse "not supported" --switch-output true
 }

@@ -75,7 +75,10 @@ void summarise_sampling(const struct soft_run *run, struct record_result *result
 	if (!facts->bursts && run->evidence->user_ns < 20.0 * NSEC_PER_MSEC)
 		notes_add(
 			run->notes,
-			"the program ran too briefly in user space for a burst; give it more work, or use --exact");
+			"the program ran too briefly in user space for a burst; give it more work%s",
+			request_attaches(run->request) || run->request->no_inherit ?
+				"" :
+				", or use --exact");
 }
 
 bool summarise_untranslated(const struct soft_run *counted)
