@@ -117,6 +117,19 @@ static void print_part(const struct cell *cell, struct out *out)
 		out_str(out, " +calls");
 }
 
+/* Of the ending branch, as the listing has it. One line may have many blocks. */
+static void print_offset(const struct cell *cell, struct out *out)
+{
+	const struct row *row = cell->row;
+
+	out_hex(out, row->address - (row->symbol ? row->symbol->start : 0), 0, ' ');
+}
+
+static double offset(const struct cell *cell)
+{
+	return -(double)cell->row->address;
+}
+
 static void print_inlined(const struct cell *cell, struct out *out)
 {
 	const struct code_reader code = code_reader_of(cell->table->profile, cell->table->event,
@@ -161,6 +174,7 @@ static const struct column columns[] = {
 	{ "Misses/Pass", "Misses", PRIORITY_HIGH, .print = print_misses, .value = misses },
 	{ "Branch Counter", "Counters", PRIORITY_LOW, .left_aligned = true, .arg = WITH_COUNTERS,
 	  .print = print_counters, .value = misses },
+	{ "Ends At", "End", PRIORITY_HIGH, .print = print_offset, .value = offset },
 	{ "Loop or Block", "Loop or Block", PRIORITY_ESSENTIAL, .left_aligned = true,
 	  .elastic = true, .print = print_part },
 	{ "Inlined Call", "Inlined", PRIORITY_HIGH, .left_aligned = true, .elastic = true,

@@ -242,6 +242,8 @@ static void long_template_arguments_are_shortened(void **state)
 		print_short_name(&out, cases[i][0]);
 		assert_string_equal(out_string(&out), cases[i][1]);
 	}
+	assert_true(is_short_name_of("sort<" LONG " > [clone .cold]", "sort<...>"));
+	assert_false(is_short_name_of("sort<" LONG " >::run", "sort<...>"));
 	out_free(&out);
 }
 

@@ -4,6 +4,7 @@
 #include <ctype.h>
 
 #include "util/base/text.h"
+#include "util/sym/demangle.h"
 
 #define ELLIPSIS "<...>"
 #define LONGEST_KEPT 16 /* characters between the brackets */
@@ -86,12 +87,14 @@ void print_short_name(struct out *out, const char *name)
 bool is_short_name_of(const char *name, const char *typed)
 {
 	struct out text = { 0 };
+	const char *rest;
 	bool same;
 
 	if (!strstr(typed, ELLIPSIS))
 		return false;
 	shorten(&text, name);
-	same = !strcmp(out_string(&text), typed);
+	rest = starts_with(out_string(&text), typed) ? out_string(&text) + strlen(typed) : NULL;
+	same = rest && (!*rest || starts_with(rest, CLONE_MARK));
 	out_free(&text);
 	return same;
 }

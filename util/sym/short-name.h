@@ -10,6 +10,7 @@
  * What it appends is safe for a terminal.
  */
 void print_short_name(struct out *out, const char *name);
+/* With or without the mark of a clone. */
 bool is_short_name_of(const char *name, const char *typed);
 
 #endif
