@@ -61,7 +61,8 @@ columns and the marks, and _differences-from-perf.md_ where they are not perf's.
 	For blocks, give each counter's true average in place of its letters, and
 	add the count, the uncertainty of the average, the mispredict rate, the
 	addresses and the symbol. In the other tables, name binaries by their whole
-	path, and C++ functions with their parameters.
+	path, and C++ functions with their parameters. Everywhere, keep long template
+	arguments.
 
 *-q*, *--quiet*
 	Print the rows alone, and no notes.
@@ -273,6 +274,10 @@ instead, with a note.
 is cut short gives its table up to the cut, and then 1.
 
 # EXAMPLES
+
+Your own source lines by time, with inlined work charged to them:
+
+	brperf report --stdio --sort srcline --percent-limit 1
 
 The blocks that take at least 1% of the cycles:
 

@@ -73,7 +73,8 @@ void format_cost_ipc(struct out *out, const struct profile_event *event, const s
 {
 	bool unsure = cost_is_unsure(event, cost) || cost_ipc(cost) > HIGHEST_IPC;
 
-	if (cost_ipc(cost) <= 0) {
+	/* Without a sample, an estimated time is only what is usual for so many instructions. */
+	if (cost_ipc(cost) <= 0 || (unsure && cost->samples < 0.5)) {
 		out_char(out, '-');
 		return;
 	}

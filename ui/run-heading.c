@@ -21,8 +21,10 @@ const struct run_summary *profile_run(const struct profile *profile)
 
 void format_evidence(struct out *out, const struct run_summary *run)
 {
-	out_printf(out, "%" PRIu64 " timer sample%s, %" PRIu64 " burst%s", run->timer_samples,
-		   run->timer_samples == 1 ? "" : "s", run->bursts, run->bursts == 1 ? "" : "s");
+	out_printf(out, "%" PRIu64 " timer sample%s", run->timer_samples,
+		   run->timer_samples == 1 ? "" : "s");
+	if (!run->lacks_facts)
+		out_printf(out, ", %" PRIu64 " burst%s", run->bursts, run->bursts == 1 ? "" : "s");
 }
 
 bool format_run_time(struct out *out, const struct run_summary *run)
@@ -45,7 +47,7 @@ static double kernel_percent(const struct run_summary *run)
 
 static bool has_few_bursts(const struct run_summary *run)
 {
-	return run->bursts < ENOUGH_BURSTS && !run->exact;
+	return run->bursts < ENOUGH_BURSTS && !run->exact && !run->lacks_facts;
 }
 
 const char *run_limit_in_brief(const struct run_summary *run)

@@ -77,7 +77,7 @@ static void print_count(const struct cell *cell, struct out *out)
 
 static void print_misses(const struct cell *cell, struct out *out)
 {
-	if (cost_in(cell)->passes > 0)
+	if (cost_knows_misses(cost_in(cell)))
 		format_scaled(out, misses(cell));
 	else
 		print_count(cell, out);
@@ -254,6 +254,8 @@ static void add_heading(struct table *table, const struct function *function, co
 	table_add_heading(table, table->event->samples, table->event->period);
 	vec_remove(&table->heading, 2);
 	shown.nr_counters = 0;
+	if (shown.time_source >= TIME_FROM_TIMER)
+		shown.cycles_source = CYCLES_ESTIMATED;
 	if (shown.time_source != TIME_FROM_SAMPLES)
 		describe_origins(&table->remarks, &table->arena, &shown);
 	vec_push(&table->remarks, "Inlined code counts for the line that calls it");
@@ -312,7 +314,7 @@ struct table *source_table_new(const struct annotator *annotator, const struct f
 		if (data->groups.list.nr)
 			error_format(
 				err,
-				"%s has no source lines for this function; build it with -g, or install its debug information",
+				"%s has code without source lines; build it with -g, or install its debug information",
 				binary_label(function->binary));
 		else
 			error_format(err, "nothing was recorded in this function");

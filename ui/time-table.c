@@ -71,7 +71,7 @@ static void print_scaled(const struct cell *cell, struct out *out)
 
 static void print_misses(const struct cell *cell, struct out *out)
 {
-	if (cost_in(cell)->passes > 0)
+	if (cost_knows_misses(cost_in(cell)))
 		format_scaled(out, misses(cell));
 	else
 		out_char(out, '-');
@@ -226,6 +226,7 @@ static void add_remarks(struct table *table, unsigned int axes)
 	if (event->time_source == TIME_FROM_SAMPLES)
 		return;
 	shown.nr_counters = 0;
+	shown.cycles_source = shown.cycles_source ?: CYCLES_ESTIMATED;
 	shown.modelled_mispredicts = false;
 	describe_origins(remarks, &table->arena, &shown);
 	if (event->modelled_mispredicts)

@@ -72,7 +72,7 @@ static void functions_rank_by_the_timer_and_none_goes_missing(void **state)
 	record_three(&stacks, facts_of_three(), true);
 	EXPECT(&stacks, REPORT(.sort = "sym"),
 	       "# Time%;Time;Cycles;Instructions;IPC;Misses;Symbol\n"
-	       "60.00%;60.0 ms;120.0M;6.0M;0.050;0;[.] 0x0000000000002000\n"
+	       "60.00%;60.0 ms;120.0M;6.0M;0.050;-;[.] 0x0000000000002000\n"
 	       "20.00%;20.0 ms;40.0M;160.0M;4.00;4.0M;[.] 0x0000000000001000\n"
 	       "20.00%;20.0 ms;40.0M;-;-;-;[.] 0x0000000000003000\n",
 	       "Samples: 100 timer samples, 30 bursts");
@@ -109,7 +109,7 @@ static void a_file_without_timer_samples_goes_by_its_estimates(void **state)
 
 	record_three(&stacks, facts_of_three(), false);
 	EXPECT(&stacks, REPORT(.sort = "sym"),
-	       "\n60.00%;60.0 ms;120.0M;6.0M;0.050;0;[.] 0x0000000000002000\n"
+	       "\n60.00%;60.0 ms;120.0M;6.0M;0.050;-;[.] 0x0000000000002000\n"
 	       "20.00%;20.0 ms;40.0M;160.0M;4.00;4.0M;[.] 0x0000000000001000\n"
 	       "20.00%;20.0 ms;40.0M;-;-;-;[code that no burst saw]\n");
 	EXPECT(&stacks, REPORT(.kind = REPORT_BLOCKS), "\n60.00%;120.0M;");

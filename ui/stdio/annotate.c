@@ -153,11 +153,24 @@ static void print_annotation(struct pager *pager, const struct annotation *annot
 	listing_free(&listing);
 }
 
+/* If nothing could be shown, the hottest code's problem is the error. Frees @problems. */
+static int report_problems(struct notes *problems, bool shown, struct notes *notes,
+			   struct error *err)
+{
+	if (!shown && problems->nr)
+		error_format(err, "%s", problems->lines[0]);
+	for (size_t i = shown ? 0 : 1; i < problems->nr; i++)
+		notes_add(notes, "%s", problems->lines[i]);
+	notes_free(problems);
+	return shown ? 0 : -1;
+}
+
 static int print_source_views(struct pager *pager, struct annotate *annotate,
 			      const struct annotate_options *options, struct error *err)
 {
 	const struct table_style style = { .colour = pager->colour };
 	struct listing_options listing = options->listing;
+	struct notes problems = { 0 };
 	bool any = false;
 
 	listing.verbose = options->view.verbose > 0;
@@ -168,9 +181,11 @@ static int print_source_views(struct pager *pager, struct annotate *annotate,
 			if (pager->out.errnum || !annotate_wants(options, function))
 				continue;
 			table = source_table_new(*group, function, &listing,
-						 &annotate->view.profile->notes, any ? NULL : err);
-			if (!table)
+						 &annotate->view.profile->notes, err);
+			if (!table) {
+				notes_add(&problems, "%s", err->text);
 				continue;
+			}
 			/* They are the same for all. */
 			if (any) {
 				out_char(&pager->out, '\n');
@@ -182,7 +197,7 @@ static int print_source_views(struct pager *pager, struct annotate *annotate,
 			table_free(table);
 		}
 	}
-	return any ? 0 : -1;
+	return report_problems(&problems, any, &annotate->view.profile->notes, err);
 }
 
 int print_annotations(struct pager *pager, struct annotate *annotate,
@@ -216,11 +231,5 @@ int print_annotations(struct pager *pager, struct annotate *annotate,
 			annotation_free(annotation);
 		}
 	}
-	/* If nothing could be shown, the hottest code's problem is the error. */
-	if (!described && problems.nr)
-		error_format(err, "%s", problems.lines[0]);
-	for (size_t i = described ? 0 : 1; i < problems.nr; i++)
-		notes_add(notes, "%s", problems.lines[i]);
-	notes_free(&problems);
-	return described ? 0 : -1;
+	return report_problems(&problems, described, notes, err);
 }

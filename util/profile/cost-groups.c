@@ -117,6 +117,7 @@ void cost_by_instruction(const struct profile *profile, const struct profile_eve
 
 		cost_add_part(&part->cost, &whole, 1 / (double)parts->nr);
 		part->cost.passes = whole.passes;
+		part->cost.unstacked = whole.unstacked;
 		part->cost.misses = is_branch ? (whole.misses - last_misses) / branches : 0;
 	}
 	vec_last(parts)->cost.misses = last_misses;

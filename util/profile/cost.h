@@ -11,6 +11,8 @@ struct cost {
 	double samples; /* the evidence for the time: timer samples, or else timed passes */
 	double passes; /* through ranges; of one instruction, its executions */
 	double instructions, misses;
+	double unstacked; /* the passes through code that is in no stack, whose misses are unknown
+			   */
 	/* The part for which both are known. */
 	double paired_instructions, paired_cycles;
 };
@@ -22,6 +24,7 @@ static inline void cost_add_part(struct cost *sum, const struct cost *more, doub
 	sum->samples += more->samples * part;
 	sum->passes += more->passes * part;
 	sum->instructions += more->instructions * part;
+	sum->unstacked += more->unstacked * part;
 	sum->misses += more->misses * part;
 	sum->paired_instructions += more->paired_instructions * part;
 	sum->paired_cycles += more->paired_cycles * part;
@@ -38,6 +41,11 @@ static inline double cost_share(const struct cost *part, const struct cost *whol
 	if (whole->cycles > 0)
 		return 100 * part->cycles / whole->cycles;
 	return whole->ns > 0 ? 100 * part->ns / whole->ns : 0;
+}
+
+static inline bool cost_knows_misses(const struct cost *cost)
+{
+	return cost->unstacked < cost->passes;
 }
 
 /* 0 if it is not known for most of the time. */

@@ -237,6 +237,7 @@ static void merge_heads(struct profile_event *head, const struct profile_event *
 	head->others.entries += more->others.entries;
 	cost_add(&head->others.cost, &more->others.cost);
 	head->time_source = MAX(head->time_source, more->time_source);
+	head->run.lacks_facts |= more->run.lacks_facts;
 	head->run.exact |= more->run.exact;
 	head->run.is_known |= more->run.is_known;
 	head->run.wall_ns += more->run.wall_ns;

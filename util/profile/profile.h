@@ -156,6 +156,7 @@ enum time_source {
 /* What the software recorder tells of its runs. 0 is unknown. */
 struct run_summary {
 	bool is_known, exact;
+	bool lacks_facts; /* the recorder was killed, or the file is cut */
 	u64 wall_ns, user_ns, kernel_ns;
 	u64 bursts, timer_samples;
 };

@@ -13,6 +13,8 @@ static struct cost cost_of_stretch(const struct run_estimate *run,
 	if (stats->count)
 		cost.misses = misses_of(&run->tables->head, stats) * stats->executions /
 			      (double)stats->count;
+	else
+		cost.unstacked = cost.passes;
 	if (run->timer.nr)
 		return cost;
 	cost.cycles = stats->run_cycles;

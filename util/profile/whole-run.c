@@ -273,6 +273,7 @@ static struct run_summary summary_of(const struct run_estimate *run)
 	return (struct run_summary){
 		.is_known = true,
 		.exact = facts->exact,
+		.lacks_facts = !run->facts,
 		.wall_ns = facts->wall_ns,
 		.user_ns = facts->user_ns,
 		.kernel_ns = facts->kernel_ns,
