@@ -62,9 +62,9 @@ void machine_free(struct machine *machine)
 	if (!machine)
 		return;
 	map_maker_free(&machine->maker);
-	arena_free(&machine->pool.arena);
 	vec_for_each(slot, &machine->threads)
 		vec_free(&slot->thread->context.callers);
+	arena_free(&machine->pool.arena);
 	hash_free(&machine->threads);
 	vec_free(&machine->jits);
 	free(machine);
