@@ -24,8 +24,8 @@ import runs
 
 HERE = catalog.TOP / "bench" / "pgo.d"
 TOOLS = catalog.LLVM
-COMPILE = ["clang-19", "-O2", "-w", "-no-pie", "-gline-tables-only", "-Wl,--emit-relocs"]
-LINES, PROBES = "-fdebug-info-for-profiling", "-fpseudo-probe-for-profiling"
+COMPILE = ["clang-19", "-O2", "-w", "-no-pie", "-Wl,--emit-relocs"]
+LINES, PROBES = ["-gline-tables-only", "-fdebug-info-for-profiling"], ["-g", "-fpseudo-probe-for-profiling"]
 BOLT = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-functions", "-split-all-cold"]
 TAKEN = ["-e", "taken-branches:u", "-b"]
 RECORD = {"plain": TAKEN, "context": [*TAKEN, "-g"], "exact": ["--exact"], "samples": ["-e", "cpu-clock:u"]}
@@ -78,10 +78,10 @@ class Program:
         return [f"./{build}", str(HERE / self.script), str(seed), str(rounds)]
 
     def baseline(self) -> str:
-        return made("baseline", lambda name: self.compile(name, LINES))
+        return made("baseline", lambda name: self.compile(name, *LINES))
 
     def profiled(self, kind: str) -> str:
-        return made("probed", lambda name: self.compile(name, PROBES)) if kind == "context" else self.baseline()
+        return made("probed", lambda name: self.compile(name, *PROBES)) if kind == "context" else self.baseline()
 
     def recorded(self, kind: str) -> str:
         return made(f"{kind}.data", lambda name: tool(*runs.recording(
@@ -100,10 +100,10 @@ class Program:
         return "samples.ranges"
 
     def clang_instrumented(self, name: str) -> None:
-        counting = made("counting", lambda name: self.compile(name, LINES, "-fprofile-generate"))
+        counting = made("counting", lambda name: self.compile(name, *LINES, "-fprofile-generate"))
         tool("env", "LLVM_PROFILE_FILE=counts.profraw", *self.command(counting))
         tool("llvm-profdata-19", "merge", "counts.profraw", "-o", "counts.profdata")
-        self.compile(name, LINES, "-fprofile-use=counts.profdata")
+        self.compile(name, *LINES, "-fprofile-use=counts.profdata")
 
     def clang_sampled(self, name: str, kind: str) -> None:
         if kind == "context":
@@ -112,7 +112,7 @@ class Program:
             ranges = self.sampled_addresses() if kind == "samples" else self.exported(kind, "llvm-profgen")
             profile = [f"--unsymbolized-profile={ranges}", "--use-offset=0"]
         tool("llvm-profgen-19", f"--binary={self.profiled(kind)}", *profile, f"--output={kind}.prof")
-        self.compile(name, PROBES if kind == "context" else LINES, f"-fprofile-sample-use={kind}.prof")
+        self.compile(name, *(PROBES if kind == "context" else LINES), f"-fprofile-sample-use={kind}.prof")
 
     def bolt_instrumented(self, name: str) -> None:
         tool(TOOLS / "llvm-bolt", self.baseline(), "-instrument",

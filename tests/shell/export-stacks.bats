@@ -71,6 +71,19 @@ line_of() {
 	assert_equal "$(<warnings)" ''
 }
 
+@test "export: call stacks reach each format" {
+	need_command callgrind_annotate
+	folded=$(brperf export --format folded --no-inline)
+	for caller in first second; do
+		time=$(awk "/;main;$caller[; ]/"' { sum += $NF } END { print sum }' <<<"$folded")
+		assert_matches "$folded" ";main;$caller;churn [1-9]"
+		inclusive=$(brperf export --format callgrind |
+			callgrind_annotate --inclusive=yes --show=Time --sort=Time --threshold=100 --auto=no /dev/stdin |
+			awk "/:$caller /"' { gsub(/,/, ""); print $1 }')
+		assert_between "$inclusive" $((time - 100)) $((time + 100))
+	done
+}
+
 @test "export: from --exact, callgrind has the program's calls and jumps" {
 	need_command callgrind_annotate
 	brperf record -q --exact -o exact.data -- ./callers 20

@@ -93,3 +93,34 @@ by_bolt() {
 	assert_contains "$(sed -n '/^unsigned int seldom /,/^}/p' dump)" "[count: $calls]"
 	assert_contains "$(<dump)" 'Indirect call counter'
 }
+
+@test "Go's compiler takes our pprof, and makes the hot interface call direct" {
+	go=${NEW_GO:-go}
+	need_command "$go"
+	[[ $("$go" help build) == *-pgo* ]] || skip "$go is older than 1.21: set NEW_GO"
+	"$go" build -o shapes "$WORKLOADS/shapes.go"
+	brperf record -q --engine soft --overhead 50 -o shapes.data -- ./shapes
+	brperf export -i shapes.data -o shapes.pprof
+	# As -pgo does, but without compiling the runtime again.
+	run -0 "$go" build -gcflags="-m -pgoprofile=$PWD/shapes.pprof" -o shapes "$WORKLOADS/shapes.go"
+	assert_contains "$output" 'PGO devirtualizing interface call s.area to square.area'
+}
+
+@test "llvm-profgen gives one context-sensitive profile from our export and from script" {
+	need_command llvm-profgen
+	need_command clang-19
+	flags=(-O1 -g -fno-unique-internal-linkage-names -fpseudo-probe-for-profiling -pthread "$WORKLOADS/callers.c")
+	clang-19 "${flags[@]}" -o probed
+	brperf record -q --engine soft --overhead 90 -e taken-branches:u -b -g -o probed.data -- ./probed
+	brperf export -i probed.data --format llvm-profgen-cs -o exported.txt
+	brperf script -i probed.data --show-mmap-events -F ip,brstack >script.txt
+	for way in exported script; do
+		llvm-profgen --binary=probed --perfscript=$way.txt --csspgo-preinliner=0 --gen-cs-nested-profile=0 \
+			--format=text --output=$way.prof
+	done
+	diff exported.prof script.prof
+	for caller in first second; do
+		assert_matches "$(<exported.prof)" "main:[0-9]+ @ $caller:[0-9]+ @ churn\]:[1-9]"
+	done
+	clang-19 "${flags[@]}" -Werror -fprofile-sample-use=exported.prof -o optimised
+}

@@ -9,10 +9,11 @@
 
 struct page_frame {
 	struct page_frame_key {
-		const char *name, *binary;
-		u64 kind;
-		const struct symbol *symbol; /* NULL in a comparison */
+		const char *name;
+		const struct stack_function *function; /* NULL in a comparison */
 	} key;
+	const char *binary;
+	enum flame_kind kind;
 	int listing;
 };
 
@@ -28,7 +29,7 @@ static u32 frame_of(struct page_tree *shown, const struct flame *flame, u32 inde
 		    const struct listing_links *links)
 {
 	const struct stack_function *function = &flame->functions.all.v[index];
-	struct page_frame_key key = { .kind = flame_kind(flame, index) };
+	struct page_frame_key key = { .function = shown->by_name ? NULL : function };
 	struct out whole = { 0 }, name = { 0 };
 	size_t nr_before = shown->frames.nr;
 	struct page_frame *frame;
@@ -36,12 +37,12 @@ static u32 frame_of(struct page_tree *shown, const struct flame *flame, u32 inde
 	flame_print_name(flame, index, &whole);
 	format_name(&name, out_string(&whole), !function->key.symbol);
 	key.name = strings_intern(&shown->names, out_string(&name));
-	key.binary = strings_intern(&shown->names,
-				    function->key.binary ? binary_label(function->key.binary) : "");
-	key.symbol = shown->by_name ? NULL : function->key.symbol;
 	frame = hash_get(&shown->frames, key);
-	if (shown->frames.nr > nr_before || frame->listing == NO_LISTING)
-		frame->listing = links_find(links, function->frame.place);
+	if (shown->frames.nr > nr_before)
+		*frame = (struct page_frame){
+			key, function->key.binary ? binary_label(function->key.binary) : "",
+			flame_kind(flame, index), links_find(links, function->frame.place)
+		};
 	out_free(&whole);
 	out_free(&name);
 	return frame - shown->frames.v;
@@ -54,11 +55,15 @@ static u32 *merge_flame(struct page_tree *shown, const struct flame *flame,
 	u32 *nodes = xcalloc(flame->tree.nodes.nr, sizeof(*nodes));
 	u32 *frames = xcalloc(flame->functions.all.nr, sizeof(*frames));
 
-	hash_get(&shown->frames, { "all", "", FLAME_COMMAND, NULL })->listing = NO_LISTING;
+	*hash_get(&shown->frames, { "all", NULL }) =
+		(struct page_frame){ { "all", NULL }, "", FLAME_COMMAND, NO_LISTING };
 	call_tree_count(&shown->tree, CALL_TREE_ROOT, 0, 0);
 	for (size_t i = 1; i < flame->tree.nodes.nr; i++) {
 		const struct call_node_key *key = &flame->tree.nodes.v[i].key;
 
+		/* Two builds often have two names. */
+		if (shown->by_name && key->parent == CALL_TREE_ROOT)
+			continue;
 		if (!frames[key->function])
 			frames[key->function] = frame_of(shown, flame, key->function, links);
 		nodes[i] = call_tree_child(&shown->tree, nodes[key->parent], frames[key->function]);
@@ -77,11 +82,11 @@ static void write_shape(struct out *out, const struct page_tree *shown)
 	out_char(out, ']');
 	json_open(out, "binaries", '[');
 	vec_for_each(frame, &shown->frames)
-		json_text(out, NULL, frame->key.binary);
+		json_text(out, NULL, frame->binary);
 	out_char(out, ']');
 	json_open(out, "kinds", '[');
 	vec_for_each(frame, &shown->frames)
-		json_text(out, NULL, kinds[frame->key.kind]);
+		json_text(out, NULL, kinds[frame->kind]);
 	out_char(out, ']');
 	json_open(out, "listings", '[');
 	vec_for_each(frame, &shown->frames)
@@ -145,13 +150,13 @@ void html_add_flame(struct html_page *page, struct flame *flame, const struct li
 }
 
 void html_add_flame_diff(struct html_page *page, const struct flame flames[2],
-			 const struct listing_links links[2], const double scales[2])
+			 const double scales[2], const char *legend,
+			 const struct listing_links *links)
 {
 	struct page_tree shown = { .by_name = true };
-	u32 *new_nodes = merge_flame(&shown, &flames[1], &links[1]);
-	u32 *old_nodes = merge_flame(&shown, &flames[0], &links[0]);
-	struct out *out = add_tree(page, &shown, flames[1].stacks->unit,
-				   "Red takes longer and blue less; colours are no verdicts");
+	u32 *new_nodes = merge_flame(&shown, &flames[1], links);
+	u32 *old_nodes = merge_flame(&shown, &flames[0], links);
+	struct out *out = add_tree(page, &shown, flames[1].stacks->unit, legend);
 
 	write_selves(out, "baseline", &shown, &flames[0], old_nodes, scales[0]);
 	write_selves(out, "selves", &shown, &flames[1], new_nodes, scales[1]);

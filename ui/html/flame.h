@@ -12,6 +12,7 @@ void html_add_flame(struct html_page *page, struct flame *flame, const struct li
 /* One tree of both, in which frames are matched by their names. Weights are multiplied by @scales.
  */
 void html_add_flame_diff(struct html_page *page, const struct flame flames[2],
-			 const struct listing_links links[2], const double scales[2]);
+			 const double scales[2], const char *legend,
+			 const struct listing_links *links);
 
 #endif

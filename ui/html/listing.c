@@ -8,49 +8,18 @@
 #include "ui/html/source.h"
 #include "ui/listing.h"
 #include "util/base/text.h"
-#include "util/profile/cost-groups.h"
 
 #define PART_SIZE (1 << 20)
 
-/* What ranks code: its time, or in a recording without any its instructions. */
-static double weight_of(const struct profile_event *event, const struct cost *cost)
+/* In percent of the function; negative if it was not seen to run. */
+static double share_of(const struct listing *listing, size_t index)
 {
-	if (event->time_source == TIME_UNKNOWN)
-		return cost->instructions;
-	return cost->cycles > 0 ? cost->cycles : cost->ns;
-}
+	const struct annotation_line *line = &listing->annotation->lines.v[index];
 
-/* Each line's share of the function, in percent; negative if it was not seen to run. Free it. */
-static double *weigh_lines(const struct annotation *annotation)
-{
-	const struct profile_event *event = annotation->annotator->stacks;
-	const struct function *function = &annotation->function;
-	const struct range_key first = { function->binary, 0, function->start };
-	double *shares = xcalloc(annotation->lines.nr, sizeof(*shares)), total = 0;
-	bool *seen = xcalloc(annotation->lines.nr, sizeof(*seen));
-	instruction_cost_vec parts = { 0 };
-
-	for (size_t i = vec_bisect(&event->costs, tally, range_order(&tally->key.code, &first) < 0);
-	     i < event->costs.nr && event->costs.v[i].key.code.binary == function->binary &&
-	     event->costs.v[i].key.code.end < function->end;
-	     i++) {
-		cost_by_instruction(annotation->annotator->profile, event, &event->costs.v[i],
-				    &parts);
-		vec_for_each(part, &parts) {
-			size_t line = annotation_line_at(annotation, part->address);
-
-			if (line == NO_LINE)
-				continue;
-			seen[line] = true;
-			shares[line] += weight_of(event, &part->cost);
-			total += weight_of(event, &part->cost);
-		}
-	}
-	for (size_t i = 0; i < annotation->lines.nr; i++)
-		shares[i] = seen[i] ? percent_of(shares[i], total) : -1;
-	vec_free(&parts);
-	free(seen);
-	return shares;
+	if (!line->hits && !line->covered &&
+	    annotation_block_at(listing->annotation, index) == NO_LINE)
+		return -1;
+	return listing_time_percent(listing, line);
 }
 
 static void write_destination(struct out *out, const struct listing_writer *writer,
@@ -70,20 +39,18 @@ static void write_destination(struct out *out, const struct listing_writer *writ
 }
 
 static void write_lines(struct out *out, const struct listing_writer *writer,
-			const struct annotation *annotation, const double *shares,
-			struct source_pane *source)
+			struct listing *listing, struct source_pane *source)
 {
-	const struct listing_options options = { 0 };
-	struct listing listing = { .annotation = annotation, .options = &options };
+	const struct annotation *annotation = listing->annotation;
 	struct styled text = { 0 };
 
-	listing_lay_out(&listing, LISTING_ANY_WIDTH);
-	listing_titles(&listing, &text);
+	listing_lay_out(listing, LISTING_ANY_WIDTH);
+	listing_titles(listing, &text);
 	json_text(out, "titles", out_string(&text.text));
 	styled_clear(&text);
 	json_open(out, "lines", '[');
 	vec_for_each(line, &annotation->lines) {
-		double share = shares[line - annotation->lines.v];
+		double share = share_of(listing, line - annotation->lines.v);
 		int place = source_pane_add(source, line->address, share);
 
 		json_open(out, NULL, '{');
@@ -91,10 +58,10 @@ static void write_lines(struct out *out, const struct listing_writer *writer,
 			    line == vec_last(&annotation->lines) ?
 				    1 :
 				    (double)(line[1].address - line->address));
-		listing_code(&listing, line, &text);
+		listing_code(listing, line, &text);
 		json_styled(out, "code", &text);
 		if (line->hits || line->branch) {
-			listing_figures(&listing, line, &text);
+			listing_figures(listing, line, &text);
 			json_styled(out, "figures", &text);
 		}
 		if (share >= 0)
@@ -106,12 +73,11 @@ static void write_lines(struct out *out, const struct listing_writer *writer,
 	}
 	out_char(out, ']');
 	styled_free(&text);
-	listing_free(&listing);
 }
 
-static void write_node(struct out *out, const struct annotation *annotation, const double *shares,
-		       const struct block *block)
+static void write_node(struct out *out, const struct listing *listing, const struct block *block)
 {
+	const struct annotation *annotation = listing->annotation;
 	size_t first = annotation_line_at(annotation, block->key.start);
 	size_t last = annotation_line_at(annotation, block->key.end);
 	struct out text = { 0 };
@@ -120,7 +86,7 @@ static void write_node(struct out *out, const struct annotation *annotation, con
 	if (first == NO_LINE || last == NO_LINE)
 		first = last = last == NO_LINE ? 0 : last;
 	for (size_t line = first; line <= last; line++)
-		share += fmax(shares[line], 0);
+		share += listing_time_percent(listing, &annotation->lines.v[line]);
 	format_percent(&text, share);
 	if (block->stats.timed) {
 		out_str(&text, "  ");
@@ -150,10 +116,9 @@ static void write_arc(struct out *out, const struct flow_arc *arc, u32 first)
 	out_char(out, '}');
 }
 
-static void write_flow(struct out *out, const struct flow *flow,
-		       const struct annotation *annotation, const double *shares)
+static void write_flow(struct out *out, const struct flow *flow, const struct listing *listing)
 {
-	const struct function *function = &annotation->function;
+	const struct function *function = &listing->annotation->function;
 	const struct block *block =
 		flow ? blocks_ending_from(&flow->blocks,
 					  (struct place){ function->binary, function->start }) :
@@ -164,7 +129,7 @@ static void write_flow(struct out *out, const struct flow *flow,
 	for (; block && limit < flow->nodes.nr && block->key.binary == function->binary &&
 	       block->key.end < function->end;
 	     block++, limit++)
-		write_node(out, annotation, shares, block);
+		write_node(out, listing, block);
 	out_char(out, ']');
 	json_open(out, "arcs", '[');
 	for (u32 node = first; node < limit; node++) {
@@ -178,27 +143,29 @@ static void write_flow(struct out *out, const struct flow *flow,
 	out_char(out, ']');
 }
 
-static void write_code(struct out *out, const struct listing_writer *writer,
-		       const struct annotation *annotation)
+void html_write_code(struct out *out, const struct listing_writer *writer,
+		     const struct annotation *annotation)
 {
 	const struct symbol *symbol = annotation->function.symbol;
 	struct source_pane source = { annotation->function.binary,
 				      .sources = writer->with_source ? writer->annotator->sources :
 								       NULL };
-	double *shares = weigh_lines(annotation);
+	const struct listing_options options = { 0 };
+	struct listing listing = { .annotation = annotation, .options = &options };
 	struct arena arena = { 0 };
 	string_vec remarks = { 0 };
 
 	json_address(out, "start", annotation->lines.v->address);
 	json_address(out, "base", symbol ? symbol->start : 0);
-	write_lines(out, writer, annotation, shares, &source);
+	write_lines(out, writer, &listing, &source);
 	source_pane_finish(&source, out);
-	write_flow(out, writer->flow, annotation, shares);
+	write_flow(out, writer->flow, &listing);
 	listing_describe(&remarks, &arena, writer->annotator);
+	describe_counters(&remarks, &arena, writer->annotator->stacks);
 	json_lines(out, "remarks", &remarks);
 	vec_free(&remarks);
 	arena_free(&arena);
-	free(shares);
+	listing_free(&listing);
 }
 
 void html_write_listing(struct out *out, const struct listing_writer *writer,
@@ -219,7 +186,7 @@ void html_write_listing(struct out *out, const struct listing_writer *writer,
 		listing_print_ipc(annotation, &text);
 	json_printed(out, "summary", &text);
 	if (annotation)
-		write_code(out, writer, annotation);
+		html_write_code(out, writer, annotation);
 	else
 		json_text(out, "problem", err.text);
 	out_char(out, '}');

@@ -5,9 +5,10 @@
 
 #include "ui/html/links.h"
 #include "ui/html/page.h"
+#include "util/profile/annotation.h"
 #include "util/profile/flow.h"
 
-/* The profile needs config.costs, .ranges and .hits. */
+/* The profile needs config.ranges and .hits. */
 struct listing_writer {
 	struct annotator *annotator;
 	const struct flow *flow; /* NULL: no graphs */
@@ -15,6 +16,9 @@ struct listing_writer {
 	bool with_source;
 };
 
+/* The members of a listing that has code. */
+void html_write_code(struct out *out, const struct listing_writer *writer,
+		     const struct annotation *annotation);
 /* One JSON object. */
 void html_write_listing(struct out *out, const struct listing_writer *writer,
 			const struct function *function);

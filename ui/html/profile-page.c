@@ -27,7 +27,7 @@ struct profile_page {
 
 static int read_view(struct profile_page *self, struct error *err)
 {
-	struct profile_config config = { .timeline = true,
+	struct profile_config config = { .timeline = self->view->sessions.nr == 1,
 					 .visit_stack = stack_log_add,
 					 .visit_context = &self->log };
 

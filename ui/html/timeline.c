@@ -114,7 +114,7 @@ void html_add_timeline(struct html_page *page, struct flame *flame, const u32 *n
 	struct slicer slicer = { 0 };
 	struct out *out;
 
-	if (!flame->stacks->event ||
+	if (!flame->stacks->event || !flame->stacks->event->timeline.nr ||
 	    !(flame->stacks->event->event->attr.sample_type & PERF_SAMPLE_TIME))
 		return;
 	choose_tracks(&slicer, flame->stacks->event);

@@ -49,6 +49,22 @@ static void add_instructions(struct graph_builder *builder)
 	vec_free(&parts);
 }
 
+/* For branch stacks that have no cycles. */
+static void add_sampled_time(struct graph_builder *builder, const struct weighed_stacks *weighed)
+{
+	bool in_time = !strcmp(weighed->unit, UNIT_NANOSECONDS);
+
+	vec_for_each(tally, &weighed->list) {
+		struct place place =
+			stack_top(&builder->profile->call_stacks, tally->key.stack)->place;
+		const struct cost cost = { .ns = in_time ? (double)tally->period : 0,
+					   .cycles = in_time ? 0 : (double)tally->period };
+
+		cost_add(&hash_get(&builder->instructions, place)->cost, &cost);
+		cost_add(&hash_get(&builder->functions, function_start(place))->cost, &cost);
+	}
+}
+
 /* How often the branch at @place was taken in the run, for each time that the stacks show it. */
 static double scale_at(const struct profile_event *event, struct place place)
 {
@@ -187,6 +203,8 @@ void call_graph_build(struct call_graph *graph, struct profile *profile)
 	*graph = (struct call_graph){ 0 };
 	weighed_stacks_build(&weighed, profile);
 	add_instructions(&builder);
+	if (builder.event->time_source == TIME_UNKNOWN && profile_time(profile))
+		add_sampled_time(&builder, &weighed);
 	add_edges(&builder);
 	add_stacks(&builder, &weighed);
 	vec_for_each(instruction, &builder.instructions)

@@ -107,12 +107,13 @@ export async function assertSameTable(page, path) {
 	const lines = readFileSync(path, 'utf8').split('\n').filter(line => line.includes('\t'));
 	const [titles, ...printed] = lines.map(line => line.replace(/^# /, '').split('\t'));
 	const shown = await tableRows(page);
-	const figures = titles.filter(title => title in shown[0] && !title.includes('Block'));
+	// Ranges and counters read as in the TUI.
+	const figures = titles.filter(title => title in shown[0] && !/Block|Counter/.test(title));
 
 	assert(figures.length >= 4, `${path} shares only ${figures}`);
 	assert.match(await page.locator('.table .count').innerText(), new RegExp(`^${printed.length} row`));
 	shown.forEach((row, i) => assert.deepEqual(figures.map(title => row[title]),
-		figures.map(title => printed[i][titles.indexOf(title)].replaceAll('|', ''))));
+		figures.map(title => printed[i][titles.indexOf(title)])));
 }
 
 /**

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # A real recording of tests/workloads/callers.c, in which stir() has a name that would be markup.
 
-HOSTILE='</script><img src=x onerror=alert(1)>&amp;"]]>'
+HOSTILE=']]>&amp;"</script><img src=x onerror=alert(1)//'
 
 # record_callers OUTPUT [ROUNDS]
 record_callers() {

@@ -7,7 +7,7 @@ import { loadPart } from './parts.js';
 import { amend, indexParameter, navigate, textParameter } from './route.js';
 
 /** @param {Listing} listing */
-function addAddresses({ start, base, lines }) {
+export function addAddresses({ start, base, lines }) {
 	const origin = BigInt(`0x${base}`);
 	let address = BigInt(`0x${start}`);
 
@@ -21,31 +21,20 @@ function addAddresses({ start, base, lines }) {
 }
 
 /**
- * @param {number} index
- * @returns {Promise<Listing>}
+ * The one that the URL names, or else the first.
+ * @returns {Promise<any>} a Listing, or in a comparison a ListingPair
  */
-export async function loadListing(index) {
+export async function loadChosenListing() {
 	/** @type {ListingIndex} */
-	const { firsts } = await loadPart('listings');
+	const { count, firsts } = await loadPart('listings');
+	const index = Math.max(0, indexParameter('f', count));
 	const part = firsts.findLastIndex(first => first <= index);
-	/** @type {Listing} */
-	const listing = (await loadPart(`listings-${part}`))[index - firsts[part]];
 
-	if (!listing.problem)
-		addAddresses(listing);
-	return listing;
-}
-
-/** The listing that the URL names, or else the first. */
-export async function chosenListing() {
-	/** @type {ListingIndex} */
-	const { count } = await loadPart('listings');
-
-	return Math.max(0, indexParameter('f', count));
+	return (await loadPart(`listings-${part}`))[index - firsts[part]];
 }
 
 /**
- * @param {Listing} listing
+ * @param {{ name: string, summary: string }} listing
  * @param {...import('./dom.js').Child} more
  */
 export function codeHeading(listing, ...more) {
@@ -55,10 +44,12 @@ export function codeHeading(listing, ...more) {
 
 /** @returns {Promise<View>} */
 export async function codeView() {
-	const listing = await loadListing(await chosenListing());
+	/** @type {Listing} */
+	const listing = await loadChosenListing();
 
 	if (listing.problem)
 		return { element: html('div', 'code-view', codeHeading(listing), html('p', 'problem', listing.problem)), update() {} };
+	addAddresses(listing);
 
 	const { lines, places } = listing;
 	/** @type {(line: Line) => Place | undefined} */
@@ -69,7 +60,8 @@ export async function codeView() {
 	const follow = (index, chosen = placeOf(lines[index])?.chain[0]) => {
 		assembly.isRelated = line => Boolean(chosen && passesThrough(placeOf(line), ...chosen));
 		assembly.showLine(index);
-		source.show(placeOf(lines[index]), chosen);
+		// An instruction without a line is near the last that has one.
+		source.show(placeOf(lines[index]), chosen ?? lines.slice(0, index).map(placeOf).findLast(Boolean)?.chain[0]);
 		graph?.show(index);
 	};
 	/** @type {typeof follow} */
@@ -77,7 +69,7 @@ export async function codeView() {
 		amend({ at: lines[index].address });
 		follow(index, chosen);
 	};
-	const assembly = new AssemblyPane(listing, 'Assembly', 'at', move);
+	const assembly = new AssemblyPane(listing, 'Assembly', move, index => ({ at: lines[index].address }));
 	const source = new SourcePane(listing, (file, number) => {
 		const own = lines.filter(line => passesThrough(placeOf(line), file, number));
 
@@ -107,8 +99,7 @@ export async function codeView() {
 			beside.hidden = !hasSource && !hasGraph;
 			if (!pane.parentNode)
 				beside.replaceChildren(pane);
-			assembly.show(textParameter('at'));
-			follow(assembly.list.cursor);
+			follow(assembly.lineOfUrl());
 		},
 	};
 }

@@ -12,6 +12,17 @@ const HUES = [32, 205, 140, 275, 55, 175, 330, 95];
 
 /** @typedef {{ node: number, depth: number, left: number, width: number }} Box in parts of the whole width */
 
+/**
+ * The busiest binary gets the first.
+ * @param {CallTree} tree
+ */
+function huesOf({ binaries, frames, selves }) {
+	const weights = new Map(binaries.map(binary => [binary, 0]));
+
+	frames.forEach((frame, node) => weights.set(binaries[frame], Number(weights.get(binaries[frame])) + selves[node]));
+	return new Map([...weights].sort((a, b) => b[1] - a[1]).map(([binary], i) => [binary, HUES[i % HUES.length]]));
+}
+
 export class FlameGraph {
 	/** @param {CallTree} tree */
 	constructor(tree) {
@@ -19,15 +30,14 @@ export class FlameGraph {
 		this.selves = tree.selves;
 		this.totals = totalsOf(tree, tree.selves);
 		this.children = childrenOf(tree, this.totals);
-		/** @type {{ before: number[], after: number[] } | undefined} */
-		this.change = undefined;
+		this.change = tree.baseline && { before: totalsOf(tree, tree.baseline), after: this.totals };
 		/** @type {boolean[] | undefined} by frame */
 		this.matched = undefined;
 		/** @type {Box[]} */
 		this.boxes = [];
 		this.zoom = 0;
 		this.cursor = 0;
-		this.binaries = [...new Set(tree.binaries)];
+		this.hues = huesOf(tree);
 
 		this.canvas = html('div', 'frames');
 		this.scroller = html('div', { class: 'frames-scroller', tabindex: 0, role: 'application', 'aria-label': 'Flame graph' },
@@ -40,7 +50,9 @@ export class FlameGraph {
 			amend({ find: query });
 			this.update();
 		});
-		this.toolbar = html('div', 'toolbar', html('h2', '', 'Flame graph'), this.found, this.reset, this.search);
+		this.asBefore = button('Old widths', () => navigate({ old: textParameter('old') ? null : 1 }));
+		this.toolbar = html('div', 'toolbar', html('h2', '', 'Flame graph'), this.found, this.reset,
+			this.change && this.asBefore, this.search);
 		this.element = html('section', 'flame panel', this.toolbar, this.scroller, this.status, this.tooltip);
 		this.listen();
 	}
@@ -168,8 +180,7 @@ export class FlameGraph {
 			element.style.setProperty('--heat', (Math.abs(after - before) / Math.max(before, after, 1)).toFixed(2));
 		} else {
 			element.classList.add(this.tree.kinds[frame]);
-			element.style.setProperty('--hue',
-				String(HUES[(this.binaries.indexOf(this.tree.binaries[frame]) + HUES.length - 1) % HUES.length]));
+			element.style.setProperty('--hue', String(this.hues.get(this.tree.binaries[frame])));
 			element.style.setProperty('--tint', String(frame * 7 % 5));
 		}
 		if (this.matched)
@@ -216,6 +227,10 @@ export class FlameGraph {
 		const query = textParameter('find');
 		const zoom = indexParameter('zoom', this.totals.length);
 
+		if (this.tree.baseline) {
+			this.asBefore.ariaPressed = String(Boolean(textParameter('old')));
+			this.setWeights(textParameter('old') ? this.tree.baseline : this.tree.selves);
+		}
 		this.zoom = this.totals[zoom] ? zoom : 0;
 		this.cursor = this.zoom;
 		this.reset.hidden = !this.zoom;

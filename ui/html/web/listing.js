@@ -3,7 +3,7 @@
 import { html, onKeys, shade, styled } from './dom.js';
 import { largest } from './format.js';
 import { JumpArrows } from './jump-arrows.js';
-import { linkTo, navigate } from './route.js';
+import { linkTo, navigate, textParameter } from './route.js';
 import { RowList } from './row-list.js';
 
 /** @param {Styled} text */
@@ -24,15 +24,15 @@ export class AssemblyPane {
 	/**
 	 * @param {Listing} listing
 	 * @param {string} title
-	 * @param {string} parameter of the URL, which holds the cursor's address
 	 * @param {(line: number) => void} onMove
+	 * @param {(line: number) => import('./route.js').Changes} urlOf
 	 */
-	constructor(listing, title, parameter, onMove) {
+	constructor(listing, title, onMove, urlOf) {
 		const arrows = new JumpArrows(listing);
 		const titles = listing.titles;
 
 		this.listing = listing;
-		this.parameter = parameter;
+		this.urlOf = urlOf;
 		this.highest = largest(listing.lines.map(line => line.cost ?? 0));
 		/** @type {(line: Line) => boolean} */
 		this.isRelated = () => false;
@@ -58,13 +58,15 @@ export class AssemblyPane {
 	}
 
 	hottest() {
-		return Math.max(0, this.listing.lines.findIndex(line => line.cost === this.highest));
+		const costs = this.listing.lines.map(line => line.cost ?? -1);
+
+		return Math.max(0, costs.indexOf(largest(costs)));
 	}
 
 	/** @param {Line} line */
 	follow(line) {
 		if (line.target !== undefined)
-			navigate({ [this.parameter]: this.listing.lines[line.target].address });
+			navigate(this.urlOf(line.target));
 		else if (line.callee !== undefined)
 			location.hash = linkTo('code', { f: line.callee });
 	}
@@ -73,7 +75,7 @@ export class AssemblyPane {
 	makeRow(line) {
 		const leads = line.target !== undefined || line.callee !== undefined;
 		const code = html('span', leads ? 'leads' : '', ...styled(line.code));
-		const row = html('div', `${line.cost === undefined ? 'unseen' : ''} ${this.isRelated(line) ? 'related' : ''}`,
+		const row = html('div', `${line.cost === undefined ? 'unseen' : ''} ${line.mark ?? ''} ${this.isRelated(line) ? 'related' : ''}`,
 			html('span', 'line-figures', ...styled(line.figures ?? '')), html('span', 'line-label', line.label), code);
 
 		if (leads)
@@ -85,15 +87,16 @@ export class AssemblyPane {
 	drawStatus() {
 		const line = this.listing.lines[this.list.cursor];
 
-		this.status.replaceChildren(html('span', 'faint', `0x${line.address}`),
+		this.status.replaceChildren(html('span', 'faint', line.address && `0x${line.address}`),
 			html('span', 'symbol', this.listing.places[line.place ?? -1]?.text));
 	}
 
-	/** @param {string} address in hex; any other text chooses the hottest instruction */
-	show(address) {
-		const index = this.listing.lines.findIndex(line => line.address === address);
+	/** The instruction at the URL's address, or else the hottest. */
+	lineOfUrl() {
+		const address = textParameter('at');
+		const index = this.listing.lines.findIndex(line => address && line.address === address);
 
-		this.showLine(index < 0 ? this.hottest() : index);
+		return index < 0 ? this.hottest() : index;
 	}
 
 	/** @param {number} index */

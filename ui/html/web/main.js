@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 // The page's frame: the tabs, the keys that work everywhere, and the view that the URL names.
 import { codeView } from './code.js';
+import { diffCodeView } from './diff-code.js';
 import { button, html, onKeys } from './dom.js';
 import { overviewView } from './overview.js';
 import { hasPart, loadPart } from './parts.js';
@@ -44,7 +45,7 @@ function tabsOf(summary) {
 		{ name: 'summary', title: 'Overview', make: overviewView },
 		{ name: 'timeline', title: 'Timeline', make: timelineView },
 		...summary.tables.map(({ name, title }) => ({ name, title, make: () => tableView(name) })),
-		{ name: 'code', title: 'Code', make: codeView },
+		{ name: 'code', title: 'Code', make: summary.answer ? diffCodeView : codeView },
 	].filter(({ name }) => hasPart(name === 'code' ? 'listings' : name));
 }
 

@@ -25,7 +25,8 @@ export function drawCard({ title, facts = [], shares = [], lines = [], findings 
 		lines.length > 0 && html('ul', '', ...lines.map(line => html('li', '', line))),
 		findings.length > 0 && html('ol', 'findings', ...findings.map(({ heading, text, details, listing, address }) => html('li', '',
 			listing < 0 ? html('b', '', heading) : html('a', { href: linkTo('code', { f: listing, at: address }) }, heading),
-			html('details', '', html('summary', '', text), html('ul', '', ...details.map(line => html('li', '', line))))))));
+			!details ? html('p', '', text) :
+				html('details', '', html('summary', '', text), html('ul', '', ...details.map(line => html('li', '', line))))))));
 }
 
 /** @returns {Promise<View>} */
@@ -35,7 +36,9 @@ export async function overviewView() {
 	const flame = hasPart('tree') ? new FlameGraph(await loadPart('tree')) : undefined;
 
 	return {
-		element: html('div', 'overview', html('div', 'cards', ...summary.cards.map(drawCard)), flame?.element),
+		element: html('div', 'overview',
+			summary.answer && html('div', 'answer', ...summary.answer.map((line, i) => html(i ? 'p' : 'h1', '', line))),
+			html('div', 'cards', ...summary.cards.map(drawCard)), flame?.element),
 		focus: flame?.scroller,
 		update: () => flame?.update(),
 	};

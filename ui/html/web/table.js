@@ -74,6 +74,7 @@ export class TableView {
 				cell.title = text;
 			if (column.coloured) {
 				cell.classList.add('bar');
+				cell.classList.toggle('negative', Number(column.values?.[row]) < 0);
 				cell.style.setProperty('--share', `${100 * Math.abs(column.values?.[row] ?? 0) / this.highest}%`);
 			}
 			return cell;

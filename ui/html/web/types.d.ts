@@ -9,11 +9,13 @@ interface Card {
 	facts?: [string, string][];
 	shares?: { name: string; text: string; weight: number }[];
 	lines?: string[];
-	findings?: { heading: string; text: string; details: string[]; listing: number; address: string }[];
+	findings?: { heading: string; text: string; details?: string[]; listing: number; address: string }[];
 }
 
 interface Summary {
 	title: string;
+	/** Only a comparison has one. */
+	answer?: string[];
 	cards: Card[];
 	tables: { name: string; title: string }[];
 }
@@ -80,6 +82,8 @@ interface Line {
 	target?: number;
 	callee?: number;
 	place?: number;
+	/** In a comparison, once it is lined up. */
+	mark?: string;
 }
 
 /** Where instructions come from: a line of the function, and then those of the calls inlined there. */
@@ -116,6 +120,25 @@ interface Listing {
 	nodes: FlowNode[];
 	arcs: { from: number; to: number; kind: 'fall' | 'jump' | 'resume'; count: number }[];
 	remarks: string[];
+}
+
+interface ComparedBlock {
+	address: string;
+	amount: string;
+	each: string;
+	verdict: string;
+	change: number;
+}
+
+/** Each array has the old side and then the new. */
+interface ListingPair {
+	name: string;
+	summary: string;
+	amounts: number[];
+	sides: Listing[];
+	/** The row of each line. */
+	rows: number[][];
+	blocks: ComparedBlock[][];
 }
 
 /** The part "listings-N" holds the listings from firsts[N] on. */
