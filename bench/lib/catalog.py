@@ -194,7 +194,7 @@ PROGRAMS: dict[str, Callable[[float], Command]] = {
     "gawk": lambda s: [tool("gawk"), "-f", str(SOURCES / "words.awk"), _input(inputs.text, s * 8 * MB)],
     "sed": lambda s: [tool("sed"), "-E", r"s/([a-m]+)([n-z]+)/\2\1/g", _input(inputs.text, s * 4 * MB)],
     "factor": lambda s: [tool("factor"), *(str(10**27 + 2 * n + 1) for n in range(int(s * 400)))],
-    "three-loops": lambda _: [_shared_case("mix.c")],
+    "three-loops": lambda _: ["sh", "-c", 'exec "$0" >/dev/null', _shared_case("mix.c")],
     "png": lambda s: [_shared_case("png.c"), _count(s * 2.7)],
     "known-cost": lambda s: [_built(SOURCES / "known-cost.c", [tool("gcc"), "-O1", "-g"]),
                              _count(s * 40)],

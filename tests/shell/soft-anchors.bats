@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Anchors count in native code, and the byte that each changes harms no program.
-# shellcheck disable=SC2154 # bats sets $stderr
+# shellcheck disable=SC2154,SC2153 # bats sets $stderr, and lib/soft RECORD
 load common
 load lib/soft
 

@@ -14,7 +14,7 @@ static void *work(void *unused)
 
 int main(int argc, char **argv)
 {
-	pthread_t threads[WORKERS];
+	pthread_t threads[WORKERS] = { 0 };
 
 	for (int i = 0; i < WORKERS; i++) {
 		if (!strcmp(argv[1], "threads"))

@@ -227,25 +227,22 @@ static bool is_worth_waiting_for(const struct visitor *visitor, char state)
 	       trigger_elapsed_ns(&visitor->trigger) < TRIGGER_PERIODS * visit->trigger_period_ns;
 }
 
+/* A burst ends by itself, but for a loop that has no place to count in. */
 static void on_timeout(struct visitor *visitor)
 {
 	struct visit *visit = visitor->visit;
 	bool is_late = monotonic_ns() - visitor->state_since > LONGEST_WAIT_NS;
 	char state = task_state(visit->host->tid);
+	bool gives_up = !state || state == 'Z';
 
-	if (!state || state == 'Z') {
-		enter_state(visitor, HOST_LIKE_ESCORT);
-	} else if (visitor->state == HOST_BURSTING && is_late && !visitor->has_interrupted) {
+	if (visitor->state == HOST_BURSTING && is_late && !visitor->has_interrupted)
 		visitor->has_interrupted = tracer_interrupt(visit->host->tid);
-	} else if (visitor->state == HOST_AWAITED && visitor->has_interrupted) {
-		if (visit->should_end && is_late)
-			enter_state(visitor, HOST_LIKE_ESCORT);
-	} else if (visitor->state == HOST_AWAITED && !is_worth_waiting_for(visitor, state)) {
-		enter_state(visitor,
-			    trigger_disarm(&visitor->trigger) ? HOST_LIKE_ESCORT : HOST_OWES_STOP);
-	} else if (visitor->state == HOST_OWES_STOP && trigger_disarm(&visitor->trigger)) {
+	else if (visitor->state == HOST_AWAITED && visitor->has_interrupted)
+		gives_up |= visit->should_end && is_late;
+	else if (visitor->state == HOST_AWAITED && !is_worth_waiting_for(visitor, state))
+		enter_state(visitor, HOST_OWES_STOP);
+	if (gives_up || (visitor->state == HOST_OWES_STOP && trigger_disarm(&visitor->trigger)))
 		enter_state(visitor, HOST_LIKE_ESCORT);
-	}
 }
 
 /* One that has woken a thread must reach us, or nobody repairs the call. */

@@ -9,9 +9,9 @@
 #define MOST_SHADOWS 12
 #define SHADOW_FOR_SHARE 0.05 /* of a burst's instructions */
 
-/* Its instructions, and one more taken branch. */
-#define HIT_INSTRUCTIONS 6.0
-#define HIT_BY_CPU_INSTRUCTIONS 12.0
+/* What a hit costs is mostly one more taken branch, and a line in each of the caches. */
+#define HIT_INSTRUCTIONS 20.0
+#define HIT_BY_CPU_INSTRUCTIONS 26.0
 /* Several anchors with fewer hits tell more than one with many. */
 #define FEWEST_ANCHORS_PER_BURST 8
 #define MOST_NEW_PER_BURST 6
