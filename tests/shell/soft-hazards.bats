@@ -109,11 +109,18 @@ refused() {
 }
 
 @test "LeakSanitizer can trace its own process" {
-	build_workload plain hazards/plain.c -fsanitize=address || skip "gcc has no AddressSanitizer"
-	HAZARD_MS=10 ./plain || skip "AddressSanitizer does not work here"
-	for _ in 1 2 3 4 5; do
-		HAZARD_MS=40 passes -- ./plain
+	build_workload sanitized hazards/sanitized.c -fsanitize=address || skip "gcc has no AddressSanitizer"
+	HAZARD_MS=10 ./sanitized || skip "LeakSanitizer does not work here"
+	for ms in 30 32 34 36 38; do
+		HAZARD_MS=$ms passes -- ./sanitized
+		HAZARD_MS=$ms passes -- ./sanitized thread
 	done
+	HAZARD_MS=300 passes -- ./sanitized thread
+	assert_contains "$stderr" detect_leaks=0
+	HAZARD_MS=300 ASAN_OPTIONS=detect_leaks=0 passes -- ./sanitized thread
+	assert_stacks_in churn
+	HAZARD_MS=300 passes -- ./sanitized
+	assert_stacks_in churn
 }
 
 @test "no mapping is both writable and executable" { hazard mappings; }

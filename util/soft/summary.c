@@ -17,6 +17,7 @@ static const char *const skip_causes[NR_SKIPS] = {
 	[SKIP_SHADOW_STACK] = "shadow stack",
 	[SKIP_NO_CACHE] = "no code cache",
 	[SKIP_SYSCALL_DISPATCH] = "syscall user dispatch",
+	[SKIP_LEAK_SANITIZER] = "threads under LeakSanitizer",
 	[SKIP_UNTRACEABLE] = "cannot be traced",
 };
 
@@ -44,6 +45,8 @@ static void explain_refusals(const struct soft_run *run)
 	if (run->skips[SKIP_32_BIT])
 		notes_add(run->notes,
 			  "32-bit programs are beyond the software engine, and are left out");
+	if (run->skips[SKIP_LEAK_SANITIZER])
+		notes_add(run->notes, "a program with threads and LeakSanitizer has no branch stacks, as its leak check would fail during a burst; record it with ASAN_OPTIONS=detect_leaks=0");
 	if (run->skips[SKIP_SECCOMP])
 		notes_add(
 			run->notes,

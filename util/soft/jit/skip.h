@@ -17,6 +17,7 @@ enum skip {
 	SKIP_SHADOW_STACK,
 	SKIP_NO_CACHE,
 	SKIP_UNTRACEABLE,
+	SKIP_LEAK_SANITIZER,
 	NR_SKIPS,
 	/* It has died, or is in another stop, tracee.next_stop. Leave it alone. */
 	SKIP_THREAD_LEFT,

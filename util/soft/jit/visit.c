@@ -18,7 +18,6 @@
 #define LONGEST_SLEEP_NS (10 * NSEC_PER_MSEC)
 #define LONGEST_WAIT_NS (50 * NSEC_PER_MSEC) /* for a turn on a CPU, or for a burst to end */
 #define LONGEST_HOLD_NS NSEC_PER_MSEC
-#define TRIGGER_PERIODS 5
 #define SIGNALS_LATELY_NS (100 * NSEC_PER_MSEC)
 
 enum host_state {
@@ -224,7 +223,7 @@ static bool is_worth_waiting_for(const struct visitor *visitor, char state)
 	if (time - host->process->ignored_signal_at < SIGNALS_LATELY_NS)
 		return !call_restarts_unnoticed(task_sleep(host->tid).call);
 	return state == 'R' && time - visitor->state_since < LONGEST_WAIT_NS &&
-	       trigger_elapsed_ns(&visitor->trigger) < TRIGGER_PERIODS * visit->trigger_period_ns;
+	       trigger_elapsed_ns(&visitor->trigger) < visit->most_trigger_periods * visit->trigger_period_ns;
 }
 
 /* A burst ends by itself, but for a loop that has no place to count in. */
@@ -263,6 +262,8 @@ static bool must_stay(struct visitor *visitor)
 	if (visitor->state != HOST_LIKE_ESCORT ||
 	    (any_is_finishing(visitor->visit) && !visitor->visit->should_end))
 		return true;
+	if (visitor->trigger.timer >= 0)
+		visitor->visit->trigger_periods = trigger_elapsed_ns(&visitor->trigger) / visitor->visit->trigger_period_ns;
 	/* That takes long, and the last look should come just before we leave. */
 	trigger_close(&visitor->trigger);
 	return expects_ignored_signal(visitor);
@@ -305,6 +306,17 @@ static void attend(struct visitor *visitor)
 	}
 }
 
+static bool has_children(pid_t tid)
+{
+	u32_vec children = { 0 };
+	bool any;
+
+	task_list_children(tid, &children);
+	any = children.nr;
+	vec_free(&children);
+	return any;
+}
+
 /* The lock is free meanwhile, as seizing waits for an exec that is under way. */
 static enum skip take_hold(struct visitor *visitor)
 {
@@ -317,6 +329,8 @@ static enum skip take_hold(struct visitor *visitor)
 	if (visit->expects_signals)
 		seize_escorts(visit);
 	if (task_state(tid) != 'R' && !visit->works_while_job_stopped)
+		return SKIP_IN_KERNEL;
+	if (visit->shuns_parents && has_children(tid))
 		return SKIP_IN_KERNEL;
 	if (tracer_seize(tid, false) < 0)
 		return task_state(tid) == 'R' ? SKIP_UNTRACEABLE : SKIP_THREAD_LEFT;
@@ -347,7 +361,7 @@ static void *run_visit(void *context)
 	return NULL;
 }
 
-bool visit_start(struct visit *visit, bool stays_here)
+bool visit_start(struct visit *visit, int cpu)
 {
 	pthread_attr_t attributes;
 	cpu_set_t here;
@@ -355,9 +369,9 @@ bool visit_start(struct visit *visit, bool stays_here)
 
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
-	if (stays_here) {
+	if (cpu >= 0) {
 		CPU_ZERO(&here);
-		CPU_SET(sched_getcpu(), &here);
+		CPU_SET(cpu, &here);
 		pthread_attr_setaffinity_np(&attributes, sizeof(here), &here);
 	}
 	errnum = pthread_create(&visit->thread, &attributes, run_visit, visit);

@@ -26,19 +26,22 @@ struct visit {
 	bool expects_signals;
 	pthread_mutex_t *lock;
 	u64 trigger_period_ns; /* 0 to interrupt it wherever it is */
+	u32 most_trigger_periods; /* of its running time, that it may spend in the kernel */
 	bool works_while_job_stopped;
+	bool shuns_parents; /* a child of the host may be about to trace it */
 	/* Gets the stopped host. If that has started a burst, it sets @has_burst. */
 	enum skip (*work)(struct visit *visit, struct registers *registers);
 	bool should_end; /* as soon as it safely can */
 
 	bool has_worked, has_burst, is_over;
 	enum skip skip;
+	u32 trigger_periods; /* that have passed */
 	u64 asked_at, resumed_at, released_at; /* by the TSC */
 	pthread_t thread;
 };
 
-/* On the calling thread's CPU, if @stays_here. False if no thread can be had. */
-bool visit_start(struct visit *visit, bool stays_here);
+/* On @cpu, unless that is negative. False if no thread can be had. */
+bool visit_start(struct visit *visit, int cpu);
 /* Whether it may be tracing @tid. */
 bool visit_holds(const struct visit *visit, pid_t tid);
 /* Once it is over. */

@@ -6,8 +6,8 @@
 #include "util/soft/sample/following.h"
 #include "util/soft/trace/task-status.h"
 
-/* Arming the trigger, its interrupt, the stop and the wake-ups each cost about as much as one. */
-#define UNSEEN_SAMPLES_PER_VISIT 6
+/* Arming the trigger, the stop and the wake-ups each cost about as much as one. */
+#define UNSEEN_SAMPLES_PER_VISIT 5
 #define UNSEEN_NS_WITHOUT_TIMER 50e3
 #define LONGEST_UNPREEMPTED_NS 4e6
 
@@ -150,6 +150,7 @@ void harvest_visit(struct sampler *sampler, const struct sampling_visit *visit)
 				 UNSEEN_NS_WITHOUT_TIMER;
 	double burst_ns = 0;
 
+	cost_ns += visit->visit.trigger_periods * sampler->budget.sample_ns;
 	if (visit->visit.has_burst) {
 		const struct slot *slot = tracee_slot(visit->visit.host);
 

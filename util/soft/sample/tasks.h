@@ -18,6 +18,7 @@ struct sampled_process {
 	u64 program_id; /* only where procfs must tell of an exec */
 	double user_ns;
 	bool is_threaded; /* or has been */
+	bool was_visited, checks_leaks;
 	bool is_left; /* with no more of ours to take out */
 };
 

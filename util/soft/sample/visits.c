@@ -1,14 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/sample/visits.h"
 
+#include <sched.h>
+
 #include "util/base/clock.h"
 #include "util/soft/sample/following.h"
 #include "util/soft/sample/harvest.h"
+#include "util/soft/trace/leak-sanitizer.h"
 #include "util/soft/trace/task-status.h"
 #include "util/soft/x86/blocking-calls.h"
 
 #define SPIN_NS (500 * NSEC_PER_USEC)
 #define SHORTEST_TRIGGER_PERIOD_NS (20 * NSEC_PER_USEC)
+#define FEWEST_TRIGGER_PERIODS 5
+#define MOST_TRIGGER_PERIODS 100
 #define MOST_ESCORTS 8
 
 /* A new page costs as much as translating what it holds, so a process must earn its cache. */
@@ -163,8 +168,27 @@ static struct sampling_visit *new_visit(struct sampler *sampler, struct sampled_
 		visit->visit.trigger_period_ns =
 			(u64)(MAX(SHORTEST_TRIGGER_PERIOD_NS, 2 * sampler->budget.sample_ns) *
 			      (1 + random_unit(&sampler->run->random)));
+	visit->visit.most_trigger_periods = (u32)CLAMP(
+		2 * sampler->budget.program_ns / (sampler->run->evidence->user_ns + 1),
+		FEWEST_TRIGGER_PERIODS, MOST_TRIGGER_PERIODS);
+	/*
+	 * LeakSanitizer starts a child that traces the thread. That waits for a word from the thread,
+	 * which must therefore not run on between our look for a child and its stop.
+	 */
+	if (sampled_process_of(thread)->checks_leaks) {
+		visit->visit.trigger_period_ns = 0;
+		visit->visit.shuns_parents = true;
+	}
 	thread->tracee.spin_ns = cpu_load_is_high(&sampler->load) ? 0 : SPIN_NS;
 	return visit;
+}
+
+/* One that spins stays on the recorder's, which is free. */
+static int cpu_for(const struct visit *visit)
+{
+	if (visit->shuns_parents)
+		return task_running_cpu(visit->host->tid);
+	return visit->host->spin_ns ? sched_getcpu() : -1;
 }
 
 static void launch(struct sampler *sampler, struct sampling_visit *visit)
@@ -177,7 +201,7 @@ static void launch(struct sampler *sampler, struct sampling_visit *visit)
 	tasks_pin(host);
 	vec_for_each(escort, &visit->visit.escorts)
 		tasks_pin(sampled_thread_of(*escort));
-	if (visit_start(&visit->visit, host->tracee.spin_ns))
+	if (visit_start(&visit->visit, cpu_for(&visit->visit)))
 		vec_push(&sampler->visits, visit);
 	else
 		dismiss(sampler, visit);
@@ -185,12 +209,21 @@ static void launch(struct sampler *sampler, struct sampling_visit *visit)
 
 void visits_start(struct sampler *sampler, struct sampled_thread *thread)
 {
-	struct sampling_visit *visit = new_visit(sampler, thread);
-	struct code_map *map = &thread->tracee.process->map;
+	struct sampled_process *process = sampled_process_of(thread);
+	struct code_map *map = &process->process.map;
+	struct sampling_visit *visit;
 
+	map->reader = thread->tracee.tid;
+	if (!process->was_visited)
+		process->checks_leaks = process_checks_leaks(map);
+	process->was_visited = true;
+	if (process->checks_leaks && task_has_siblings(thread->tracee.tid)) {
+		sampler->run->skips[SKIP_LEAK_SANITIZER]++;
+		return;
+	}
+	visit = new_visit(sampler, thread);
 	/* What can be done while nobody waits for it. */
 	if (sampler->goal == SAMPLE_TIME_AND_BRANCHES) {
-		map->reader = thread->tracee.tid;
 		visit->writes = task_writes(thread->pid);
 		anchoring_adopt(sampler_anchored(sampler, sampled_process_of(thread)));
 		code_map_look_for_writes(map);
