@@ -191,16 +191,18 @@ struct candidate {
 	u64 key; /* the site */
 	u32 visits;
 	bool is_familiar; /* another burst has seen it too */
+	bool has_anchor;
 };
 
 struct candidates {
 	HASH(struct candidate) table;
 };
 
-static int compare_visits(const void *a, const void *b)
+static int compare_visits(const void *left, const void *right)
 {
-	return COMPARE(((const struct candidate *)b)->visits,
-		       ((const struct candidate *)a)->visits);
+	const struct candidate *a = left, *b = right;
+
+	return COMPARE(b->visits, a->visits) ?: COMPARE(b->has_anchor, a->has_anchor);
 }
 
 static bool place(const struct anchored_process *process, u64 site)
@@ -227,17 +229,20 @@ static bool place(const struct anchored_process *process, u64 site)
 	return true;
 }
 
-static double hits_of_placed(const struct anchoring *anchoring, const struct candidates *candidates)
+static double hits_of_placed(const struct anchoring *anchoring, struct candidates *candidates)
 {
 	double hits = 0;
 
 	vec_for_each(counted, &anchoring->shadows) {
 		for (u32 i = 0; i < (*counted)->shadow.nr_anchors; i++) {
 			const struct anchor *anchor = &(*counted)->shadow.anchors[i];
-			const struct candidate *seen = hash_find(&candidates->table,
+			struct candidate *seen = hash_find(&candidates->table,
 								 anchor->branch.site);
 
-			hits += anchor->is_placed && seen ? seen->visits : 0;
+			if (!anchor->is_placed || !seen)
+				continue;
+			seen->has_anchor = true;
+			hits += seen->visits;
 		}
 	}
 	return hits;
@@ -248,17 +253,21 @@ static void place_some(const struct anchored_process *process, struct candidates
 		       double allowed, bool must)
 {
 	double hits = hits_of_placed(process->anchoring, candidates);
+	u32 anchored_visits = 0;
 	int nr_placed = 0;
 
 	vec_sort(&candidates->table, compare_visits);
 	vec_for_each(candidate, &candidates->table) {
 		if (nr_placed == MOST_NEW_PER_BURST)
 			break;
-		if (!candidate->is_familiar || hits + candidate->visits > allowed ||
+		/* Branches with equal counts lie on one path, as a rule, and one tells of all. */
+		anchored_visits = candidate->has_anchor ? candidate->visits : anchored_visits;
+		if (!candidate->is_familiar || candidate->visits == anchored_visits || hits + candidate->visits > allowed ||
 		    candidate->visits > MAX(allowed / FEWEST_ANCHORS_PER_BURST, 1) ||
 		    !place(process, candidate->key))
 			continue;
 		hits += candidate->visits;
+		anchored_visits = candidate->visits;
 		nr_placed++;
 	}
 	for (size_t i = candidates->table.nr; hits < ENOUGH_HITS && i--;) {

@@ -117,6 +117,21 @@ bool code_can_be_copied(const u8 *code, size_t size, u64 address)
 	return true;
 }
 
+/* A register that has changed is taken for a small index, unless the address could be one itself. */
+static u64 address_loaded(const struct insn_effects *effects, const struct registers *registers,
+			  u64 unchanged)
+{
+	u64 address = effects->address.constant;
+
+	if (effects->category == CATEGORY_STRING)
+		return unchanged & BIT(RSI) ? registers->gpr[RSI] : 0;
+	for (size_t i = 0; i < ARRAY_SIZE(effects->address.regs); i++) {
+		if (unchanged & BIT(effects->address.regs[i]))
+			address += effects->address.factors[i] * registers->gpr[effects->address.regs[i]];
+	}
+	return !(effects->address_reads & ~unchanged) || address > UINT32_MAX ? address : 0;
+}
+
 u64 code_loads_from(const u8 *code, size_t size, u64 address, const struct registers *registers,
 		    bool (*matters)(void *context, u64 address), void *context)
 {
@@ -126,20 +141,17 @@ u64 code_loads_from(const u8 *code, size_t size, u64 address, const struct regis
 		struct insn_effects effects;
 		u8 copy[X86_SCAN_REACH];
 		struct x86_insn insn;
-		u64 used;
+		u64 loaded;
 
-		if (!scan(&insn, copy, code + at, size - at, address + at) ||
+		if (!scan(&insn, copy, code + at, size - at, address + at) || insn.kind > X86_JCC ||
 		    !insn_effects(INSN_ARCH_X86_64, copy, insn.size, insn.pc, &effects))
 			break;
-		used = effects.category == CATEGORY_STRING ? BIT(RSI) : effects.address_reads;
-		for (int reg = 0; reg < X86_NR_REGISTERS && effects.loads; reg++) {
-			if ((used & unchanged & BIT(reg)) && matters(context, registers->gpr[reg]))
-				return registers->gpr[reg];
-		}
+		loaded = effects.loads && !insn.fs_relative ? address_loaded(&effects, registers, unchanged) : 0;
+		if (loaded && matters(context, loaded))
+			return loaded;
 		/* A pointer that only steps on stays in the text. */
-		unchanged &= ~effects.writes | (effects.is_linear ? effects.reads : 0);
-		at = insn.kind == X86_JCC && insn.target < insn.pc ? insn.target - address :
-								     at + insn.size;
+		unchanged &= ~effects.writes | (effects.is_linear && effects.reads == (effects.writes & unchanged) ? effects.reads : 0);
+		at = insn.kind == X86_JCC && insn.target < insn.pc ? insn.target - address : at + insn.size;
 	}
 	return 0;
 }
