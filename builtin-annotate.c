@@ -29,6 +29,7 @@ static void parse_options(struct annotate_options *o, struct choices *choices, i
 		OPT_BOOL(0, "skip-missing", &choices->skip_missing,
 			 "go on past code that is missing (always so)"),
 		VIEW_FILTER_OPTIONS(&o->view),
+		VIEW_CALLER_OPTION(&o->view),
 		OPT_HEADING("How to show it"),
 		OPT_BOOL(0, "tui", &choices->tui, "browse it (the default on a terminal)"),
 		OPT_BOOL(0, "stdio", &choices->stdio, "print it, with addresses"),

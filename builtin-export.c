@@ -37,6 +37,7 @@ static void parse_options(struct export_command *command, int argc, char **argv)
 			   "look for a page's source files under here"),
 		OPT_HEADING("Filters"),
 		VIEW_FILTER_OPTIONS(&command->view),
+		VIEW_CALLER_OPTION(&command->view),
 		OPT_HEADING("Symbols"),
 		VIEW_SYMBOL_OPTIONS(&command->view),
 		OPT_END(),

@@ -77,6 +77,7 @@ static void parse_options(struct report_command *command, int argc, char **argv)
 		OPT_BOOL('D', "dump-raw-trace", &stdio->dump, "print every record"),
 		OPT_HEADING("Filters"),
 		VIEW_FILTER_OPTIONS(&report->view),
+		VIEW_CALLER_OPTION(&report->view),
 		OPT_HEADING("Symbols"),
 		VIEW_SYMBOL_OPTIONS(&report->view),
 		OPT_END(),

@@ -133,6 +133,11 @@ These sum the stacks of all events.
 *-S*, *--symbols* _symbol_,...
 	Only these symbols.
 
+*--caller* _function_
+	Only what ran inside calls of this function: its own code, and all that it
+	calls. With *-S* that gives one function's blocks for one caller. See
+	_call-stacks.md_.
+
 *-C*, *--cpu* _cpus_
 	Only these CPUs, such as 0,2-3.
 

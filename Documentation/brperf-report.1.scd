@@ -225,6 +225,11 @@ by its last instruction, and a branch by either end.
 *-S*, *--symbols* _symbol_,...
 	Only these symbols, or the instructions at these run-time addresses.
 
+*--caller* _function_
+	Only what ran inside calls of this function: its own code, and all that it
+	calls. With *-S* that gives one function's blocks for one caller. See
+	_call-stacks.md_.
+
 *-C*, *--cpu* _cpus_
 	Only these CPUs, such as 0,2-3.
 

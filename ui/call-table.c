@@ -243,17 +243,6 @@ static struct table *call_table_new(const struct profile *profile,
 	return table;
 }
 
-int view_need_call_stacks(const struct view *view, struct error *err)
-{
-	const struct header *header = view->sessions.v[0]->header;
-
-	if (view->profile->call_stacks.has_callers)
-		return 0;
-	return error_set(err, "%s has no call stacks; record with 'brperf record -g -- COMMAND'%s",
-			 reader_name(view->sessions.v[0]->reader),
-			 header->facts && header->facts->exact ? ", without --exact" : "");
-}
-
 int load_call_tables(struct report *report, const struct report_options *options,
 		     struct profile_config *config, struct error *err)
 {

@@ -7,8 +7,6 @@
 
 /* Whether these options, with REPORT_AUTO or REPORT_OVERHEAD, mean this table. */
 bool wants_call_tables(const struct header *header, const struct report_options *options);
-/* Fails, saying how to get some, if the profile has no call stacks. */
-int view_need_call_stacks(const struct view *view, struct error *err);
 /* Reads the profile, and adds a table for each event with call stacks. */
 int load_call_tables(struct report *report, const struct report_options *options,
 		     struct profile_config *config, struct error *err);

@@ -62,6 +62,16 @@ static double depth(const struct cell *cell)
 	return loop_in(cell)->depth;
 }
 
+static double with_calls(const struct cell *cell)
+{
+	return fmin(cell->row->percent + loop_in(cell)->share_of_calls, 100);
+}
+
+static void print_with_calls(const struct cell *cell, struct out *out)
+{
+	format_percent(out, with_calls(cell));
+}
+
 static void print_whole(const struct cell *cell, struct out *out)
 {
 	format_fixed(out, cell->column->value(cell), 0);
@@ -167,6 +177,7 @@ enum need {
 	WHEN_SAMPLED = 1 << 2,
 	WHEN_VERBOSE = 1 << 3,
 	WHEN_INLINED = 1 << 4,
+	WITH_CALL_STACKS = 1 << 5,
 };
 
 /* A column is shown when all that its @arg names holds. */
@@ -175,6 +186,8 @@ static const struct column columns[] = {
 	  .print = cell_print_percent, .value = cell_percent },
 	{ "Count%", "Count%", PRIORITY_ESSENTIAL, .coloured = true, .arg = WITHOUT_CYCLES,
 	  .print = cell_print_percent, .value = cell_percent },
+	{ "With Calls%", "+Calls%", PRIORITY_HIGH, .arg = WITH_CYCLES | WITH_CALL_STACKS,
+	  .print = print_with_calls, .value = with_calls },
 	{ "Cycles/Iter", "Cyc/It", PRIORITY_ESSENTIAL, .arg = WITH_CYCLES, .print = print_cycles,
 	  .value = cycles },
 	{ "Insns/Iter", "Ins/It", PRIORITY_HIGH, .print = print_figure, .value = instructions },
@@ -199,10 +212,11 @@ static const struct column columns[] = {
 	  .arg = WHEN_INLINED, .print = print_inlined },
 };
 
-static void add_columns(struct table *table, const struct report_options *options)
+static void add_columns(struct table *table, const struct report_options *options, bool times_calls)
 {
 	u32 holds = table->event->cycles_source == CYCLES_NONE ? WITHOUT_CYCLES : WITH_CYCLES;
 
+	holds |= times_calls ? WITH_CALL_STACKS : 0;
 	holds |= (table->event->exact ? 0 : WHEN_SAMPLED) | (table->verbose ? WHEN_VERBOSE : 0);
 	holds |= options->inlined ? WHEN_INLINED : 0;
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
@@ -310,7 +324,7 @@ struct table *loop_table_new(const struct profile *profile, const struct profile
 	table->free_data = free_loops;
 	table->verbose = options->view.verbose;
 	table_add_stack_heading(table);
-	add_columns(table, options);
+	add_columns(table, options, !options->relative && loops_time_calls(loops));
 	add_rows(table, options);
 	table_limit(table, options->percent_limit);
 	add_remarks(table, options);
@@ -329,6 +343,16 @@ static int add_tables(struct report *report, const struct report_options *option
 	return report->tables.nr ? 0 : -1;
 }
 
+static bool may_have_call_stacks(const struct header *header)
+{
+	vec_for_each(event, &header->events) {
+		if ((*event)->origin != ORIGIN_HARDWARE ||
+		    (*event)->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+			return true;
+	}
+	return false;
+}
+
 int load_loop_tables(struct report *report, const struct report_options *options,
 		     struct profile_config *config, struct error *err)
 {
@@ -336,6 +360,7 @@ int load_loop_tables(struct report *report, const struct report_options *options
 	int ret = -1;
 
 	config->ranges = true;
+	config->stack_tallies = may_have_call_stacks(report->view.sessions.v[0]->header);
 	config->visit_stack = stack_log_add;
 	config->visit_context = &log;
 	if (view_read(&report->view, config, err) == 0 && view_need_stacks(&report->view, err) == 0)

@@ -75,6 +75,9 @@ void table_add_heading(struct table *table, u64 samples, u64 event_count)
 	table_add_line(table, &table->heading, "Samples: %s of event%s '%s'", out_string(&evidence),
 		       table->name == table->event->event->name ? "" : "s", table->name);
 	table_add_line(table, &table->heading, "Event count (approx.): %" PRIu64, event_count);
+	if (table->profile->config.caller)
+		table_add_line(table, &table->heading, "Inside calls of: %s",
+			       table->profile->config.caller);
 	out_free(&evidence);
 	if (!run)
 		return;

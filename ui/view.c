@@ -41,6 +41,7 @@ int view_open(struct view *view, const struct view_options *options, bool all_in
 	size_t nr = all_inputs || options->is_live ? MAX(options->inputs.nr, 1) : 1;
 
 	view->quiet = options->quiet;
+	view->caller = options->caller;
 	view->is_live = options->is_live;
 	config.hold = true;
 	config.keep_filtered = true;
@@ -57,9 +58,22 @@ int view_open(struct view *view, const struct view_options *options, bool all_in
 	return 0;
 }
 
+static int need_caller(const struct view *view, struct error *err)
+{
+	if (view_need_call_stacks(view, err) < 0)
+		return error_prefix(err, "--caller");
+	if (view->profile->saw_caller)
+		return 0;
+	return error_set(
+		err,
+		"--caller: no stack has a function '%s'; 'brperf report --children -g none' lists those there are",
+		view->caller);
+}
+
 int view_read(struct view *view, const struct profile_config *config, struct error *err)
 {
 	view->profile = profile_new(config);
+	view->profile->config.caller = view->caller;
 	vec_for_each(session, &view->sessions) {
 		if (profile_read(view->profile, *session, err) == 0)
 			continue;
@@ -71,7 +85,7 @@ int view_read(struct view *view, const struct profile_config *config, struct err
 		view->damage = *err;
 	}
 	profile_finish(view->profile);
-	return 0;
+	return view->caller ? need_caller(view, err) : 0;
 }
 
 static const char *input_name(const struct view *view)
@@ -117,6 +131,17 @@ int view_need_stacks(const struct view *view, struct error *err)
 	}
 	return error_set(err, "%s %s; record with 'brperf record -j any,counter -- COMMAND'",
 			 input_name(view), lack);
+}
+
+int view_need_call_stacks(const struct view *view, struct error *err)
+{
+	const struct header *header = view->sessions.v[0]->header;
+
+	if (view->profile->call_stacks.has_callers)
+		return 0;
+	return error_set(err, "%s has no call stacks; record with 'brperf record -g -- COMMAND'%s",
+			 reader_name(view->sessions.v[0]->reader),
+			 header->facts && header->facts->exact ? ", without --exact" : "");
 }
 
 void view_note_no_rows(struct view *view, const struct view_options *options, double percent_limit)

@@ -17,6 +17,7 @@ struct view_options {
 	bool is_live; /* the inputs are top's last recordings, and always add up */
 	int verbose;
 	struct filter_options filter;
+	const char *caller;
 	struct binary_search search;
 	enum colour_mode colour;
 };
@@ -36,6 +37,9 @@ struct view_options {
 	OPT_STRING('C', "cpu", &(o)->filter.cpus, "cpus", "only these CPUs, such as 0,2-3"),	\
 	OPT_STRING(0, "time", &(o)->filter.time, "span",					\
 		   "only this time: start,stop in seconds, 10%/2 or 0%-10%")
+
+#define VIEW_CALLER_OPTION(o)									\
+	OPT_STRING(0, "caller", &(o)->caller, "function", "only what ran inside calls of this")
 
 #define VIEW_SYMBOL_OPTIONS(o)									\
 	OPT_STRING(0, "symfs", &(o)->search.symfs, "directory", "look for binaries under here"),\
@@ -64,6 +68,7 @@ struct session_config view_session_config(const struct view_options *options);
 struct view {
 	VEC(struct session *) sessions;
 	struct profile *profile;
+	const char *caller;
 	bool quiet, is_live;
 	bool damaged; /* a file is cut: show what there is, and view_close() fails with @damage */
 	struct error damage;
@@ -77,6 +82,7 @@ int view_read(struct view *view, const struct profile_config *config, struct err
 /* Fails, saying why and how to get some, if the profile has no samples; or no stacks. */
 int view_need_samples(const struct view *view, struct error *err);
 int view_need_stacks(const struct view *view, struct error *err);
+int view_need_call_stacks(const struct view *view, struct error *err);
 /* For a table that came out empty: adds a note if these options may be why. */
 void view_note_no_rows(struct view *view, const struct view_options *options, double percent_limit);
 /* For a new file that shows code or source: private, unless anybody may read all the recordings. */

@@ -53,6 +53,9 @@ class View:
     fraction: int = 1  # it runs on a recording this much smaller
 
 
+CALL_GRAPH = View("report (DWARF graph)", ["report", "--stdio"], 20)
+
+
 def anonymous_megabytes(pid: int) -> float:
     for line in Path(f"/proc/{pid}/status").read_text().splitlines():
         if line.startswith("RssAnon:"):
@@ -151,6 +154,15 @@ def scale(recording: Recording, path: Path, samples: int, chosen: list[View]) ->
     path.unlink()
 
 
+def compare_call_graphs(name: str, options: argparse.Namespace, folder: Path) -> bool:
+    """On a recording of its own, with 8 KiB of stack in each sample for both tools to unwind."""
+    path = folder / f"{name}-dwarf-{options.samples}.data"
+    if not path.exists():
+        subprocess.run([BRPERF, "record", "-q", "-e", "cpu-clock:u", "-F", "20000", "--call-graph",
+                        "dwarf", "-o", str(path), "--", *workload(name, options, folder)], check=True)
+    return compare(CALL_GRAPH, path, options.perf, options.samples >= FULL_SAMPLES)
+
+
 def benchmark(name: str, options: argparse.Namespace, folder: Path) -> bool:
     recording = record(name, options, folder)
     paths = {fraction: folder / f"{name}-{options.samples // fraction}.data" for fraction in (1, 10)}
@@ -163,6 +175,9 @@ def benchmark(name: str, options: argparse.Namespace, folder: Path) -> bool:
     chosen = [view for view in views(paths[1]) if options.view in view.name]
     met = [compare(view, paths[view.fraction], options.perf, options.samples >= FULL_SAMPLES)
            for view in chosen]
+    # The other program's run has a fixed length.
+    if name == "python" and options.view in CALL_GRAPH.name:
+        met.append(compare_call_graphs(name, options, folder))
     if options.scale:
         scale(recording, folder / "scaled.data", options.samples,
               [view for view in chosen if view.fraction == 1])

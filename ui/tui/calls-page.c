@@ -3,7 +3,6 @@
 
 #include "ui/call-graph.h"
 #include "ui/call-outline.h"
-#include "ui/call-table.h"
 #include "ui/format.h"
 #include "util/base/text.h"
 

@@ -36,6 +36,7 @@ struct loop {
 	double instructions; /* 0 without the code */
 	bool unsure; /* the cycles are estimated from too few samples */
 	bool calls;
+	double share_of_calls; /* of all time, in percent; see loops_time_calls() */
 
 	struct loop_runs runs;
 };
@@ -57,6 +58,9 @@ struct loops {
 void loops_find(struct loops *loops, const struct profile *profile,
 		const struct profile_event *event);
 void loops_free(struct loops *loops);
+
+/* False unless the profile has samples of time, with call stacks and config.stack_tallies. */
+bool loops_time_calls(struct loops *loops);
 
 bool loop_holds(const struct loops *loops, u32 loop, u32 node);
 /* Whether a pass that leaves the loop from @node is an iteration. */

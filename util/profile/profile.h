@@ -278,6 +278,7 @@ struct profile_config {
 	bool sample_tallies, branch_tallies;
 	bool stack_tallies, timeline; /* and the call stacks that they name */
 	bool branch_history; /* a sample's branches lie in its stack, right under its address */
+	const char *caller; /* only what ran inside calls of this function; may be NULL */
 	u32 max_stack; /* frames, from the innermost; 0 for all */
 	bool tally_cycles; /* a branch tally's period is its cycles, not its count */
 	bool executions; /* in hardware stacks too, by the periods of their samples */
@@ -306,6 +307,7 @@ struct profile {
 	 */
 	struct profile_event *timer;
 	struct call_stacks call_stacks;
+	bool saw_caller; /* config.caller */
 	HASH(struct profile_thread) threads; /* in order of appearance */
 	u64 lost_samples;
 	struct notes notes;

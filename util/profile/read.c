@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "util/base/parallel.h"
+#include "util/profile/caller-filter.h"
 #include "util/profile/recordings.h"
 #include "util/profile/stack-reader.h"
 #include "util/profile/whole-run.h"
@@ -27,6 +28,8 @@
 
 struct worker {
 	struct sample_batch batch;
+	VEC(struct branch_entry)
+	kept; /* with config.caller, the batch's entries; they never move */
 	bool busy;
 	u64 mark; /* the reader's, before its batch */
 	struct raw_counts counts;
@@ -38,6 +41,7 @@ struct reading {
 	pthread_mutex_t turn; /* for all below, and for the workers' marks */
 	struct resolver resolver;
 	struct stack_reader stack_reader;
+	struct caller_filter callers;
 	struct worker *reader;
 	bool weighs_stacks;
 	/* Most samples have the context of the last one. */
@@ -246,6 +250,34 @@ static void take_sample(struct reading *reading, const struct session_item *item
 		queue_stack(reading, item);
 }
 
+static void take_by_caller(struct reading *reading, struct session_item item)
+{
+	struct worker *worker = reading->reader;
+	struct branch_entry *kept = worker->kept.v + worker->kept.nr;
+	bool is_inside = caller_filter_wants(&reading->callers, &item);
+	struct sample sample = *item.sample;
+
+	reading->resolver.session->nr_filtered_out++;
+	if (!sample.event->has_branches || !sample.nr_branches ||
+	    !caller_filter_entries(&reading->callers, &item, kept)) {
+		if (is_inside && !sample.event->has_branches)
+			take_sample(reading, &item);
+		else
+			count_other(reading, &sample);
+		return;
+	}
+	sample.branches = kept;
+	item.sample = &sample;
+	worker->kept.nr += sample.nr_branches;
+	if (is_inside) {
+		take_sample(reading, &item);
+		return;
+	}
+	queue_stack(reading, &item);
+	sample.nr_branches = 0;
+	count_other(reading, &sample);
+}
+
 /* Gives the map of the last sample, or NULL. */
 static const struct map *read_batch(struct reading *reading, struct worker *worker)
 {
@@ -254,6 +286,10 @@ static const struct map *read_batch(struct reading *reading, struct worker *work
 
 	reading->reader = worker;
 	worker->batch.stacks.nr = worker->batch.hits.nr = 0;
+	worker->kept.nr = 0;
+	if (reading->callers.name)
+		vec_reserve(&worker->kept,
+			    BATCH_ENTRIES + RECORD_MAX_SIZE / sizeof(struct branch_entry));
 	for (size_t nr = 0; nr < BATCH_SAMPLES && reading->entries < enough_entries; nr++) {
 		struct session_item item;
 
@@ -262,6 +298,8 @@ static const struct map *read_batch(struct reading *reading, struct worker *work
 			break;
 		if (item.sample && item.filtered_out) {
 			count_other(reading, item.sample);
+		} else if (item.sample && reading->callers.name) {
+			take_by_caller(reading, item);
 		} else if (item.sample) {
 			take_sample(reading, &item);
 			space = item.space;
@@ -431,9 +469,11 @@ int profile_read(struct profile *profile, struct session *session, struct error 
 		.turn = PTHREAD_MUTEX_INITIALIZER,
 		.resolver = { .profile = profile, .session = session },
 		/* The facts tell better, but only of the whole run. */
-		.weighs_stacks = profile->config.executions &&
-				 (!session->header->facts ||
-				  filter_selects_samples(session->filter)),
+		.weighs_stacks =
+			profile->config.caller ||
+			(profile->config.executions &&
+			 (!session->header->facts || filter_selects_samples(session->filter))),
+		.callers = { .session = session, .name = profile->config.caller },
 		.status = 1,
 		.err = err,
 	};
@@ -453,10 +493,14 @@ int profile_read(struct profile *profile, struct session *session, struct error 
 	fold(&reading);
 	end_recording(&reading.resolver);
 	resolver_free(&reading.resolver);
+	profile->call_stacks.has_callers |= reading.callers.saw_chain;
+	profile->saw_caller |= reading.callers.saw_caller;
+	caller_filter_free(&reading.callers);
 	stack_reader_free(&reading.stack_reader);
 	for (size_t i = 0; i < ARRAY_SIZE(reading.workers); i++) {
 		vec_free(&reading.workers[i].batch.stacks);
 		vec_free(&reading.workers[i].batch.hits);
+		vec_free(&reading.workers[i].kept);
 	}
 	return reading.status;
 }

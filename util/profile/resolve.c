@@ -270,8 +270,12 @@ static void fold_round(struct resolver *resolver, const struct raw_branch *branc
 	}
 	for (size_t i = 0; i < nr; i++)
 		hash_prefetch_entry(table_for(resolver, &branches[i]), &tallies[i].key);
-	for (size_t i = 0; i < nr; i++)
+	for (size_t i = 0; i < nr; i++) {
+		/* That filter leaves entries in their stacks, but without a source. */
+		tallies[i].filtered_out |= resolver->profile->config.caller &&
+					   !branches[i].key.from;
 		tallies_add(table_for(resolver, &branches[i]), &tallies[i]);
+	}
 }
 
 static u64 source_of(const void *branch, void *context)

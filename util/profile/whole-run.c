@@ -282,6 +282,18 @@ static struct run_summary summary_of(const struct run_estimate *run)
 	};
 }
 
+/* The stacks have each range's average over all its callers. One caller's may differ. */
+static void average_for_caller(struct run_estimate *run)
+{
+	vec_for_each(stretch, &run->stretches) {
+		struct pass_stats *stats = &stretch->range->stats;
+
+		if (stats->executions > 0 && stats->run_cycles > 0)
+			stats->cycles = stats->run_cycles / stats->executions *
+					(double)stats->count;
+	}
+}
+
 void estimate_whole_run(struct resolver *resolver, const struct map *const *fact_maps)
 {
 	struct run_estimate run = { .resolver = resolver,
@@ -319,6 +331,8 @@ void estimate_whole_run(struct resolver *resolver, const struct map *const *fact
 		share_out_timer(&run, &run.tables->head.unsampled);
 	else if (run.facts)
 		add_unplaced_time(&run);
+	if (resolver->profile->config.caller && run.timer.nr)
+		average_for_caller(&run);
 	if (resolver->profile->config.costs)
 		run_replace_costs(&run);
 	vec_reserve(&run.tables->head.unsampled, run.tables->head.unsampled.nr + run.unsampled.nr);
