@@ -18,7 +18,7 @@ static const struct command {
 	{ "explain", cmd_explain, "say why the hot code is slow, and what to try" },
 	{ "top", cmd_top, "show the hot functions and blocks of a running program, live" },
 	{ "script", cmd_script, "print the samples, as perf script does" },
-	{ "diff", cmd_diff, "compare the blocks of two recordings" },
+	{ "diff", cmd_diff, "tell what a change did to the time, and where" },
 	{ "export", cmd_export, "write a web page, a flame graph, a database or a PGO profile" },
 	{ "bench", cmd_bench, "time a snippet or a recorded block in cycles" },
 	{ "archive", cmd_archive, "pack a recording's binaries for another machine" },

@@ -4,60 +4,29 @@
 #include <math.h>
 
 #include "ui/cells.h"
+#include "ui/diff-answer.h"
 #include "ui/format.h"
-
-#define FEW_SAMPLES 50
 
 static const struct block_pair *pair_in(const struct cell *cell)
 {
 	return cell->row->item;
 }
 
-static const struct block *latest_block(const struct block_pair *pair)
-{
-	return pair->blocks[NEW] ?: pair->blocks[OLD];
-}
-
 static double share_of(const struct diff *diff, const struct block_pair *pair, enum side side)
 {
-	const struct blocks *all = &diff->sides[side].blocks;
-	const struct block *block = pair->blocks[side];
+	double total = diff->shares ? 1 : diff->sides[side].amounts[diff->config.metric];
 
-	if (!block)
-		return 0;
-	return diff->by_cycles ? percent_of(block->stats.cycles, all->total_cycles) :
-				 percent_of((double)block->stats.count, (double)all->total_count);
-}
-
-/* What rounds to nothing has no sign. */
-static void format_change(struct out *out, double change, unsigned int decimals)
-{
-	if (fabs(change) * pow(10, decimals) >= 0.5)
-		out_char(out, change < 0 ? '-' : '+');
-	format_fixed(out, fabs(change), decimals);
-}
-
-static void format_percent_change(struct out *out, double change, unsigned int decimals)
-{
-	format_change(out, change, decimals);
-	out_char(out, '%');
+	return percent_of(pair->amounts[side], total);
 }
 
 static void print_impact(const struct cell *cell, struct out *out)
 {
-	format_percent_change(out, pair_in(cell)->impact, 2);
+	format_change(out, pair_in(cell)->change, 2);
 }
 
 static void print_verdict(const struct cell *cell, struct out *out)
 {
-	static const char *const names[] = {
-		[VERDICT_NOISE] = "noise",	     [VERDICT_SLOWER] = "slower",
-		[VERDICT_FASTER] = "faster",	     [VERDICT_MORE_OFTEN] = "more-often",
-		[VERDICT_LESS_OFTEN] = "less-often", [VERDICT_NEW] = "new",
-		[VERDICT_VANISHED] = "vanished",
-	};
-
-	out_str(out, names[pair_in(cell)->verdict]);
+	out_str(out, verdict_name(pair_in(cell)->verdict));
 }
 
 static void print_share(const struct cell *cell, struct out *out)
@@ -72,8 +41,9 @@ static void print_share_change(const struct cell *cell, struct out *out)
 {
 	const struct diff *diff = cell->table->data;
 
-	format_percent_change(
-		out, share_of(diff, pair_in(cell), NEW) - share_of(diff, pair_in(cell), OLD), 2);
+	format_change(
+		out,
+		(share_of(diff, pair_in(cell), NEW) - share_of(diff, pair_in(cell), OLD)) / 100, 2);
 }
 
 static void print_cycles(const struct cell *cell, struct out *out)
@@ -91,24 +61,16 @@ static void print_cycles_change(const struct cell *cell, struct out *out)
 		out_char(out, '-');
 		return;
 	}
-	format_percent_change(
-		out,
-		100 * (pass_stats_avg_cycles(&new->stats) / pass_stats_avg_cycles(&old->stats) - 1),
-		0);
+	format_change(out,
+		      pass_stats_avg_cycles(&new->stats) / pass_stats_avg_cycles(&old->stats) - 1,
+		      0);
 	out_str(out, old->unsure || new->unsure ? "?" : "");
 }
 
 static void print_count_change(const struct cell *cell, struct out *out)
 {
-	const struct block *old = pair_in(cell)->blocks[OLD], *new = pair_in(cell)->blocks[NEW];
-	const struct diff *diff = cell->table->data;
-
-	if (old && new)
-		format_percent_change(out,
-				      percent_of((double)new->stats.count / diff->scale,
-						 (double)old->stats.count) -
-					      100,
-				      0);
+	if (pair_in(cell)->count_ratio > 0)
+		format_change(out, pair_in(cell)->count_ratio - 1, 0);
 	else
 		out_char(out, '-');
 }
@@ -132,7 +94,7 @@ static void format_averages(struct out *out, const struct block_pair *pair, cons
 		const struct block *block = pair->blocks[side];
 
 		out_str(out, side == NEW ? "->" : "");
-		if (!block)
+		if (!block || !block->stats.count)
 			out_str(out, "none");
 		else if (counters)
 			format_average(out, pass_stats_avg_counter(&block->stats, counters[side]));
@@ -233,9 +195,9 @@ static int compare_rows(const void *left, const void *right)
 	const struct block_pair *a = ((const struct row *)left)->item;
 	const struct block_pair *b = ((const struct row *)right)->item;
 
-	if ((a->verdict == VERDICT_NOISE) != (b->verdict == VERDICT_NOISE))
-		return a->verdict == VERDICT_NOISE ? 1 : -1;
-	return COMPARE(fabs(b->impact), fabs(a->impact)) ?: COMPARE(a, b);
+	return COMPARE(verdict_is_change(b->verdict), verdict_is_change(a->verdict)) ?:
+		       COMPARE(fabs(b->change), fabs(a->change))		     ?:
+										       COMPARE(a, b);
 }
 
 static void add_rows(struct table *table, const struct diff *diff)
@@ -254,68 +216,38 @@ static void add_rows(struct table *table, const struct diff *diff)
 	vec_sort(&table->rows, compare_rows);
 }
 
-static void describe_side(struct table *table, const struct diff_side *side, const char *title,
-			  const char *name)
+static void add_heading(struct table *table, const struct comparison *comparison)
 {
-	string_vec origins = { 0 };
-	struct out line = { 0 };
+	const struct diff *diff = &comparison->diff;
+	struct diff_answer answer = { 0 };
+	size_t matched = 0;
 
-	out_printf(&line, "%s: %s. Entries: %" PRIu64, title, name, side->event->entries);
-	describe_origins(&origins, &table->arena, side->event);
-	vec_for_each(origin, &origins)
-		out_printf(&line, ". %s", *origin);
-	table_add_line(table, &table->heading, "%s", out_string(&line));
-	if (!side->event->exact && side->scatters->sizes.nr < FEW_SAMPLES)
-		table_add_line(
-			table, &table->remarks,
-			"%s has only %zu independent samples, which show little; record a longer run",
-			name, side->scatters->sizes.nr);
-	out_free(&line);
-	vec_free(&origins);
-}
-
-static void add_summary(struct table *table, const struct diff *diff, double confidence)
-{
-	double impact = 0, beyond_noise = 0;
-	size_t changed = 0, matched = 0;
-
-	vec_for_each(pair, &diff->pairs) {
-		impact += pair->impact;
-		beyond_noise += pair->verdict != VERDICT_NOISE ? pair->impact : 0;
-		changed += pair->verdict != VERDICT_NOISE;
+	diff_answer_build(&answer, comparison);
+	vec_for_each(line, &answer.totals)
+		table_add_line(table, &table->heading, "%s", *line);
+	vec_for_each(line, &answer.sides)
+		table_add_line(table, &table->heading, "%s", *line);
+	vec_for_each(line, &answer.remarks)
+		table_add_line(table, &table->remarks, "%s", *line);
+	diff_answer_free(&answer);
+	describe_origins(&table->remarks, &table->arena, diff->sides[NEW].event);
+	vec_for_each(pair, &diff->pairs)
 		matched += pair->match != MATCH_NONE;
-	}
 	table_add_line(table, &table->heading, "Blocks: %zu in both, %zu only old, %zu only new",
 		       matched, diff->sides[OLD].blocks.list.nr - matched,
 		       diff->sides[NEW].blocks.list.nr - matched);
-	table_add_line(
-		table, &table->heading,
-		"Changed beyond the noise: %zu, with an impact of %+.1f%% (all blocks: %+.1f%%)",
-		changed, beyond_noise, impact);
-	table_add_line(
-		table, &table->remarks,
-		"Impact: the change in total %s for the same work, as a part of the old total",
-		diff->by_cycles ? "cycles" : "branches");
-	table_add_line(table, &table->remarks,
-		       "Confidence: %g%% that no verdict but 'noise' is due to chance", confidence);
-	if (fabs(diff->drift - 1) >= 0.05)
-		table_add_line(
-			table, &table->remarks,
-			"The typical block's cycles changed by %+.0f%%, as a busy machine can make them; a verdict needs more than that",
-			100 * (diff->drift - 1));
 }
 
-struct table *diff_table_new(const struct diff *diff, const struct diff_table_options *options)
+struct table *diff_table_new(const struct comparison *comparison)
 {
+	const struct diff *diff = &comparison->diff;
 	struct table *table = table_new(diff->sides[NEW].profile, diff->sides[NEW].event);
 
 	table->data = (void *)diff;
-	table->verbose = options->verbose;
-	describe_side(table, &diff->sides[OLD], "Old", options->names[OLD]);
-	describe_side(table, &diff->sides[NEW], "New", options->names[NEW]);
-	add_summary(table, diff, options->confidence);
+	table->verbose = comparison->options->view.verbose;
+	add_heading(table, comparison);
 	add_columns(table, diff);
 	add_rows(table, diff);
-	table_limit(table, options->percent_limit);
+	table_limit(table, comparison->options->percent_limit);
 	return table;
 }

@@ -47,7 +47,7 @@ columns() {
 	"$BRPERF_ASAN" diff -f -v -t @ "$SHARED/example/counters.data" \
 		"$SHARED/recordings/perf.data.branch_stack_spec" >table
 	assert_contains "$(<table)" 'Blocks: 0 in both, 8 only old'
-	assert_contains "$(<table)" 'total branches'
+	assert_contains "$(<table)" 'Taken branches: compared by shares'
 }
 
 @test "wrong use is named" {

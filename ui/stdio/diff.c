@@ -1,27 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "ui/stdio/diff.h"
 
-#include "ui/cli.h"
+#include "ui/diff-answer.h"
+#include "ui/diff-rows.h"
+#include "ui/diff-table.h"
+#include "ui/stdio/diff-json.h"
+#include "ui/stdio/diff-markdown.h"
 #include "ui/stdio/table.h"
 #include "util/base/text.h"
 
-static int load_side(struct view *view, const struct stdio_diff_options *options, enum side side,
-		     struct scatters *scatters, struct error *err)
-{
-	const char *name = options->table.names[side];
-	struct view_options input = options->view;
-	const struct profile_config config = {
-		.ranges = true,
-		.merge_events = true,
-		.visit_stack = options->overlap ? NULL : scatters_add,
-		.visit_context = scatters,
-	};
-
-	input.inputs = (string_vec){ &name, 1, 1 };
-	if (view_open(view, &input, false, err) < 0 || view_read(view, &config, err) < 0)
-		return -1;
-	return view_need_stacks(view, err);
-}
+#define PAGE_WIDTH 100
 
 static void print_overlap(const char *what, double percent, struct out *out)
 {
@@ -40,99 +28,102 @@ static void print_overlaps(const struct diff *diff, struct out *out)
 	print_overlap("indirect-call", overlap.indirect_calls, out);
 }
 
-static void print_changes(struct view *view, struct diff *diff,
-			  const struct stdio_diff_options *options, struct out *out)
+static void print_blocks(struct comparison *comparison, const char *separator, struct out *out)
 {
-	const struct table_style style = { .quiet = options->view.quiet,
-					   .separator = options->separator };
-	struct table *table;
+	const struct diff_options *options = comparison->options;
+	const struct table_style style = { .quiet = options->view.quiet, .separator = separator };
+	struct table *table = diff_table_new(comparison);
 
-	diff_judge(diff, options->table.confidence / 100);
-	table = diff_table_new(diff, &options->table);
 	stdio_print_table(table, &style, out);
 	if (!table->rows.nr)
-		view_note_no_rows(view, &options->view, options->table.percent_limit);
+		view_note_no_rows(&comparison->views[NEW], &options->view, options->percent_limit);
 	table_free(table);
 }
 
-/* A rebuild in place leaves the old recording without its symbols and code. */
-static void note_lost_builds(const struct diff *diff, enum side side, struct notes *notes)
+/* Broken at spaces. */
+static void print_sentences(const string_vec *lines, struct out *out)
 {
-	vec_for_each(pair, &diff->pairs) {
-		struct binary *binary = pair->blocks[side] ? pair->blocks[side]->key.binary : NULL;
+	vec_for_each(line, lines) {
+		const char *text = *line, *space;
 
-		if (binary && pair->match == MATCH_NONE && binary_state(binary) == BINARY_DIFFERS)
-			notes_add(
-				notes,
-				"the blocks of %s cannot be matched with another build's without the one that was recorded; keep a copy, and name it with --binary",
-				binary_label(binary));
+		while (strlen(text) > PAGE_WIDTH && (space = memrchr(text, ' ', PAGE_WIDTH))) {
+			out_text_n(out, text, space - text);
+			out_char(out, '\n');
+			text = space + 1;
+		}
+		out_text(out, text);
+		out_char(out, '\n');
 	}
 }
 
-static int compare(struct view *views, const struct scatters *scatters,
-		   const struct stdio_diff_options *options, struct error *err)
+static void print_text(struct comparison *comparison, struct pager *pager)
+{
+	const struct view_options *options = &comparison->options->view;
+	struct diff_answer answer = { 0 };
+	struct diff_rows rows = { 0 };
+	struct out *out = &pager->out;
+	struct styled line = { 0 };
+
+	diff_answer_build(&answer, comparison);
+	diff_rows_build(&rows, comparison, options->verbose);
+	print_sentences(&answer.totals, out);
+	if (!options->quiet) {
+		out_char(out, '\n');
+		diff_rows_titles(&line);
+		styled_print(&line, out, pager->colour);
+	}
+	vec_for_each(row, &rows.list) {
+		diff_row_line(row, options->verbose ? 0 : PAGE_WIDTH, &line);
+		styled_print(&line, out, pager->colour);
+	}
+	if (!options->quiet) {
+		out_char(out, '\n');
+		print_sentences(&answer.sides, out);
+		print_sentences(&answer.remarks, out);
+	}
+	if (!rows.list.nr)
+		view_note_no_rows(&comparison->views[NEW], options, 0);
+	styled_free(&line);
+	diff_rows_free(&rows);
+	diff_answer_free(&answer);
+}
+
+static int print(struct comparison *comparison, enum diff_format format, const char *separator,
+		 struct error *err)
 {
 	struct pager pager;
-	struct diff diff;
 
-	diff_init(&diff, (const struct profile *[]){ views[OLD].profile, views[NEW].profile },
-		  scatters);
-	for (int side = 0; side < NR_SIDES; side++)
-		note_lost_builds(&diff, side, &views[side].profile->notes);
-	pager_open(&pager, COLOUR_NEVER);
-	if (options->overlap)
-		print_overlaps(&diff, &pager.out);
-	else
-		print_changes(&views[NEW], &diff, options, &pager.out);
-	diff_free(&diff);
+	for (int side = 0; side < NR_SIDES && format >= DIFF_BLOCKS; side++) {
+		if (view_need_stacks(&comparison->views[side], err) < 0)
+			return -1;
+	}
+	pager_open(&pager, comparison->options->view.colour);
+	switch (format) {
+	case DIFF_TEXT:
+		print_text(comparison, &pager);
+		break;
+	case DIFF_MARKDOWN:
+		print_diff_markdown(comparison, &pager.out);
+		break;
+	case DIFF_JSON:
+		print_diff_json(comparison, &pager.out);
+		break;
+	case DIFF_BLOCKS:
+		print_blocks(comparison, separator, &pager.out);
+		break;
+	case DIFF_OVERLAP:
+		print_overlaps(&comparison->diff, &pager.out);
+		break;
+	}
 	return pager_close(&pager, err);
 }
 
-static bool has_note(const struct notes *notes, const char *line)
+int stdio_diff(const struct diff_options *options, enum diff_format format, const char *separator,
+	       struct error *err)
 {
-	for (size_t i = 0; i < notes->nr; i++) {
-		if (!strcmp(notes->lines[i], line))
-			return true;
-	}
-	return false;
-}
+	struct comparison comparison = { 0 };
+	int status = comparison_load(&comparison, options, NULL, err) ?:
+			     print(&comparison, format, separator, err);
 
-/* Each once. A --binary that serves one side is no fault on the other. */
-static void print_notes(struct view *views)
-{
-	struct notes own[NR_SIDES] = { 0 }, all = { 0 };
-
-	for (int side = 0; side < NR_SIDES; side++)
-		view_take_notes(&views[side], &own[side]);
-	for (int side = 0; side < NR_SIDES; side++) {
-		for (size_t i = 0; i < own[side].nr; i++) {
-			const char *line = own[side].lines[i];
-
-			if (!starts_with(line, "--binary ") || has_note(&own[!side], line))
-				notes_add(&all, "%s", line);
-		}
-	}
-	cli_print_notes(&all);
-	for (int side = 0; side < NR_SIDES; side++)
-		notes_free(&own[side]);
-}
-
-int stdio_diff(const struct stdio_diff_options *options, struct error *err)
-{
-	struct scatters scatters[NR_SIDES] = { 0 };
-	struct view views[NR_SIDES] = { 0 };
-	int ret = 0;
-
-	for (int side = 0; ret == 0 && side < NR_SIDES; side++)
-		ret = load_side(&views[side], options, side, &scatters[side], err);
-	if (ret == 0)
-		ret = compare(views, scatters, options, err);
-	if (!options->view.quiet)
-		print_notes(views);
-	for (int side = 0; side < NR_SIDES; side++) {
-		views[side].quiet = true;
-		ret = view_close(&views[side], ret, err);
-		scatters_free(&scatters[side]);
-	}
-	return ret;
+	return comparison_close(&comparison, status, err);
 }

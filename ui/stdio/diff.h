@@ -3,16 +3,13 @@
 #ifndef BRPERF_UI_STDIO_DIFF_H
 #define BRPERF_UI_STDIO_DIFF_H
 
-#include "ui/diff-table.h"
-#include "ui/view.h"
+#include "ui/diff.h"
 
-struct stdio_diff_options {
-	struct view_options view; /* without inputs */
-	struct diff_table_options table;
-	const char *separator;
-	bool overlap;
-};
+/* The first three are those of --format. */
+enum diff_format { DIFF_TEXT, DIFF_MARKDOWN, DIFF_JSON, DIFF_BLOCKS, DIFF_OVERLAP };
 
-int stdio_diff(const struct stdio_diff_options *options, struct error *err);
+/* @separator is for DIFF_BLOCKS, and may be NULL. Gives the exit status, or -1. */
+int stdio_diff(const struct diff_options *options, enum diff_format format, const char *separator,
+	       struct error *err);
 
 #endif

@@ -7,7 +7,9 @@
 #define CODE KEYMAP_CODE
 #define CALLS KEYMAP_CALLS
 #define BOTH (KEYMAP_TABLE | KEYMAP_CODE)
-#define ALL (BOTH | CALLS | KEYMAP_TEXT)
+#define DIFF KEYMAP_DIFF
+#define DIFF_CODE KEYMAP_DIFF_CODE
+#define ALL (~0U)
 
 #define KEYS_WIDTH 18
 
@@ -97,6 +99,23 @@ static const struct binding {
 	{ BOTH, { 'V' }, ACTION_AVERAGES, "Counters as true averages, or as letters" },
 	{ BOTH, { 'B' }, ACTION_LEGEND, "The legend of the branch counters" },
 	{ BOTH, { 'm' }, ACTION_MESSAGES, "How the figures were got, and any warnings" },
+
+	{ DIFF | DIFF_CODE, { 0 }, ACTION_NONE, "The comparison" },
+	{ DIFF,
+	  { KEY_ENTER, 'a', KEY_RIGHT },
+	  ACTION_ENTER,
+	  "Show the old and the new code side by side" },
+	{ DIFF, { 'u' }, ACTION_UNCHANGED, "List what has not changed too, or hide it again" },
+	{ DIFF, { 'm' }, ACTION_MESSAGES, "How the figures were got, and any warnings" },
+	{ DIFF_CODE, { KEY_TAB }, ACTION_NEXT_HOT, "Go to the block with the next smaller change" },
+	{ DIFF_CODE,
+	  { KEY_BACK_TAB },
+	  ACTION_PREVIOUS_HOT,
+	  "Go to the block with the next larger change" },
+	{ DIFF_CODE, { 's' }, ACTION_SOURCE, "Hide or show source lines" },
+	{ DIFF_CODE, { 'q', KEY_ESCAPE, KEY_LEFT }, ACTION_CLOSE, "Go back to the functions" },
+	{ DIFF, { 'q' }, ACTION_CLOSE, "Leave" },
+	{ DIFF | DIFF_CODE, { 'h', '?', KEY_F1 }, ACTION_HELP, "This help" },
 
 	{ ALL, { 0 }, ACTION_NONE, "Moving" },
 	{ ALL, { KEY_UP }, ACTION_UP, "Up a line" },

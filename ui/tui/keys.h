@@ -11,6 +11,8 @@ enum keymap {
 	KEYMAP_TEXT = 1 << 2,
 	KEYMAP_CALLS = 1 << 3,
 	KEYMAP_LIVE = 1 << 4, /* with KEYMAP_TABLE, in top */
+	KEYMAP_DIFF = 1 << 5,
+	KEYMAP_DIFF_CODE = 1 << 6,
 };
 
 enum action {
@@ -78,6 +80,8 @@ enum action {
 	ACTION_BY_SAMPLES,
 	ACTION_AVERAGES,
 	ACTION_PRINT,
+
+	ACTION_UNCHANGED,
 };
 
 enum action key_action(enum keymap keymap, int key);

@@ -6,6 +6,7 @@
 
 #include "ui/cli.h"
 #include "ui/format.h"
+#include "ui/tui/diff-page.h"
 #include "ui/tui/table-page.h"
 #include "util/base/text.h"
 
@@ -238,4 +239,21 @@ int tui_annotate(const struct annotate_options *options, struct error *err)
 	if (status == 0)
 		tui_browse(&tui);
 	return annotate_close(&annotate, tui_finish(&tui, status, err), err);
+}
+
+int tui_diff(const struct diff_options *options, struct error *err)
+{
+	struct comparison comparison = { 0 };
+	struct tui tui = { 0 };
+	struct profile_config config = tui_profile_config(&tui);
+	int status = start(&tui, &comparison.views[NEW], &options->view, err);
+
+	if (status == 0)
+		status = comparison_load(&comparison, options, &config, err);
+	if (status == 0) {
+		comparison_take_notes(&comparison, &tui.notes);
+		open_diff(&tui, &comparison);
+		browse(&tui);
+	}
+	return comparison_close(&comparison, finish(&tui, status, err), err);
 }

@@ -5,6 +5,7 @@
 
 #include "ui/annotate.h"
 #include "ui/live/live.h"
+#include "ui/diff.h"
 #include "ui/report.h"
 
 /* Whether standard output is a terminal that can show the TUI. */
@@ -15,5 +16,6 @@ int tui_report(const struct report_options *given, struct error *err);
 int tui_annotate(const struct annotate_options *options, struct error *err);
 /* The same for the last seconds of @live, which the caller stops. */
 int tui_top(struct live *live, const struct report_options *given, struct error *err);
+int tui_diff(const struct diff_options *options, struct error *err);
 
 #endif

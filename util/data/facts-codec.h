@@ -60,5 +60,6 @@ extern const struct facts_section facts_region_section;
 extern const struct facts_section facts_errors_section;
 extern const struct facts_section facts_files_section;
 extern const struct facts_section facts_jits_section;
+extern const struct facts_section facts_repeats_section;
 
 #endif

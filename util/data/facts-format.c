@@ -19,6 +19,7 @@ static const struct facts_section *const sections[] = {
 	&facts_errors_section,
 	&facts_files_section,
 	&facts_jits_section,
+	&facts_repeats_section,
 };
 
 static void write_section(const struct facts_section *section, struct facts *facts, struct out *out)

@@ -94,6 +94,17 @@ struct fact_names {
 	VEC(struct fact_jit) jits;
 };
 
+#define MAX_REPEATS 1000
+
+/* One run of --repeat. It has the samples from its start to the next one's. */
+struct fact_repeat {
+	u64 start_time; /* by the samples' clock */
+	u64 wall_ns, user_ns, kernel_ns;
+	u64 instructions, branches; /* from --exact; else 0 */
+};
+
+typedef VEC(struct fact_repeat) fact_repeat_vec;
+
 struct facts {
 	bool exact; /* @edges holds the taken branches that --exact counted */
 	enum mismatch mismatch; /* with none, those are all of a whole run */
@@ -108,6 +119,7 @@ struct facts {
 	VEC(struct fact_edge) edges;
 	VEC(struct fact_code) code; /* by pid, then address, then time */
 	struct fact_names names;
+	fact_repeat_vec repeats; /* from both engines too */
 	bool has_only_names; /* as read: they are the hardware engine's */
 	struct arena arena;
 };

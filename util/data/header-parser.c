@@ -64,6 +64,8 @@ static void load_facts(struct header_parser *parser, const void *data, size_t si
 		facts_free(&parser->facts);
 		return;
 	}
+	parser->header.repeats = parser->facts.repeats.v;
+	parser->header.nr_repeats = parser->facts.repeats.nr;
 	parser->header.names = &parser->facts.names;
 	parser->header.facts = parser->facts.has_only_names ? NULL : &parser->facts;
 	if (parser->without_estimates) {

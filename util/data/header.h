@@ -159,6 +159,8 @@ struct header {
 	/* From the reader alone. */
 	const struct facts *facts; /* NULL unless the software recorder left them */
 	const struct fact_names *names; /* NULL without facts of either engine */
+	const struct fact_repeat *repeats; /* of either engine; none without --repeat */
+	size_t nr_repeats;
 	bool swapped; /* the file is in the other byte order */
 	bool is_pipe;
 	bool features_lost; /* the recorder was killed, or the file is cut */

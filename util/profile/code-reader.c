@@ -74,6 +74,30 @@ static void print_instruction(const struct code_reader *code, struct insn_printe
 	out_char(out, '\n');
 }
 
+u64 code_insn_hash(const struct code_reader *code, u64 address, const struct insn *insn)
+{
+	bool loops = insn_has_target(insn) && !insn_is_call(insn) && insn->target <= address;
+	u8 bytes[INSN_MAX_LENGTH];
+
+	if (insn_has_target(insn) || insn->has_reference)
+		return hash_mix(insn->kind + 1, loops);
+	return hash_bytes(bytes,
+			  profile_read_code(code->profile, (struct place){ code->binary, address },
+					    bytes, insn->length));
+}
+
+void code_symbol_hashes(const struct code_reader *code, const struct symbol *symbol,
+			u64_vec *hashes)
+{
+	u64 end = MIN(symbol->end, symbol->start + LONGEST_RANGE);
+	struct insn insn;
+
+	for (u64 at = symbol->start; at < end && code_decode(code, at, &insn); at += insn.length) {
+		if (!insn.is_nop)
+			vec_push(hashes, code_insn_hash(code, at, &insn));
+	}
+}
+
 void code_list(const struct code_reader *code, struct insn_printer *printer, u64 start, u64 end,
 	       struct out *text)
 {

@@ -21,7 +21,13 @@ bool code_decode(const struct code_reader *code, u64 address, struct insn *insn)
 bool code_effects(const struct code_reader *code, u64 address, struct insn_effects *effects);
 /* Of the instructions from @start to @end inclusive; 0 unless one leads to the other. */
 u32 code_nr_instructions(const struct code_reader *code, u64 start, u64 end);
-/* Appends them as lines of "address: mnemonic operands" that are safe for a terminal. */
+/* Of an instruction without the addresses in it, so that it survives a rebuild. */
+u64 code_insn_hash(const struct code_reader *code, u64 address, const struct insn *insn);
+/* Appends those of a symbol's instructions but its padding, and at most of its first 64 KiB. */
+void code_symbol_hashes(const struct code_reader *code, const struct symbol *symbol,
+			u64_vec *hashes);
+/* Appends the instructions from @start to @end as lines of "address: mnemonic operands" that are
+ * safe for a terminal. */
 void code_list(const struct code_reader *code, struct insn_printer *printer, u64 start, u64 end,
 	       struct out *text);
 /* What made a taken branch: by its code, or else its recorded type. INSN_PLAIN if neither tells. */

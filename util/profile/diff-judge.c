@@ -1,335 +1,267 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Tells the changes of the whole run and of its functions from noise. */
 #include <math.h>
 
-#include "util/profile/diff.h"
+#include "util/profile/diff-steps.h"
 
-#define BURST_NS NSEC_PER_MSEC /* software stacks closer than this are of one burst */
-#define FEWEST_CLUSTERS 8 /* that tell a variance */
-#define TYPICAL_BAND 1.25 /* a ratio within this factor of the median is a typical block's */
+/* A function that is smaller than this does not count as one more chance of a false verdict. */
+#define NOTABLE_SHARE 0.01
 
-/*
- * What differs between runs however long they are: the machine's state, and for the software
- * recorder its estimate of the branch rate. These are relative standard deviations of one run.
- */
-#define MEASURED_FLOOR 0.02
-#define ESTIMATED_FLOOR 0.08
-
-static void settle(const struct scatters *scatters, struct scatter *scatter)
+static double run_amount(const struct diff *diff, const struct run_totals *run, enum metric metric)
 {
-	if (!scatter->latest.n)
-		return;
-	scatter->ns += scatter->latest.n * (double)scatters->sizes.v[scatter->latest.number];
-	scatter->n += scatter->latest.n;
-	scatter->nn += scatter->latest.n * scatter->latest.n;
-	scatter->tt += scatter->latest.t * scatter->latest.t;
-	scatter->ty += scatter->latest.t * scatter->latest.y;
-	scatter->yy += scatter->latest.y * scatter->latest.y;
-	scatter->clusters++;
-	scatter->latest.n = scatter->latest.t = scatter->latest.y = 0;
+	if (metric != METRIC_TIME)
+		return metric == METRIC_INSTRUCTIONS ? run->instructions : run->branches;
+	return diff->unit == UNIT_NS ? run->user_ns + run->kernel_ns : run->cycles;
 }
 
-void scatters_add(void *context, const struct resolved_stack *stack)
+static double sum_of_functions(const struct diff *diff, enum side side, enum metric metric)
 {
-	struct scatters *scatters = context;
-	const struct sample *sample = stack->sample;
-	double added = (double)stack->nr_steps;
+	double sum = 0;
 
-	if (!scatters->sizes.nr || sample->event->origin == ORIGIN_HARDWARE || !sample->time ||
-	    sample->time - scatters->cluster_time >= BURST_NS) {
-		vec_push(&scatters->sizes, 0);
-		scatters->cluster_time = sample->time;
+	vec_for_each(function, &diff->functions)
+		sum += (*function)->amounts[metric][side];
+	return sum;
+}
+
+double diff_base(const struct diff *diff, enum metric metric)
+{
+	return diff->shares ? 1 : diff->totals[metric].amounts[OLD];
+}
+
+double diff_sampling_variance(const struct diff *diff, enum side index, double amount)
+{
+	const struct diff_side *side = &diff->sides[index];
+	double total = diff->shares ? 1 : side->amounts[METRIC_TIME];
+	/* As if one more sample had fallen inside and one outside, so that none is no certainty. */
+	double share = total > 0 ?
+			       (fmin(amount / total, 1) * side->samples + 1) / (side->samples + 2) :
+			       0;
+
+	return total * total * share * (1 - share) / fmax(side->samples, 1);
+}
+
+/* The relative variance of one run's time: as seen here, else on the other side, else assumed. */
+static struct mean time_spread(const struct diff *diff, enum side side)
+{
+	for (int i = 0; i < NR_SIDES; i++) {
+		const struct diff_side *source = &diff->sides[side ^ i];
+
+		if (source->spread >= 0)
+			return (struct mean){ .variance = pow(source->spread, 2),
+					      .freedom = (double)source->runs.list.nr - 1 };
 	}
-	scatters->s += added;
-	scatters->ss += added * (added + 2 * (double)*vec_last(&scatters->sizes));
-	*vec_last(&scatters->sizes) += stack->nr_steps;
-	for (const struct step *step = stack->steps; step < stack->steps + stack->nr_steps;
-	     step++) {
-		struct scatter *scatter = hash_get(&scatters->table, range_end(&step->range));
+	return (struct mean){ .variance = pow(ASSUMED_SPREAD, 2), .freedom = INFINITY };
+}
 
-		if (scatter->latest.number != scatters->sizes.nr - 1)
-			settle(scatters, scatter);
-		scatter->latest.number = scatters->sizes.nr - 1;
-		scatter->latest.n++;
-		scatter->latest.t += step->cycles > 0;
-		scatter->latest.y += step->cycles;
+/* @by_run is the part of each run that the amount has, up to a factor. NULL: the same in all. */
+static struct mean mean_over_runs(const struct diff *diff, enum side side, enum metric metric,
+				  double amount, const double *by_run)
+{
+	const struct runs *runs = &diff->sides[side].runs;
+	double *values = xcalloc(runs->list.nr, sizeof(*values));
+	struct mean mean;
+
+	for (size_t i = 0; i < runs->list.nr; i++)
+		values[i] = (by_run ? by_run[i] : 1) *
+			    (diff->shares ? 1 : run_amount(diff, &runs->list.v[i], metric));
+	mean = mean_of(values, runs->list.nr);
+	free(values);
+	mean.variance = mean.value > 0 ? mean.variance * pow(amount / mean.value, 2) : 0;
+	mean.value = amount;
+	if (metric == METRIC_TIME && diff->sides[side].spread < 0) {
+		struct mean spread = time_spread(diff, side);
+
+		/* Shares are taken to vary as times do. */
+		mean.variance = fmax(mean.variance, spread.variance * amount * amount);
+		mean.freedom = spread.freedom;
 	}
+	return mean;
 }
 
-/* Zeroed for a block that no stack has. */
-static struct scatter scatters_get(const struct scatters *scatters, struct place end)
+/* A few runs may agree by chance, but sampling is known to add this much. */
+static struct mean sampled_time(const struct diff *diff, enum side side, double amount,
+				const double *by_run)
 {
-	const struct scatter *found = hash_find(&scatters->table, end);
-	struct scatter scatter = found ? *found : (struct scatter){ 0 };
+	struct mean mean = mean_over_runs(diff, side, METRIC_TIME, amount, by_run);
+	double sampling = diff_sampling_variance(diff, side, amount);
 
-	settle(scatters, &scatter);
-	return scatter;
-}
-
-void scatters_free(struct scatters *scatters)
-{
-	hash_free(&scatters->table);
-	vec_free(&scatters->sizes);
-}
-
-/* What one side knows of a block. */
-struct evidence {
-	double count;
-	double clump; /* passes that count as one independent sample; 0 if unknown */
-	bool recurs; /* in enough clusters to tell the clump */
-	double cycles; /* the average */
-	double error; /* its relative standard error; negative if it cannot be judged */
-	double clusters; /* behind measured cycles; else 0 */
-};
-
-static double measured_error(const struct block *block, const struct scatter *scatter)
-{
-	double average = pass_stats_avg_cycles(&block->stats);
-	double residuals = scatter->yy - 2 * average * scatter->ty +
-			   average * average * scatter->tt;
-	double clusters = (double)scatter->clusters;
-
-	if (scatter->clusters < FEWEST_CLUSTERS || block->error < 0)
-		return -1;
-	/* The factor widens it about as Student's t would, far out in the tail. */
-	return fmax(sqrt(fmax(residuals, 0)) / block->stats.cycles, block->error) *
-	       (1 + 8 / clusters);
-}
-
-/* From how much the block's count against that of all the others varies between clusters. */
-static double clump_of(const struct scatters *all, const struct scatter *scatter)
-{
-	double share = scatter->n / all->s, others = fmax(1 - share, 0.1);
-	double residuals = scatter->nn - 2 * share * scatter->ns + share * share * all->ss;
-	double clusters = all->s * all->s / all->ss;
-
-	if (clusters < FEWEST_CLUSTERS)
-		return scatter->nn / scatter->n;
-	return fmax(residuals / scatter->n / (others * others) * (1 + 8 / clusters), 1);
-}
-
-static struct evidence evidence_of(const struct diff_side *side, const struct block *block)
-{
-	struct evidence evidence = { .error = -1 };
-	struct scatter scatter;
-
-	if (!block)
-		return evidence;
-	scatter = scatters_get(side->scatters, range_end(&block->key));
-	evidence.count = (double)block->stats.count;
-	evidence.cycles = pass_stats_avg_cycles(&block->stats);
-	evidence.clump = scatter.n ? clump_of(side->scatters, &scatter) : 0;
-	evidence.recurs = scatter.clusters >= FEWEST_CLUSTERS;
-	if (evidence.cycles <= 0)
-		return evidence;
-	if (side->event->cycles_source == CYCLES_MEASURED) {
-		evidence.error = measured_error(block, &scatter);
-		evidence.clusters = (double)scatter.clusters;
-	} else if (block->error >= 0) {
-		evidence.error = 1 / sqrt((double)MAX(block->timer_samples, 1));
+	if (!by_run || diff->sides[side].runs.list.nr == 1) {
+		mean.freedom *= pow(1 + sampling / fmax(mean.variance, 1e-30), 2);
+		mean.variance += sampling;
+	} else if (sampling > mean.variance) {
+		mean.variance = sampling;
 	}
-	return evidence;
+	return mean;
 }
 
-/*
- * Code that runs in rare spells is seen either very often or barely, so a side that barely saw it
- * learns the size of a clump from the other. An estimated average is no surer than its count.
- */
-static void weigh(const struct diff *diff, const struct block_pair *pair, struct evidence *old,
-		  struct evidence *new)
+static struct change change_between(const struct mean *means, double base, double chance)
 {
-	struct evidence *both[NR_SIDES] = { old, new };
-	double clump;
+	struct mean difference = mean_difference(means[OLD], means[NEW]);
+	double margin = mean_margin(difference, chance);
+	struct change change = { .amounts = { means[OLD].value, means[NEW].value } };
 
-	*old = evidence_of(&diff->sides[OLD], pair->blocks[OLD]);
-	*new = evidence_of(&diff->sides[NEW], pair->blocks[NEW]);
-	clump = fmax(old->clump, new->clump);
-	for (int side = 0; side < NR_SIDES; side++) {
-		const struct profile_event *event = diff->sides[side].event;
-		const struct scatters *all = diff->sides[side].scatters;
+	if (base > 0) {
+		change.change = difference.value / base;
+		change.low = (difference.value - margin) / base;
+		change.high = (difference.value + margin) / base;
+	}
+	return change;
+}
 
-		both[side]->clump = 1;
-		if (event->exact)
+/* The old total is uncertain too, so the interval is that of the ratio, by its logarithm. */
+static struct change ratio_between(const struct mean *means, double chance)
+{
+	struct change change = change_between(means, means[OLD].value, chance);
+	struct mean relative[NR_SIDES];
+	double factor;
+
+	if (means[OLD].value <= 0 || means[NEW].value <= 0)
+		return change;
+	for (int side = 0; side < NR_SIDES; side++)
+		relative[side] = (struct mean){ 0, means[side].variance / pow(means[side].value, 2),
+						means[side].freedom };
+	factor = exp(fmin(mean_margin(mean_difference(relative[OLD], relative[NEW]), chance), 10));
+	if (factor > 1) {
+		change.low = (1 + change.change) / factor - 1;
+		change.high = (1 + change.change) * factor - 1;
+	}
+	return change;
+}
+
+static struct mean filtered_time(const struct diff *diff, enum side side)
+{
+	size_t nr = diff->sides[side].runs.list.nr;
+	double *by_run = xcalloc(nr, sizeof(*by_run));
+	bool sampled = false;
+	struct mean mean;
+
+	vec_for_each(each, &diff->functions) {
+		const struct diff_function *function = *each;
+
+		if (!function->by_run[side] || function->amounts[METRIC_TIME][side] <= 0)
 			continue;
-		/* For all that is known, one spell of it may fill a cluster. */
-		both[side]->clump =
-			fmax(clump, old->recurs || new->recurs ? 1 : all->ss / fmax(all->s, 1));
-		if (event->cycles_source == CYCLES_ESTIMATED && both[side]->error > 0)
-			both[side]->error = hypot(both[side]->error,
-						  sqrt(clump / both[side]->count));
+		sampled = true;
+		for (size_t i = 0; i < nr; i++)
+			by_run[i] += function->by_run[side][i];
 	}
+	mean = sampled_time(diff, side, sum_of_functions(diff, side, METRIC_TIME),
+			    sampled ? by_run : NULL);
+	free(by_run);
+	return mean;
 }
 
-static double cycles_floor(const struct diff_side *side)
+static void judge_total(struct diff *diff, enum metric metric)
 {
-	return side->event->cycles_source == CYCLES_ESTIMATED ? ESTIMATED_FLOOR : MEASURED_FLOOR;
-}
+	struct mean means[NR_SIDES];
 
-static double count_floor(const struct diff_side *side)
-{
-	return side->event->exact ? MEASURED_FLOOR : cycles_floor(side);
-}
+	for (int i = 0; i < NR_SIDES; i++) {
+		const struct diff_side *side = &diff->sides[i];
 
-/* A few samples may all miss a rare slow case, so a side is held to the other's spread too. */
-static double pooled_error(const struct evidence *own, const struct evidence *other)
-{
-	if (!own->clusters)
-		return own->error;
-	return fmax(own->error, other->error * sqrt(other->clusters / own->clusters));
-}
-
-/* In standard deviations. A change must also stand out from the drift of all blocks. */
-static double cycles_score(const struct diff *diff, const struct evidence *old,
-			   const struct evidence *new)
-{
-	double change, beyond_drift;
-
-	if (!diff->by_cycles || old->error < 0 || new->error < 0)
-		return 0;
-	change = log(new->cycles / old->cycles);
-	beyond_drift = change - log(diff->drift);
-	if (change * beyond_drift <= 0)
-		return 0;
-	return copysign(fmin(fabs(change), fabs(beyond_drift)), change) /
-	       hypot(hypot(pooled_error(old, new), cycles_floor(&diff->sides[OLD])),
-		     hypot(pooled_error(new, old), cycles_floor(&diff->sides[NEW])));
-}
-
-static double deviance(double seen, double expected)
-{
-	return seen > 0 ? seen * log(seen / expected) : 0;
-}
-
-/* In standard deviations, by a likelihood-ratio test, which holds up for small counts. */
-static double count_score(const struct diff *diff, const struct evidence *old,
-			  const struct evidence *new)
-{
-	double old_seen = old->count / old->clump, new_seen = new->count / new->clump;
-	double odds = diff->scale * old->clump / new->clump, all = old_seen + new_seen;
-	double expected = all * odds / (1 + odds);
-	double floor = hypot(count_floor(&diff->sides[OLD]), count_floor(&diff->sides[NEW]));
-	double sampling = 2 * (deviance(new_seen, expected) + deviance(old_seen, all - expected));
-	double change = log(fmax(new_seen, 0.5) / fmax(old_seen, 0.5) / odds);
-
-	if (sampling <= 0 || change == 0)
-		return 0;
-	return copysign(1 / sqrt(1 / sampling + floor * floor / (change * change)),
-			new_seen - expected);
-}
-
-static double weight(const struct diff *diff, const struct block *block)
-{
-	return !block ? 0 : diff->by_cycles ? block->stats.cycles : (double)block->stats.count;
-}
-
-static void judge_pair(const struct diff *diff, struct block_pair *pair, double threshold)
-{
-	const struct blocks *all = &diff->sides[OLD].blocks;
-	struct evidence old, new;
-	double by_cycles, by_count;
-	bool cycles_changed, count_changed;
-
-	weigh(diff, pair, &old, &new);
-	by_cycles = cycles_score(diff, &old, &new);
-	by_count = count_score(diff, &old, &new);
-	cycles_changed = fabs(by_cycles) > threshold;
-	count_changed = fabs(by_count) > threshold;
-	pair->impact = percent_of(weight(diff, pair->blocks[NEW]) / diff->scale -
-					  weight(diff, pair->blocks[OLD]),
-				  diff->by_cycles ? all->total_cycles : (double)all->total_count);
-	/* If both changed, name the one that goes the way of the impact. */
-	if (cycles_changed && (!count_changed || by_cycles * pair->impact > 0))
-		pair->verdict = by_cycles > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
-	else if (count_changed && pair->match == MATCH_NONE)
-		pair->verdict = pair->blocks[NEW] ? VERDICT_NEW : VERDICT_VANISHED;
-	else if (count_changed)
-		pair->verdict = by_count > 0 ? VERDICT_MORE_OFTEN : VERDICT_LESS_OFTEN;
-}
-
-struct ratio {
-	double old, new;
-	double votes;
-};
-
-typedef VEC(struct ratio) ratio_vec;
-
-static int compare_ratios(const void *left, const void *right)
-{
-	const struct ratio *a = left, *b = right;
-
-	return COMPARE(a->new / a->old, b->new / b->old);
-}
-
-/* The ratio of the sums of those near the median, which a few changed blocks do not move. */
-static double typical_ratio(ratio_vec *ratios, double otherwise)
-{
-	double votes = 0, median = otherwise, old = 0, new = 0;
-
-	vec_sort(ratios, compare_ratios);
-	vec_for_each(ratio, ratios)
-		votes += ratio->votes / 2;
-	vec_for_each(ratio, ratios) {
-		if (votes > 0)
-			median = ratio->new / ratio->old;
-		votes -= ratio->votes;
+		if (side->filtered && metric == METRIC_TIME)
+			means[i] = filtered_time(diff, i);
+		else
+			means[i] = mean_over_runs(diff, i, metric,
+						  side->filtered ?
+							  sum_of_functions(diff, i, metric) :
+							  side->amounts[metric],
+						  NULL);
 	}
-	vec_for_each(ratio, ratios) {
-		if (fabs(log(ratio->new / ratio->old / median)) > log(TYPICAL_BAND))
-			continue;
-		old += ratio->old;
-		new += ratio->new;
+	diff->totals[metric] = ratio_between(means, 1 - diff->config.confidence);
+}
+
+static void measure_spread(const struct diff *diff, struct diff_side *side)
+{
+	size_t nr = side->runs.list.nr;
+	double *values = xcalloc(nr, sizeof(*values));
+	struct mean mean;
+
+	for (size_t i = 0; i < nr; i++)
+		values[i] = run_amount(diff, &side->runs.list.v[i], METRIC_TIME);
+	mean = mean_of(values, nr);
+	/* Equal times were not measured one by one. */
+	side->spread = mean.variance > 0 ? sqrt(mean.variance * (double)nr) / mean.value : -1;
+	free(values);
+}
+
+static struct mean function_mean(const struct diff *diff, const struct diff_function *function,
+				 enum side side)
+{
+	enum metric metric = diff->config.metric;
+	double amount = function->amounts[metric][side], total = diff->sides[side].amounts[metric];
+	struct mean mean;
+
+	if (diff->shares && total > 0)
+		amount /= total;
+	if (metric == METRIC_TIME)
+		return sampled_time(diff, side, amount, function->by_run[side]);
+	/* Counts are not kept by run and function, so all of the total's spread may be here. */
+	mean = mean_over_runs(diff, side, metric, diff->shares ? 1 : total, NULL);
+	mean.value = amount;
+	return mean;
+}
+
+static enum verdict verdict_of(const struct diff *diff, const struct diff_function *function)
+{
+	const struct change *change = &function->change;
+	bool by_time = diff->config.metric == METRIC_TIME;
+	bool is_code = *function->binary;
+
+	if (!change_is_real(change)) {
+		if (function->move)
+			return VERDICT_MOVED;
+		return by_time || change->change != 0 ? VERDICT_NOISE : VERDICT_SAME;
 	}
-	vec_free(ratios);
-	return old > 0 ? new / old : otherwise;
+	if (is_code && change->amounts[OLD] <= 0 && !function->places[OLD].binary)
+		return VERDICT_NEW;
+	if (is_code && change->amounts[NEW] <= 0 && !function->places[NEW].binary)
+		return VERDICT_VANISHED;
+	if (by_time && !diff->shares)
+		return change->change > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+	return change->change > 0 ? VERDICT_MORE : VERDICT_FEWER;
 }
 
-/* A well-sampled block has one vote however hot it is, and a barely seen one almost none. */
-static double votes_of(double samples)
+static int compare_functions(const void *left, const void *right)
 {
-	return samples * samples / (samples * samples + 30 * 30);
+	const struct diff_function *a = *(struct diff_function *const *)left;
+	const struct diff_function *b = *(struct diff_function *const *)right;
+
+	return COMPARE(fabs(b->change.change), fabs(a->change.change))	       ?:
+		       COMPARE(b->change.amounts[NEW], a->change.amounts[NEW]) ?:
+		       strcmp(a->name, b->name)				       ?:
+		       strcmp(a->binary, b->binary);
 }
 
-static void find_typical(struct diff *diff)
+/* Bonferroni's correction. */
+static double chance_for_each(const struct diff *diff)
 {
-	const struct diff_side *sides = diff->sides;
-	ratio_vec counts = { 0 }, cycles = { 0 };
+	enum metric metric = diff->config.metric;
+	double notable = 0;
 
-	vec_for_each(pair, &diff->pairs) {
-		struct evidence old, new;
+	vec_for_each(function, &diff->functions) {
+		const double *amounts = (*function)->amounts[metric];
 
-		if (pair->match == MATCH_NONE)
-			continue;
-		weigh(diff, pair, &old, &new);
-		vec_push(&counts,
-			 { old.count, new.count,
-			   votes_of(sqrt(old.count / old.clump * new.count / new.clump)) });
-		if (old.error > 0 && new.error > 0)
-			vec_push(&cycles, { old.cycles * old.count, new.cycles *old.count,
-					    votes_of(1 / (old.error * new.error)) });
+		notable += amounts[OLD] > NOTABLE_SHARE * diff->sides[OLD].amounts[metric] ||
+			   amounts[NEW] > NOTABLE_SHARE * diff->sides[NEW].amounts[metric];
 	}
-	diff->scale = typical_ratio(&counts, (double)MAX(sides[NEW].blocks.total_count, 1) /
-						     (double)MAX(sides[OLD].blocks.total_count, 1));
-	diff->drift = typical_ratio(&cycles, 1);
-	if (sides[OLD].event->cycles_source != CYCLES_ESTIMATED &&
-	    sides[NEW].event->cycles_source != CYCLES_ESTIMATED)
-		diff->drift = 1;
+	return (1 - diff->config.confidence) / fmax(notable, 1);
 }
 
-/* The score that a normal variable exceeds, either way, with @chance. */
-static double threshold_for(double chance)
+void diff_judge_functions(struct diff *diff)
 {
-	double low = 0, high = 40;
+	double chance = chance_for_each(diff);
 
-	while (high - low > 1e-6)
-		*(erfc((low + high) / 2 / M_SQRT2) > chance ? &low : &high) = (low + high) / 2;
-	return high;
-}
+	for (int side = 0; side < NR_SIDES; side++)
+		measure_spread(diff, &diff->sides[side]);
+	for (int metric = 0; metric < (diff->counted ? NR_METRICS : 1) && !diff->shares; metric++)
+		judge_total(diff, metric);
+	vec_for_each(each, &diff->functions) {
+		struct diff_function *function = *each;
+		const struct mean means[] = { function_mean(diff, function, OLD),
+					      function_mean(diff, function, NEW) };
 
-void diff_judge(struct diff *diff, double confidence)
-{
-	/* Bonferroni's correction, for two tests of each block. */
-	double threshold = threshold_for((1 - confidence) / (2 * (double)MAX(diff->pairs.nr, 1)));
-
-	find_typical(diff);
-	vec_for_each(pair, &diff->pairs)
-		judge_pair(diff, pair, threshold);
+		function->change = change_between(means, diff_base(diff, diff->config.metric),
+						  chance);
+		function->verdict = verdict_of(diff, function);
+	}
+	vec_sort(&diff->functions, compare_functions);
 }

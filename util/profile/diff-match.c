@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+/* Pairs the blocks of the two sides, also across a rebuild. */
 #include "util/base/text.h"
 #include "util/profile/code-reader.h"
-#include "util/profile/diff.h"
+#include "util/profile/diff-names.h"
+#include "util/profile/diff-steps.h"
 
 #define NO_PARTNER UINT32_MAX
 
@@ -36,6 +38,7 @@ static const struct rule {
 
 struct candidate {
 	u64 traits[NR_TRAITS];
+	struct diff_function *function;
 	u32 partner;
 	enum match match;
 };
@@ -48,17 +51,6 @@ static u64 mix_text(u64 state, const char *text)
 static u64 mix(u64 state, u64 word)
 {
 	return hash_mix(hash_mix(state + 1, word), 0) | 1;
-}
-
-/* Old writers pad short build-ids with zeros. */
-static u64 build_hash(struct binary *binary)
-{
-	const struct build_id *id = binary ? binary_identity(binary) : NULL;
-	size_t size = id ? id->size : 0;
-
-	while (size && !id->bytes[size - 1])
-		size--;
-	return size ? hash_bytes(id->bytes, size) : mix_text(0, binary ? binary_path(binary) : "");
 }
 
 struct occurrences {
@@ -82,23 +74,9 @@ static u64 branch_trait(const struct insn *insn, u64 address)
 
 static u64 mix_instruction(const struct scan *scan, const struct insn *insn)
 {
-	u8 bytes[INSN_MAX_LENGTH];
-
 	if (insn->is_nop)
 		return scan->hash;
-	if (insn_has_target(insn) || insn->has_reference)
-		return mix(scan->hash, branch_trait(insn, scan->at));
-	return mix(scan->hash,
-		   hash_bytes(bytes,
-			      profile_read_code(scan->code.profile,
-						(struct place){ scan->code.binary, scan->at },
-						bytes, insn->length)));
-}
-
-/* The name of a stripped function is its address, which another build does not share. */
-static const char *lasting_name(const struct symbol *symbol)
-{
-	return symbol && !symbol->is_unnamed ? symbol->raw_name : "";
+	return mix(scan->hash, code_insn_hash(&scan->code, scan->at, insn));
 }
 
 static void scan_to(struct scan *scan, const struct block *block, u64 *traits)
@@ -121,10 +99,8 @@ static void scan_to(struct scan *scan, const struct block *block, u64 *traits)
 		twins = ++hash_get(&scan->seen, scan->hash)->count;
 		if (scan->at == block->key.end) {
 			traits[TRAIT_CODE] = scan->hash;
-			traits[TRAIT_TWINS] = *lasting_name(block->symbol) ? twins : 0;
-			traits[TRAIT_BRANCH] = *lasting_name(block->symbol) ?
-						       branch_trait(&insn, scan->at) :
-						       0;
+			traits[TRAIT_TWINS] = block->symbol ? twins : 0;
+			traits[TRAIT_BRANCH] = block->symbol ? branch_trait(&insn, scan->at) : 0;
 		}
 		if (insn_is_branch(&insn))
 			scan->hash = 0;
@@ -145,74 +121,30 @@ static void find_lines(const struct block *block, u64 *traits)
 		traits[TRAIT_RELATIVE_LINE] = mix(0, (u64)line.line - first.line);
 }
 
-/* How a binary stands to the other recording. */
-struct kinship {
-	bool same_build, same_name;
-};
-
-struct known {
-	u64 key;
-};
-
-/* The hashes of a recording's binaries. */
-struct family {
-	HASH(struct known) builds, names;
-};
-
-static u64 name_hash(const struct binary *binary)
+static struct candidate *describe(struct diff *diff, enum side index)
 {
-	return mix_text(0, binary_label(binary));
-}
-
-static struct family family_of(const struct blocks *blocks)
-{
-	struct family family = { 0 };
-
-	vec_for_each(block, &blocks->list) {
-		if (block != blocks->list.v && block->key.binary == block[-1].key.binary)
-			continue;
-		hash_get(&family.builds, build_hash(block->key.binary));
-		hash_get(&family.names, name_hash(block->key.binary));
-	}
-	return family;
-}
-
-static struct kinship find_kin(struct binary *binary, const struct family *others)
-{
-	return (struct kinship){ hash_find(&others->builds, build_hash(binary)),
-				 hash_find(&others->names, name_hash(binary)) };
-}
-
-static struct candidate *describe(const struct diff_side *side, const struct diff_side *other)
-{
+	const struct diff_side *side = &diff->sides[index];
 	const struct block *blocks = side->blocks.list.v;
 	struct candidate *candidates = xcalloc(side->blocks.list.nr + 1, sizeof(*candidates));
-	struct family others = family_of(&other->blocks);
-	struct kinship kin = { 0 };
 	struct scan scan = { 0 };
 
 	for (size_t i = 0; i < side->blocks.list.nr; i++) {
 		struct binary *binary = blocks[i].key.binary;
 		u64 *traits = candidates[i].traits;
 
-		if (!i || binary != blocks[i - 1].key.binary) {
-			kin = find_kin(binary, &others);
+		if (!i || binary != blocks[i - 1].key.binary)
 			scan.code = code_reader_of(side->profile, side->event, binary);
-		}
 		candidates[i].partner = NO_PARTNER;
+		candidates[i].function = namer_function_at(diff->namer, index,
+							   range_end(&blocks[i].key));
 		traits[TRAIT_ADDRESS] = mix(build_hash(binary), blocks[i].key.end);
-		if (!binary || kin.same_build)
+		if (namer_is_shared(diff->namer, index, binary))
 			continue;
-		/* A binary without a namesake may have been renamed, as from app.old to app.new. */
-		traits[TRAIT_FUNCTION] =
-			mix_text(mix_text(0, kin.same_name ? binary_label(binary) : ""),
-				 lasting_name(blocks[i].symbol));
+		traits[TRAIT_FUNCTION] = mix(0, (uintptr_t)candidates[i].function);
 		scan_to(&scan, &blocks[i], traits);
 		find_lines(&blocks[i], traits);
 	}
 	hash_free(&scan.seen);
-	hash_free(&others.builds);
-	hash_free(&others.names);
 	return candidates;
 }
 
@@ -260,11 +192,10 @@ static void apply_rule(const struct diff *diff, struct candidate **candidates,
 	hash_free(&groups);
 }
 
-static void pair_blocks(struct diff *diff)
+void diff_match_blocks(struct diff *diff)
 {
 	const struct blocks *old = &diff->sides[OLD].blocks, *new = &diff->sides[NEW].blocks;
-	struct candidate *candidates[NR_SIDES] = { describe(&diff->sides[OLD], &diff->sides[NEW]),
-						   describe(&diff->sides[NEW], &diff->sides[OLD]) };
+	struct candidate *candidates[NR_SIDES] = { describe(diff, OLD), describe(diff, NEW) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
 		apply_rule(diff, candidates, &rules[i]);
@@ -274,35 +205,14 @@ static void pair_blocks(struct diff *diff)
 		vec_push(&diff->pairs,
 			 { .blocks = { partner == NO_PARTNER ? NULL : &old->list.v[partner],
 				       &new->list.v[i] },
+			   .function = candidates[NEW][i].function,
 			   .match = candidates[NEW][i].match });
 	}
 	for (size_t i = 0; i < old->list.nr; i++) {
 		if (candidates[OLD][i].partner == NO_PARTNER)
-			vec_push(&diff->pairs, { .blocks = { &old->list.v[i], NULL } });
+			vec_push(&diff->pairs, { .blocks = { &old->list.v[i], NULL },
+						 .function = candidates[OLD][i].function });
 	}
 	free(candidates[OLD]);
 	free(candidates[NEW]);
-}
-
-void diff_init(struct diff *diff, const struct profile *const profiles[NR_SIDES],
-	       const struct scatters *scatters)
-{
-	*diff = (struct diff){ .by_cycles = true, .scale = 1, .drift = 1 };
-	for (int i = 0; i < NR_SIDES; i++) {
-		struct diff_side *side = &diff->sides[i];
-
-		side->profile = profiles[i];
-		side->event = profiles[i]->events.v[0];
-		side->scatters = scatters ? &scatters[i] : NULL;
-		blocks_build(&side->blocks, side->profile, side->event, BLOCKS_BRANCH);
-		diff->by_cycles &= side->event->cycles_source != CYCLES_NONE;
-	}
-	pair_blocks(diff);
-}
-
-void diff_free(struct diff *diff)
-{
-	for (int i = 0; i < NR_SIDES; i++)
-		blocks_free(&diff->sides[i].blocks);
-	vec_free(&diff->pairs);
 }

@@ -288,6 +288,8 @@ struct profile_config {
 	bool merge_events;
 	bool merge_pmus; /* a hybrid CPU has each event once, under the first PMU's name */
 
+	struct runs *runs; /* gets each run and its samples; may be NULL */
+
 	/* Sees each stack in time order: one call at a time, but on any thread. May be NULL. */
 	void (*visit_stack)(void *context, const struct resolved_stack *stack);
 	void *visit_context;

@@ -6,6 +6,7 @@
 #include "util/base/parallel.h"
 #include "util/profile/caller-filter.h"
 #include "util/profile/recordings.h"
+#include "util/profile/runs.h"
 #include "util/profile/stack-reader.h"
 #include "util/profile/whole-run.h"
 
@@ -244,6 +245,8 @@ static void take_sample(struct reading *reading, const struct session_item *item
 		thread->samples++;
 	if (needs_call_stack(&profile->config, sample->event))
 		count_call_stack(reading, item);
+	if (profile->config.runs)
+		runs_add_sample(&reading->resolver, item);
 	for (u32 i = 0; i < sample->nr_periods; i++)
 		count_hit(reading, item, &sample->periods[i]);
 	if (sample->nr_branches && sample->event->has_branches)
@@ -449,6 +452,8 @@ static void end_recording(struct resolver *resolver)
 		use_exact_counts(resolver, fact_maps);
 	}
 	estimate_whole_run(resolver, fact_maps);
+	if (profile->config.runs)
+		runs_end_recording(resolver, fact_maps);
 	recordings_end_one(profile->recordings, facts, fact_maps);
 	arena_free(&arena);
 
