@@ -127,6 +127,10 @@ static void add_side(struct diff_answer *answer, const struct comparison *compar
 		add_remark(answer,
 			   "%s has too few samples to tell much of functions; record a longer run.",
 			   comparison->names[index]);
+	if (side->runs.has_odd_run)
+		add_remark(answer,
+			   "A run in %s was interrupted, or ended unlike the first; record again.",
+			   comparison->names[index]);
 	if (side->event->mismatch)
 		add_remark(answer,
 			   "The two runs of --exact in %s did different work; record again.",

@@ -246,14 +246,14 @@ int tui_diff(const struct diff_options *options, struct error *err)
 	struct comparison comparison = { 0 };
 	struct tui tui = { 0 };
 	struct profile_config config = tui_profile_config(&tui);
-	int status = start(&tui, &comparison.views[NEW], &options->view, err);
+	int status = tui_start(&tui, &comparison.views[NEW], &options->view, err);
 
 	if (status == 0)
 		status = comparison_load(&comparison, options, &config, err);
 	if (status == 0) {
 		comparison_take_notes(&comparison, &tui.notes);
 		open_diff(&tui, &comparison);
-		browse(&tui);
+		tui_browse(&tui);
 	}
-	return comparison_close(&comparison, finish(&tui, status, err), err);
+	return comparison_close(&comparison, tui_finish(&tui, status, err), err);
 }

@@ -4,8 +4,8 @@
 #define BRPERF_UI_TUI_TUI_H
 
 #include "ui/annotate.h"
-#include "ui/live/live.h"
 #include "ui/diff.h"
+#include "ui/live/live.h"
 #include "ui/report.h"
 
 /* Whether standard output is a terminal that can show the TUI. */

@@ -10,6 +10,7 @@ static void code_repeat(struct facts_codec *codec, struct fact_repeat *repeat)
 	code_u64(codec, &repeat->kernel_ns);
 	code_u64(codec, &repeat->instructions);
 	code_u64(codec, &repeat->branches);
+	code_u32(codec, &repeat->flags);
 }
 
 static void code_repeats(struct facts_codec *codec, struct facts *facts)

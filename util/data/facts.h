@@ -95,12 +95,14 @@ struct fact_names {
 };
 
 #define MAX_REPEATS 1000
+#define REPEAT_ENDED_OTHERWISE 1 /* than the first, or by an interruption */
 
 /* One run of --repeat. It has the samples from its start to the next one's. */
 struct fact_repeat {
 	u64 start_time; /* by the samples' clock */
 	u64 wall_ns, user_ns, kernel_ns;
 	u64 instructions, branches; /* from --exact; else 0 */
+	u32 flags;
 };
 
 typedef VEC(struct fact_repeat) fact_repeat_vec;

@@ -119,6 +119,7 @@ static void add_repeats(struct runs *runs, const struct fact_repeat *repeats, si
 					      whole->branches / (double)nr,
 		};
 
+		runs->has_odd_run |= repeat->flags & REPEAT_ENDED_OTHERWISE;
 		add_run(runs, run, i + 1 < nr ? repeat[1].start_time : 0, measured);
 	}
 }
