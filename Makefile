@@ -40,7 +40,7 @@ MAN_PAGES := $(patsubst Documentation/%.scd,$(O)/man/%,$(wildcard Documentation/
 TOPIC_PAGES := $(wildcard README.md Documentation/*.md Documentation/*.svg Documentation/*.png)
 
 # What `make bench` and `make fuzz` run.
-BENCH ?= speed overhead accuracy safety recorder top stat snippets page pgo explain
+BENCH ?= speed overhead accuracy safety recorder top stat diff snippets page pgo explain
 FUZZ ?= all
 FUZZ_SECONDS ?= 60
 

@@ -8,6 +8,7 @@
 #include "ui/target-options.h"
 #include "util/base/text.h"
 #include "util/data/abi.h"
+#include "util/data/facts.h"
 #include "util/record/proc.h"
 #include "util/soft/soft.h"
 
@@ -167,6 +168,18 @@ static int parse_clock(const struct option *option, const char *arg, bool negate
 		err, "'%s' is none of monotonic, monotonic_raw, realtime, boottime and tai", arg);
 }
 
+static int parse_repeat(const struct option *option, const char *arg, bool negated,
+			struct error *err)
+{
+	u64 runs;
+
+	if (!parse_u64(arg, &runs) || !runs || runs > MAX_REPEATS)
+		return error_set(err, "'%s' is not a number of runs from 1 to %d", arg,
+				 MAX_REPEATS);
+	*(unsigned int *)option->value = runs;
+	return 0;
+}
+
 static void parse_options(struct record_command *record, int *argc, char **argv)
 {
 	struct record_request *request = &record->request;
@@ -192,6 +205,7 @@ static void parse_options(struct record_command *record, int *argc, char **argv)
 		OPT_BOOL(0, "sample-cpu", &record->sample_cpu, "record the CPU of each sample"),
 		OPT_BOOL('s', "stat", &request->thread_counts, "record each thread's counts, for perf report -T"),
 		OPT_BOOL(0, "no-bpf-event", &record->no_bpf, "do not describe BPF programs, which is never done"),
+		OPT_CALLBACK(0, "repeat", &request->repeat, "n", "run the command n times, so that diff knows how runs vary", parse_repeat),
 		OPT_HEADING("Whom to record"),
 		OPT_CALLBACK('p', "pid", &request->pids, "pids", "these running processes", target_parse_tasks),
 		OPT_CALLBACK('t', "tid", &request->tids, "tids", "these running threads", target_parse_tasks),
@@ -241,6 +255,10 @@ static void check_options(const struct record_command *record)
 	if (request->unwinding == UNWIND_LBR && request->branch_sample_type)
 		cli_usage_error(
 			"--call-graph lbr takes the branch records for calls; drop -b and -j, or use -g");
+	if (request->repeat && (!request_is_for_command(request) || request->no_inherit ||
+				request_may_switch(request)))
+		cli_usage_error(
+			"--repeat runs a whole command again and again, so it takes no -p, -t, -a, -C, -i, -D or --control");
 	if (request->freq && request->period)
 		cli_usage_error("-F and -c both set the rate: give one");
 	if ((request->exact || request->function) && record->engine == ENGINE_HW)

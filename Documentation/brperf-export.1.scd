@@ -53,7 +53,7 @@ stacks and no callers, or the samples of the first event. *--dsos* and
 These sum the stacks of all events.
 
 *csv*, *json*
-	A row for each block, the dearest first. CSV has a line of column names.
+	A row for each block, the most expensive first. CSV has a line of column names.
 	JSON is an array of objects.
 
 *sqlite*
@@ -73,7 +73,7 @@ These sum the stacks of all events.
 *dot*
 	For Graphviz: the control-flow graph of each function in *--symbols*, as far
 	as it was seen to run; with *--dsos* alone, of all in those binaries, which
-	need no symbols. Dearer blocks are redder and busier edges thicker.
+	need no symbols. Costlier blocks are redder and busier edges thicker.
 
 # OPTIONS
 
@@ -259,7 +259,7 @@ brperf export -o profile.html
 brperf export -o callgrind.out
 ```
 
-The dearest basic blocks, with their code:
+The most expensive basic blocks, with their code:
 
 ```
 brperf export --blocks basic -o blocks.db

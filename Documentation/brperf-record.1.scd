@@ -166,6 +166,13 @@ records or throttling.
 	rounded up to a power of two. The default is 512K, or what the limit on
 	locked memory leaves.
 
+*--repeat* _n_
+	Run the command _n_ times into one recording, which notes what each run took.
+	*brperf diff* then knows how much runs vary; other views show their sum. Each
+	run gets the same standard input, unless that is a terminal. A run that a
+	signal ends, or that exits with another status than the first, is the last.
+	With *--exact* there are _n_ timed runs and then _n_ counted ones.
+
 *--exact*
 	Software engine, which it implies: count every branch. *The command runs
 	twice*, natively for time and translated for counts. Both runs get the same

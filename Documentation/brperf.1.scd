@@ -35,7 +35,7 @@ the commands that both have take the same options.
 	Count instructions, branches and time, with or without a PMU.
 
 *report*
-	Rank blocks, loops, branches or functions, as text or in a browser.
+	Rank blocks, loops, branches or functions, as text or in the TUI.
 
 *annotate*
 	Show code with cycles, IPC and counters beside each block.
@@ -50,7 +50,7 @@ the commands that both have take the same options.
 	Print the samples.
 
 *diff*
-	Compare the blocks of two recordings.
+	Tell what a change did to the time or the instructions, and where.
 
 *export*
 	Write a web page, a flame graph, a database or a PGO profile.
@@ -101,10 +101,10 @@ one can be cut to a unique prefix, and a flag has a *--no-* form.
 
 *TERM*
 	The terminal's type. If it is unset, unknown or *dumb*, text is printed in
-	place of a browser.
+	place of the TUI.
 
 *LC_ALL*, *LC_CTYPE*, *LANG*
-	The browser uses UTF-8 if the first of these that is set names it.
+	The TUI uses UTF-8 if the first of these that is set names it.
 
 *PATH*
 	Where the recorded command, *as*(1), *man*(1) and the pager are found.
@@ -125,6 +125,9 @@ A recorded program gets the environment unchanged.
 *1*
 	A failure, with one line on standard error that gives the cause. A recording
 	that is cut short gives what precedes the cut, and then this status.
+
+*3*
+	The gate of *diff --fail-above* has failed.
 
 *129*
 	An unknown command, or a wrong option.

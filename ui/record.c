@@ -54,7 +54,8 @@ static void apply_defaults(struct record_request *request)
 	if (!request->freq && !request->period)
 		request->freq = RECORD_DEFAULT_FREQ;
 	request->no_inherit |= request->tids.nr && !request->pids.nr && !request->force_inherit;
-	request->force_inherit |= request->default_events && !request->no_inherit;
+	request->force_inherit |= (request->default_events || request->repeat) &&
+				  !request->no_inherit;
 }
 
 static bool wants_stacks(const struct record_request *request)

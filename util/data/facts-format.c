@@ -60,6 +60,15 @@ void facts_append_names(const struct fact_names *names, struct out *out)
 		write_section(&facts_jits_section, &facts, out);
 }
 
+void facts_append_repeats(const fact_repeat_vec *repeats, struct out *out)
+{
+	u32 version = FACTS_VERSION;
+
+	if (!out->len)
+		code_u32(&(struct facts_codec){ .out = out }, &version);
+	write_section(&facts_repeats_section, &(struct facts){ .repeats = *repeats }, out);
+}
+
 static bool read_version_1(struct facts *facts, struct cursor in)
 {
 	struct facts_codec codec = { .in = in, .arena = &facts->arena };
@@ -93,7 +102,7 @@ static bool read_sections(struct facts *facts, struct cursor in)
 			return false;
 	}
 	facts->has_only_names = !seen[0];
-	return seen[0] || facts->names.files.nr || facts->names.jits.nr;
+	return seen[0] || facts->names.files.nr || facts->names.jits.nr || facts->repeats.nr;
 }
 
 static bool consistent(const struct facts *facts)

@@ -130,6 +130,8 @@ struct facts {
 void facts_encode(const struct facts *facts, struct out *out);
 /* @out holds encoded facts without names, or nothing. */
 void facts_append_names(const struct fact_names *names, struct out *out);
+/* Likewise. */
+void facts_append_repeats(const fact_repeat_vec *repeats, struct out *out);
 /* The facts keep no pointer into @data. Free them after a failure too. */
 int facts_decode(struct facts *facts, const void *data, size_t size, struct error *err);
 void facts_free(struct facts *facts);

@@ -11,6 +11,7 @@
 #include "util/data/writer.h"
 #include "util/record/event-fds.h"
 #include "util/record/number-list.h"
+#include "util/record/repeat.h"
 #include "util/record/sink.h"
 #include "util/record/tracepoint.h"
 #include "util/record/workload.h"
@@ -26,6 +27,7 @@ struct recording {
 	struct signals signals;
 	struct control *control;
 	struct workload workload;
+	struct repeats repeats;
 	bool overflowed, nearly_full; /* a ring, at some time */
 	u32_vec tasks;
 	struct sink *sink;
@@ -65,6 +67,12 @@ static int open_events(struct recording *recording, struct error *err)
 
 	if (request_list_threads(request, &recording->tasks, err) < 0)
 		return -1;
+	/* Each run inherits our events, which stay off for us, as we never exec. */
+	if (request->repeat) {
+		vec_push(&recording->tasks, gettid());
+		return event_fds_open(&recording->event_fds, &recording->plan, &recording->tasks,
+				      err);
+	}
 	if (request->argv && workload_prepare(&recording->workload, request->argv,
 					      strcmp(request->output, "-") != 0 ? NULL : to_stderr,
 					      &recording->signals, err) < 0)
@@ -269,9 +277,10 @@ static void note_shortcomings(const struct recording *recording)
 static int start(struct recording *recording, struct error *err)
 {
 	const struct record_request *request = recording->request;
+	bool is_first = recording->repeats.runs.nr <= 1;
 	u32 command = recording->workload.pid;
 
-	if (samples_kernel(&recording->plan))
+	if (is_first && samples_kernel(&recording->plan))
 		sink_kernel(recording->sink, recording->notes);
 	/* Before any sampling: reading all of /proc is slow enough to overflow the buffers. */
 	if (request_watches_cpus(request))
@@ -283,7 +292,8 @@ static int start(struct recording *recording, struct error *err)
 	else if (!request_watches_cpus(request))
 		sink_comm(recording->sink, (struct sink_origin){ command, command, 0 }, "perf-exec",
 			  false);
-	announce(recording);
+	if (is_first)
+		announce(recording);
 	control_start(recording->control);
 	if (!request->argv)
 		return 0;
@@ -304,20 +314,61 @@ static void await_command(struct recording *recording)
 	recording->result->wait_status = dismissed ? 0 : command->wait_status;
 }
 
-static int run(struct recording *recording, struct error *err)
+static int follow(struct recording *recording, struct error *err)
 {
-	int ret = open_events(recording, err) ?: open_sink(recording, err);
-
-	if (ret)
-		return ret;
 	if (start(recording, err) < 0) {
-		sink_discard(recording->sink);
 		waitpid(recording->workload.pid, NULL, 0);
 		return -1;
 	}
 	sink_begin(recording->sink);
 	sink_flush(recording->sink);
 	record_until_done(recording);
+	return 0;
+}
+
+static int follow_one_repeat(struct recording *recording, struct error *err)
+{
+	const struct record_request *request = recording->request;
+	int stdio[3] = { -1, strcmp(request->output, "-") != 0 ? -1 : STDERR_FILENO, -1 };
+	struct workload *command = &recording->workload;
+	struct effort effort = { 0 };
+	int ret;
+
+	workload_close(command);
+	ret = repeat_begin(&recording->repeats, sink_newest_time(recording->sink) + 1, stdio, err) ?:
+		      workload_prepare(command, request->argv, stdio, &recording->signals, err);
+	if (!ret) {
+		effort_begin(&effort, command->pid);
+		ret = follow(recording, err);
+		effort_end(&effort);
+		drain(recording);
+	}
+	return repeat_end(&recording->repeats, effort.user_ns, effort.system_ns, command->wait_status, ret ? NULL : err) ?:
+		       ret;
+}
+
+static int follow_repeats(struct recording *recording, struct error *err)
+{
+	struct repeats *repeats = &recording->repeats;
+	int ret = repeats_open(repeats, recording->request, true, recording->notes, err);
+
+	while (!ret && !sink_failed(recording->sink) && repeats_go_on(repeats, &recording->signals))
+		ret = follow_one_repeat(recording, err);
+	sink_add_repeats(recording->sink, &repeats->runs);
+	repeats_close(repeats);
+	return ret;
+}
+
+static int run(struct recording *recording, struct error *err)
+{
+	int ret = open_events(recording, err) ?: open_sink(recording, err);
+
+	if (ret)
+		return ret;
+	if ((recording->request->repeat ? follow_repeats : follow)(recording, err) < 0) {
+		sink_discard(recording->sink);
+		return -1;
+	}
 	event_fds_disable(&recording->event_fds, &recording->plan);
 	drain(recording);
 	write_unreported_losses(recording);

@@ -50,6 +50,7 @@ struct record_request {
 	bool no_buildid_cache; /* -N */
 	char **command_line; /* the whole of ours, for the header */
 
+	unsigned int repeat; /* how often to run the command; 0 is once too */
 	bool exact;
 	double overhead; /* percent; 0 for the default */
 	bool no_anchors;

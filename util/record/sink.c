@@ -371,6 +371,24 @@ void sink_add_feature(struct sink *sink, unsigned int bit, const void *data, siz
 	header_set_feature(&sink->header, bit, data, size);
 }
 
+void sink_add_repeats(struct sink *sink, const fact_repeat_vec *repeats)
+{
+	const struct raw_feature *feature = &sink->header.features[FACTS_FEATURE_BIT];
+	struct out facts = { 0 };
+
+	if (!sink->request->repeat)
+		return;
+	out_bytes(&facts, feature->data, feature->size);
+	facts_append_repeats(repeats, &facts);
+	sink_add_feature(sink, FACTS_FEATURE_BIT, facts.buf, facts.len);
+	out_free(&facts);
+}
+
+u64 sink_newest_time(const struct sink *sink)
+{
+	return sink->newest_time;
+}
+
 int sink_finish(struct sink *sink, struct record_result *result, struct notes *notes,
 		struct error *err)
 {

@@ -3,6 +3,7 @@
 #ifndef BRPERF_RECORD_SINK_H
 #define BRPERF_RECORD_SINK_H
 
+#include "util/data/facts.h"
 #include "util/record/proc.h"
 #include "util/record/request.h"
 
@@ -120,6 +121,10 @@ const struct sink_counts *sink_counts(const struct sink *sink);
 struct writer *sink_writer(struct sink *sink);
 /* One more header feature, such as FACTS_FEATURE_BIT. @data is copied. */
 void sink_add_feature(struct sink *sink, unsigned int bit, const void *data, size_t size);
+
+/* After any facts. Does nothing without --repeat. */
+void sink_add_repeats(struct sink *sink, const fact_repeat_vec *repeats);
+u64 sink_newest_time(const struct sink *sink);
 
 /*
  * Writes the header, fills the build-id cache and the counts in @result, and frees the sink, also

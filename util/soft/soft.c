@@ -4,6 +4,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "util/base/clock.h"
+#include "util/record/repeat.h"
 #include "util/soft/estimate/block-cycles.h"
 #include "util/soft/estimate/burst-weights.h"
 #include "util/soft/estimate/evidence-dump.h"
@@ -21,6 +23,7 @@ struct recording {
 	struct notes *notes;
 	struct soft_events events;
 	struct signals signals;
+	struct repeats repeats;
 	struct evidence evidence;
 	struct function_finder function;
 	struct sink *sink;
@@ -132,6 +135,69 @@ static int command_stdout(const struct record_request *request)
 	return strcmp(request->output, "-") ? -1 : STDERR_FILENO;
 }
 
+static int run_replayed(struct recording *recording, struct soft_run *run, enum run_kind kind,
+			struct replay *replay, struct run_outcome *outcome, struct error *err)
+{
+	int stdio[3];
+	int ret = replay_begin(replay, stdio, err) ?:
+			  run_command(recording, run, kind, stdio, outcome, err);
+
+	return replay_end(replay, outcome->effort.bytes_written, ret < 0 ? NULL : err) ?: ret;
+}
+
+/* Each of the runs that take the time. @replay is for --exact, and else NULL. */
+static int run_repeatedly(struct recording *recording, struct soft_run *run, struct replay *replay,
+			  struct run_outcome *outcome, struct error *err)
+{
+	struct evidence *evidence = &recording->evidence;
+	struct repeats *repeats = &recording->repeats;
+	u64 kernel_ns = 0;
+	int ret = 0;
+
+	while (!ret && !run->command_is_32_bit && repeats_go_on(repeats, run->signals)) {
+		int stdio[3] = { -1, command_stdout(recording->request), -1 };
+		double earlier_ns = evidence->user_ns;
+		struct times_aside earlier = { 0 };
+
+		/* A timed run ends by scaling all the times that it finds. */
+		if (replay)
+			evidence_put_times_aside(evidence, &earlier);
+		ret = repeat_begin(repeats, monotonic_ns(), stdio, err) ?:
+			      replay ?
+			      run_replayed(recording, run, TIMED_RUN, replay, outcome, err) :
+			      run_command(recording, run, SAMPLED_RUN, stdio, outcome, err);
+		evidence_add_times_back(evidence, &earlier);
+		ret = repeat_end(repeats, (u64)(evidence->user_ns - earlier_ns), evidence->facts.kernel_ns, outcome->wait_status, ret ? NULL : err) ?:
+			      ret;
+		kernel_ns += evidence->facts.kernel_ns;
+		run->announces = false;
+	}
+	evidence->facts.kernel_ns = run->kernel_ns = kernel_ns;
+	evidence->facts.user_ns = run->user_ns = (u64)evidence->user_ns;
+	return ret;
+}
+
+/* As often as it was timed. */
+static int count_repeatedly(struct recording *recording, struct soft_run *run,
+			    struct replay *replay, struct run_outcome *outcome, struct error *err)
+{
+	const struct evidence *evidence = &recording->evidence;
+
+	vec_for_each(repeat, &recording->repeats.runs) {
+		double instructions = evidence_total(evidence, SOFT_INSTRUCTIONS);
+		double branches = evidence_total(evidence, SOFT_BRANCHES);
+
+		if (run_replayed(recording, run, COUNTED_RUN, replay, outcome, err) < 0)
+			return -1;
+		repeat->instructions =
+			(u64)(evidence_total(evidence, SOFT_INSTRUCTIONS) - instructions);
+		repeat->branches = (u64)(evidence_total(evidence, SOFT_BRANCHES) - branches);
+		if (recording->signals.stop)
+			break;
+	}
+	return 0;
+}
+
 static void estimate_region(struct recording *recording)
 {
 	const struct record_request *request = recording->request;
@@ -149,6 +215,9 @@ static void estimate_region(struct recording *recording)
 	if (facts->region) {
 		facts->wall_ns = facts->kernel_ns = 0;
 		facts->user_ns = (u64)evidence->user_ns;
+		vec_for_each(repeat, &recording->repeats.runs)
+			*repeat = (struct fact_repeat){ repeat->start_time,
+							.flags = repeat->flags };
 	}
 }
 
@@ -186,14 +255,12 @@ static void weigh_stacks(struct recording *recording, const struct bursts *burst
 static int sample_and_estimate(struct recording *recording, struct bursts *bursts,
 			       struct error *err)
 {
-	const int stdio[3] = { -1, command_stdout(recording->request), -1 };
 	struct soft_run run = run_for(recording, SAMPLED_RUN);
 	struct run_outcome outcome = { 0 };
 
 	run.bursts = bursts;
-	if (recording->request->argv ?
-		    run_command(recording, &run, SAMPLED_RUN, stdio, &outcome, err) :
-		    follow(&run, SAMPLED_RUN, NULL, err))
+	if (recording->request->argv ? run_repeatedly(recording, &run, NULL, &outcome, err) :
+				       follow(&run, SAMPLED_RUN, NULL, err))
 		return -1;
 	recording->result->wait_status = outcome.wait_status;
 	recording->lacks_bursts = bursts_load(bursts, err) < 0;
@@ -218,23 +285,13 @@ static int record_once(struct recording *recording, struct error *err)
 	return ret;
 }
 
-static int run_replayed(struct recording *recording, struct soft_run *run, enum run_kind kind,
-			struct replay *replay, struct run_outcome *outcome, struct error *err)
-{
-	int stdio[3];
-	int ret = replay_begin(replay, stdio, err) ?:
-			  run_command(recording, run, kind, stdio, outcome, err);
-
-	return replay_end(replay, outcome->effort.bytes_written, ret < 0 ? NULL : err) ?: ret;
-}
-
 static int record_twice(struct recording *recording, struct replay *replay, struct error *err)
 {
 	struct soft_run timed = run_for(recording, TIMED_RUN);
 	struct soft_run counted = run_for(recording, COUNTED_RUN);
 	struct two_runs runs = { 0 };
 
-	if (run_replayed(recording, &timed, TIMED_RUN, replay, &runs.timed, err) < 0)
+	if (run_repeatedly(recording, &timed, replay, &runs.timed, err) < 0)
 		return -1;
 	recording->result->wait_status = runs.timed.wait_status;
 	if (timed.command_is_32_bit)
@@ -245,7 +302,7 @@ static int record_twice(struct recording *recording, struct replay *replay, stru
 			"interrupted in the first of two runs, so nothing was counted; to end a command by a signal, record it without --exact");
 
 	recording->evidence.facts.exact = true;
-	if (run_replayed(recording, &counted, COUNTED_RUN, replay, &runs.counted, err) < 0)
+	if (count_repeatedly(recording, &counted, replay, &runs.counted, err) < 0)
 		return -1;
 	runs.interrupted = recording->signals.stop;
 	dump_evidence(recording, &(struct bursts){ 0 });
@@ -279,6 +336,7 @@ static int finish(struct recording *recording, struct error *err)
 		sink_add_feature(recording->sink, FACTS_FEATURE_BIT, facts.buf, facts.len);
 		out_free(&facts);
 	}
+	sink_add_repeats(recording->sink, &recording->repeats.runs);
 	return sink_finish(recording->sink, recording->result, recording->notes, err) ?: ret;
 }
 
@@ -300,7 +358,8 @@ int soft_record(const struct record_request *request, struct record_result *resu
 	if (recording.sink)
 		recording.stacks = stacks_new(&recording.events, recording.sink,
 					      &recording.evidence, err);
-	if (recording.stacks)
+	if (recording.stacks &&
+	    !repeats_open(&recording.repeats, request, !request->exact, notes, err))
 		ret = request->exact ? record_exactly(&recording, err) :
 				       record_once(&recording, err);
 
@@ -311,6 +370,7 @@ int soft_record(const struct record_request *request, struct record_result *resu
 	if (!ret && request->function)
 		ret = function_check_seen(&recording.function, notes, err);
 	function_finder_free(&recording.function);
+	repeats_close(&recording.repeats);
 	stacks_free(recording.stacks);
 	evidence_free(&recording.evidence);
 	result->fatal_signal = signals_close(&recording.signals);

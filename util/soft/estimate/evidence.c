@@ -24,6 +24,28 @@ void evidence_scale_times(struct evidence *evidence, double factor)
 	evidence->user_ns *= factor;
 }
 
+void evidence_put_times_aside(struct evidence *evidence, struct times_aside *aside)
+{
+	*aside = (struct times_aside){ evidence->times, evidence->user_ns,
+				       evidence->timer_samples };
+	evidence->times = (time_table){ 0 };
+	evidence->user_ns = 0;
+	evidence->timer_samples = 0;
+}
+
+void evidence_add_times_back(struct evidence *evidence, struct times_aside *aside)
+{
+	vec_for_each(time, &aside->times) {
+		struct time_spent *sum = hash_get(&evidence->times, time->key);
+
+		sum->ns += time->ns;
+		sum->samples += time->samples;
+	}
+	evidence->user_ns += aside->user_ns;
+	evidence->timer_samples += aside->timer_samples;
+	hash_free(&aside->times);
+}
+
 void evidence_add_instructions(struct evidence *evidence, location_t location, u64 starts)
 {
 	u32 shift = location % 64;

@@ -64,6 +64,15 @@ struct time_spent {
 	u64 samples_outside; /* of --function */
 };
 
+typedef HASH(struct time_spent) time_table;
+
+/* Zeroed is empty. */
+struct times_aside {
+	time_table times;
+	double user_ns;
+	u64 timer_samples;
+};
+
 /* Where instructions start in 64 bytes of code. */
 struct instruction_starts {
 	u64 key;
@@ -82,7 +91,7 @@ struct evidence {
 	struct objects objects;
 	HASH(struct range_edge) edges;
 	VEC(location_t) not_taken;
-	HASH(struct time_spent) times;
+	time_table times;
 	HASH(struct instruction_starts) starts;
 	struct x86_forms *forms; /* NULL if nobody wants loads and stores */
 	double user_ns; /* of the native run, also where no code is known */
@@ -96,6 +105,9 @@ struct evidence {
 /* Gives how many samples @location has had. It may be NO_LOCATION. */
 u64 evidence_add_time(struct evidence *evidence, location_t location, double ns);
 void evidence_scale_times(struct evidence *evidence, double factor);
+/* Leaves the evidence without times, until they are added to those that have come since. */
+void evidence_put_times_aside(struct evidence *evidence, struct times_aside *aside);
+void evidence_add_times_back(struct evidence *evidence, struct times_aside *aside);
 void evidence_add_instructions(struct evidence *evidence, location_t location, u64 starts);
 void evidence_keep_code(struct evidence *evidence, u32 pid, u64 address, const u8 *bytes,
 			size_t size);

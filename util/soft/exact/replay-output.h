@@ -3,8 +3,8 @@
 #ifndef BRPERF_SOFT_EXACT_REPLAY_OUTPUT_H
 #define BRPERF_SOFT_EXACT_REPLAY_OUTPUT_H
 
+#include "util/record/stand-in.h"
 #include "util/soft/exact/relay.h"
-#include "util/soft/exact/stand-in.h"
 
 struct replay_output {
 	struct stdio_original original;

@@ -3,7 +3,7 @@
 #ifndef BRPERF_SOFT_EXACT_REPLAY_H
 #define BRPERF_SOFT_EXACT_REPLAY_H
 
-#include "util/soft/exact/replay-input.h"
+#include "util/record/replay-input.h"
 #include "util/soft/exact/replay-output.h"
 
 struct replay {

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Gives two runs the same standard input, and leaves what the first does not read. */
-#ifndef BRPERF_SOFT_EXACT_REPLAY_INPUT_H
-#define BRPERF_SOFT_EXACT_REPLAY_INPUT_H
+#ifndef BRPERF_RECORD_REPLAY_INPUT_H
+#define BRPERF_RECORD_REPLAY_INPUT_H
 
 #include <pthread.h>
 
-#include "util/soft/exact/terminal-input.h"
+#include "util/record/terminal-input.h"
 
 /*
  * A pipe, a socket or a terminal reaches both runs through a stand-in, in the same pieces, each

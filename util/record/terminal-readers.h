@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Tells whether a command is waiting for input from a terminal. */
-#ifndef BRPERF_SOFT_EXACT_TERMINAL_READERS_H
-#define BRPERF_SOFT_EXACT_TERMINAL_READERS_H
+#ifndef BRPERF_RECORD_TERMINAL_READERS_H
+#define BRPERF_RECORD_TERMINAL_READERS_H
 
 #include "util/base/types.h"
 

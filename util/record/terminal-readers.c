@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/soft/exact/terminal-readers.h"
+#include "util/record/terminal-readers.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Makes a descriptor that a program takes for one of ours, but whose other end we hold. */
-#ifndef BRPERF_SOFT_EXACT_STAND_IN_H
-#define BRPERF_SOFT_EXACT_STAND_IN_H
+#ifndef BRPERF_RECORD_STAND_IN_H
+#define BRPERF_RECORD_STAND_IN_H
 
 #include <sys/ioctl.h>
 #include <sys/stat.h>

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/soft/exact/terminal-input.h"
+#include "util/record/terminal-input.h"
 
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "util/soft/exact/terminal-readers.h"
+#include "util/record/terminal-readers.h"
 
 #define SECOND_LOOK_US 1000
 

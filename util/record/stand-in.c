@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/soft/exact/stand-in.h"
+#include "util/record/stand-in.h"
 
 #include <errno.h>
 #include <fcntl.h>

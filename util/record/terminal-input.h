@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* A pseudoterminal as standard input, which takes typed text only when the command asks. */
-#ifndef BRPERF_SOFT_EXACT_TERMINAL_INPUT_H
-#define BRPERF_SOFT_EXACT_TERMINAL_INPUT_H
+#ifndef BRPERF_RECORD_TERMINAL_INPUT_H
+#define BRPERF_RECORD_TERMINAL_INPUT_H
 
-#include "util/soft/exact/stand-in.h"
+#include "util/record/stand-in.h"
 
 /*
  * The real terminal still edits, echoes and makes signals, in the modes that the command sets on

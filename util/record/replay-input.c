@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/soft/exact/replay-input.h"
+#include "util/record/replay-input.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Usage: stb png|jpeg|map. bench/diff builds it with stb's own headers, and with changed ones. */
+#define STB_DS_IMPLEMENTATION
+#define STB_IMAGE_IMPLEMENTATION
+#define STB_IMAGE_WRITE_IMPLEMENTATION
+#include <stdio.h>
+
+#include <stb/stb_ds.h>
+#include <stb/stb_image.h>
+#include <stb/stb_image_write.h>
+
+#define WIDTH 1600
+#define HEIGHT 1200
+#define KEYS 20000
+#ifndef RECORD_WORDS
+#define RECORD_WORDS 1
+#endif
+
+static unsigned char pixels[HEIGHT][WIDTH][3], file[sizeof(pixels)];
+static int file_size;
+
+static unsigned int next_random(void)
+{
+	static unsigned int seed = 1;
+
+	return seed = seed * 1664525 + 1013904223;
+}
+
+static void paint(void)
+{
+	for (int y = 0; y < HEIGHT; y++) {
+		for (int x = 0; x < WIDTH; x++) {
+			unsigned int grain = next_random() >> 30;
+
+			pixels[y][x][0] = x / 7 + grain;
+			pixels[y][x][1] = y / 5 + grain % 2;
+			pixels[y][x][2] = (x / 64 + y / 64) % 2 * 100 + grain;
+		}
+	}
+}
+
+static void append(void *context, void *data, int size)
+{
+	memcpy(file + file_size, data, size);
+	file_size += size;
+}
+
+static long write_png(void)
+{
+	paint();
+	stbi_write_png_to_func(append, NULL, WIDTH, HEIGHT, 3, pixels, 0);
+	return file_size;
+}
+
+static long read_jpeg(void)
+{
+	long sum = 0;
+
+	paint();
+	stbi_write_jpg_to_func(append, NULL, WIDTH, HEIGHT, 3, pixels, 80);
+	for (int i = 0, width, height; i < 40; i++) {
+		unsigned char *image = stbi_load_from_memory(file, file_size, &width, &height, NULL, 3);
+
+		sum += image[i];
+		free(image);
+	}
+	return sum;
+}
+
+static long look_up(void)
+{
+	struct {
+		long key, value[RECORD_WORDS];
+	} *map = NULL, record = { 0 };
+	long sum = 0;
+
+	for (record.key = 0; record.key < KEYS; record.key++)
+		hmputs(map, record);
+	for (int i = 0; i < 12000000; i++) {
+		long key = (next_random() >> 8) % KEYS;
+
+		sum += hmgeti(map, key);
+	}
+	hmfree(map);
+	return sum;
+}
+
+int main(int argc, char **argv)
+{
+	const char *task = argc > 1 ? argv[1] : "";
+
+	printf("%ld\n", !strcmp(task, "png") ? write_png() : !strcmp(task, "jpeg") ? read_jpeg() : look_up());
+	return 0;
+}
