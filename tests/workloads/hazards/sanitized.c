@@ -16,5 +16,6 @@ int main(int argc, char **argv)
 	if (argc > 1)
 		start_thread(churn_for_ever, NULL);
 	churn_to_the_end();
-	return passed();
+	/* Not by passed(), as dprintf() leaks in some C libraries. */
+	return puts("ok") < 0;
 }
