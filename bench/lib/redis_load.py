@@ -44,7 +44,7 @@ def run(seconds: float, recorder: catalog.Command | None = None) -> runs.Run:
             _wait_until(lambda: log.exists() and "ready to accept" in log.read_text().lower(), server)
             attached = runs.Started([*recorder, "-p", str(server.process.pid)]) if recorder else None
             if attached:
-                _wait_until(lambda: server.status_field("TracerPid") != 0, attached)
+                _wait_until(attached.has_spoken, attached)
             load = _load(port, seconds)
             if attached:
                 attached.process.send_signal(signal.SIGINT)

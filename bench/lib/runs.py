@@ -48,6 +48,10 @@ class Started:
     def running(self) -> bool:
         return not os.waitid(os.P_PID, self.process.pid, os.WEXITED | os.WNOHANG | os.WNOWAIT)
 
+    def has_spoken(self) -> bool:
+        """The recorder names its engine once it has attached."""
+        return os.fstat(self.errors.fileno()).st_size > 0
+
     def status_field(self, name: str) -> int:
         """A number from /proc/PID/status, or 0 once the process has ended."""
         found = re.search(rf"^{name}:\s*(\d+)", Path(f"/proc/{self.process.pid}/status").read_text(), re.M)
