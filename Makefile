@@ -80,8 +80,8 @@ $(O)/agent/image: $(O)/agent/agent.o util/soft/x86/agent/agent.lds
 	$(Q)$(OBJCOPY) -O binary -j .text $@.elf $@
 
 ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine 2>/dev/null)),)
-%/util/soft/x86/agent-image.o: private BASE_FLAGS += -DAGENT_IMAGE='"$(O)/agent/image"'
-$(O)/obj/util/soft/x86/agent-image.o $(O)/asan/util/soft/x86/agent-image.o: $(O)/agent/image
+%/util/soft/jit/agent-image.o: private BASE_FLAGS += -DAGENT_IMAGE='"$(O)/agent/image"'
+$(O)/obj/util/soft/jit/agent-image.o $(O)/asan/util/soft/jit/agent-image.o: $(O)/agent/image
 endif
 
 # The page's modules become one script: they only import from each other, and main.js starts them.

@@ -20,7 +20,7 @@
 #include "util/soft/exact/block-counters.h"
 #include "util/soft/exact/pair-counts.h"
 #include "util/soft/jit/workspace.h"
-#include "util/soft/x86/agent-image.h"
+#include "util/soft/jit/agent-image.h"
 
 #define PROGRAMS 8
 #define LOG_CAPACITY 8192

@@ -13,7 +13,7 @@
 #include "util/soft/exact/follow.h"
 #include "util/soft/sample/sampling.h"
 #include "util/soft/summary.h"
-#include "util/soft/x86/agent-image.h"
+#include "util/soft/jit/agent-image.h"
 
 enum run_kind { SAMPLED_RUN, TIMED_RUN, COUNTED_RUN };
 

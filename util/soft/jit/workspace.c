@@ -2,7 +2,7 @@
 #include "util/soft/jit/workspace.h"
 
 #include "util/base/clock.h"
-#include "util/soft/x86/agent-image.h"
+#include "util/soft/jit/agent-image.h"
 #include "util/soft/x86/burst.h"
 #include "util/soft/x86/routines.h"
 

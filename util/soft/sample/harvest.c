@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/sample/harvest.h"
 
+#include "util/soft/anchor/choice.h"
 #include "util/soft/decode/mispredicts.h"
 #include "util/soft/estimate/burst-weights.h"
 #include "util/soft/sample/following.h"

@@ -4,7 +4,8 @@
 #define BRPERF_SOFT_SAMPLE_TASKS_H
 
 #include "util/soft/jit/tracee.h"
-#include "util/soft/sample/anchoring.h"
+#include "util/soft/anchor/anchoring.h"
+#include "util/soft/output/run.h"
 
 /* One program in one process: an exec brings another. */
 struct sampled_process {

@@ -4,7 +4,7 @@
 #define BRPERF_SOFT_SAMPLE_UNWINDING_H
 
 #include "util/record/sink.h"
-#include "util/soft/sample/frame-tables.h"
+#include "util/soft/decode/frame-tables.h"
 #include "util/soft/sample/tasks.h"
 #include "util/soft/trace/stack-snapshot.h"
 

@@ -6,7 +6,7 @@
 #include "util/base/clock.h"
 #include "util/soft/sample/following.h"
 #include "util/soft/sample/harvest.h"
-#include "util/soft/trace/leak-sanitizer.h"
+#include "util/soft/jit/leak-sanitizer.h"
 #include "util/soft/trace/task-status.h"
 #include "util/soft/x86/blocking-calls.h"
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Finds the unwind table of each file that the running program has mapped. */
-#ifndef BRPERF_SOFT_SAMPLE_FRAME_TABLES_H
-#define BRPERF_SOFT_SAMPLE_FRAME_TABLES_H
+#ifndef BRPERF_SOFT_DECODE_FRAME_TABLES_H
+#define BRPERF_SOFT_DECODE_FRAME_TABLES_H
 
 #include <time.h>
 

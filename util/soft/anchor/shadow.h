@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The shadow of one mapping of text: its stubs, their counters, and the branches to them. */
-#ifndef BRPERF_SOFT_JIT_SHADOW_H
-#define BRPERF_SOFT_JIT_SHADOW_H
+#ifndef BRPERF_SOFT_ANCHOR_SHADOW_H
+#define BRPERF_SOFT_ANCHOR_SHADOW_H
 
 #include "util/soft/jit/process.h"
 #include "util/soft/x86/anchor-stub.h"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Knows a program that will trace its own threads as it exits. */
-#ifndef BRPERF_SOFT_TRACE_LEAK_SANITIZER_H
-#define BRPERF_SOFT_TRACE_LEAK_SANITIZER_H
+#ifndef BRPERF_SOFT_JIT_LEAK_SANITIZER_H
+#define BRPERF_SOFT_JIT_LEAK_SANITIZER_H
 
 #include "util/soft/trace/code-map.h"
 

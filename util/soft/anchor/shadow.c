@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/soft/jit/shadow.h"
+#include "util/soft/anchor/shadow.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

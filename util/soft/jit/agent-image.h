@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The machine code of the agent, which is empty but on x86-64. */
-#ifndef BRPERF_SOFT_X86_AGENT_IMAGE_H
-#define BRPERF_SOFT_X86_AGENT_IMAGE_H
+#ifndef BRPERF_SOFT_JIT_AGENT_IMAGE_H
+#define BRPERF_SOFT_JIT_AGENT_IMAGE_H
 
 #include "util/base/types.h"
 

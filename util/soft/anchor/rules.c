@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/soft/jit/anchor-rules.h"
+#include "util/soft/anchor/rules.h"
 
 #include <stdio.h>
 #include <sys/mman.h>

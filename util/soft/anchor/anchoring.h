@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Chooses anchors from what bursts have seen, reads them, and holds their cost down. */
-#ifndef BRPERF_SOFT_SAMPLE_ANCHORING_H
-#define BRPERF_SOFT_SAMPLE_ANCHORING_H
+/* A process's anchors: reads them, holds their cost down, and takes them out. */
+#ifndef BRPERF_SOFT_ANCHOR_ANCHORING_H
+#define BRPERF_SOFT_ANCHOR_ANCHORING_H
 
-#include "util/soft/jit/anchor-rules.h"
-#include "util/soft/jit/shadow.h"
-#include "util/soft/output/run.h"
+#include "util/soft/anchor/rules.h"
+#include "util/soft/anchor/shadow.h"
+#include "util/soft/estimate/bursts.h"
 
 struct wanted_shadow {
 	u64 address; /* in its text */
@@ -38,8 +38,6 @@ void anchoring_adopt(struct anchored_process process);
 /* At a stop: maps a shadow if one is due. */
 enum skip anchoring_at_stop(struct anchored_process process, struct tracee *tracee,
 			    const struct registers *registers);
-/* After a burst. One that @is_timed needs no anchor that costs much. */
-void anchoring_choose(struct anchored_process process, const struct path *path, bool is_timed);
 /* Every few milliseconds. Withdraws those that cost too much, or that are no longer safe. */
 void anchoring_read(struct anchored_process process);
 bool anchoring_holds(const struct anchoring *anchoring, u64 pc);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/soft/x86/agent-image.h"
+#include "util/soft/jit/agent-image.h"
 
 #ifdef AGENT_IMAGE
 __asm__(".pushsection .rodata\n"

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Which files and branches may have anchors. In doubt, they may not. */
-#ifndef BRPERF_SOFT_JIT_ANCHOR_RULES_H
-#define BRPERF_SOFT_JIT_ANCHOR_RULES_H
+#ifndef BRPERF_SOFT_ANCHOR_RULES_H
+#define BRPERF_SOFT_ANCHOR_RULES_H
 
 #include "util/soft/trace/code-map.h"
 #include "util/soft/x86/anchor-stub.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/soft/sample/frame-tables.h"
+#include "util/soft/decode/frame-tables.h"
 
 #include <stdio.h>
 #include <sys/stat.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "util/soft/trace/leak-sanitizer.h"
+#include "util/soft/jit/leak-sanitizer.h"
 
 #include <stdio.h>
 
