@@ -19,8 +19,8 @@
 #include "tests/unit/random-code.h"
 #include "util/soft/exact/block-counters.h"
 #include "util/soft/exact/pair-counts.h"
-#include "util/soft/jit/workspace.h"
 #include "util/soft/jit/agent-image.h"
+#include "util/soft/jit/workspace.h"
 
 #define PROGRAMS 8
 #define LOG_CAPACITY 8192

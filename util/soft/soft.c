@@ -11,9 +11,9 @@
 #include "util/soft/estimate/evidence-dump.h"
 #include "util/soft/exact/compare-runs.h"
 #include "util/soft/exact/follow.h"
+#include "util/soft/jit/agent-image.h"
 #include "util/soft/sample/sampling.h"
 #include "util/soft/summary.h"
-#include "util/soft/jit/agent-image.h"
 
 enum run_kind { SAMPLED_RUN, TIMED_RUN, COUNTED_RUN };
 

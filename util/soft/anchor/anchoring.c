@@ -12,8 +12,8 @@
 #define TOLERATED_EXCESS 1.5
 #define JUDGE_AFTER_NS 15e6
 
-void counted_shadow_open_window(const struct anchored_process *process, struct counted_shadow *counted,
-			u32 i)
+void counted_shadow_open_window(const struct anchored_process *process,
+				struct counted_shadow *counted, u32 i)
 {
 	const struct anchor *anchor = &counted->shadow.anchors[i];
 	u64 now = monotonic_ns();
@@ -79,7 +79,7 @@ void anchoring_adopt(struct anchored_process process)
 }
 
 struct counted_shadow *counted_shadow_of(const struct anchored_process *process,
-					const struct code_region *region)
+					 const struct code_region *region)
 {
 	vec_for_each(counted, &process->anchoring->shadows) {
 		if (!(*counted)->is_retired &&

@@ -89,8 +89,7 @@ static double hits_of_placed(const struct anchoring *anchoring, struct candidate
 	vec_for_each(counted, &anchoring->shadows) {
 		for (u32 i = 0; i < (*counted)->shadow.nr_anchors; i++) {
 			const struct anchor *anchor = &(*counted)->shadow.anchors[i];
-			struct candidate *seen = hash_find(&candidates->table,
-								 anchor->branch.site);
+			struct candidate *seen = hash_find(&candidates->table, anchor->branch.site);
 
 			if (!anchor->is_placed || !seen)
 				continue;
@@ -115,7 +114,8 @@ static void place_some(const struct anchored_process *process, struct candidates
 			break;
 		/* Branches with equal counts lie on one path, as a rule, and one tells of all. */
 		anchored_visits = candidate->has_anchor ? candidate->visits : anchored_visits;
-		if (!candidate->is_familiar || candidate->visits == anchored_visits || hits + candidate->visits > allowed ||
+		if (!candidate->is_familiar || candidate->visits == anchored_visits ||
+		    hits + candidate->visits > allowed ||
 		    candidate->visits > MAX(allowed / FEWEST_ANCHORS_PER_BURST, 1) ||
 		    !place(process, candidate->key))
 			continue;

@@ -29,8 +29,10 @@ static inline double hit_instructions(const struct anchored_process *process)
 }
 
 /* The one that takes new anchors in @region, or NULL. */
-struct counted_shadow *counted_shadow_of(const struct anchored_process *process, const struct code_region *region);
+struct counted_shadow *counted_shadow_of(const struct anchored_process *process,
+					 const struct code_region *region);
 /* Anchor @i has just been placed. */
-void counted_shadow_open_window(const struct anchored_process *process, struct counted_shadow *counted, u32 i);
+void counted_shadow_open_window(const struct anchored_process *process,
+				struct counted_shadow *counted, u32 i);
 
 #endif

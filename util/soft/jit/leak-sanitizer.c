@@ -22,7 +22,8 @@ static bool has_runtime(const struct code_map *map)
 	bool has;
 
 	vec_for_each(region, &map->regions) {
-		if (strstr(region->mapping.path, "/libasan.") || strstr(region->mapping.path, "/liblsan.") ||
+		if (strstr(region->mapping.path, "/libasan.") ||
+		    strstr(region->mapping.path, "/liblsan.") ||
 		    strstr(region->mapping.path, "/libclang_rt.asan"))
 			return true;
 	}

@@ -17,6 +17,8 @@
 #define SHORTEST_SLEEP_NS (100 * NSEC_PER_USEC)
 #define LONGEST_SLEEP_NS (10 * NSEC_PER_MSEC)
 #define LONGEST_WAIT_NS (50 * NSEC_PER_MSEC) /* for a turn on a CPU, or for a burst to end */
+#define LONGEST_CALL_NS (200 * NSEC_PER_MSEC)
+#define EASED_PERIOD_NS NSEC_PER_MSEC
 #define LONGEST_HOLD_NS NSEC_PER_MSEC
 #define SIGNALS_LATELY_NS (100 * NSEC_PER_MSEC)
 
@@ -32,7 +34,7 @@ struct visitor {
 	struct trigger trigger;
 	enum host_state state;
 	u64 state_since;
-	bool has_interrupted, has_detached;
+	bool has_interrupted, has_detached, is_eased;
 };
 
 static void enter_state(struct visitor *visitor, enum host_state state)
@@ -210,20 +212,34 @@ static void on_stop(struct visitor *visitor, struct stop stop)
 	} while (tracee->has_next_stop);
 }
 
-/* The host is in the kernel, or waits for a CPU. */
+/*
+ * The host is in the kernel, or waits for a CPU. A signal that came just as we left would cut its
+ * call short, with nobody to repair it. So we stay until the call is over, unless that takes long.
+ */
 static bool is_worth_waiting_for(const struct visitor *visitor, char state)
 {
-	const struct visit *visit = visitor->visit;
-	const struct tracee *host = visit->host;
+	const struct tracee *host = visitor->visit->host;
 	u64 time = monotonic_ns();
 
-	if (visit->should_end)
+	if (visitor->visit->should_end || call_restarts_unnoticed(task_sleep(host->tid).call))
 		return false;
-	/* A signal that came just as we left would cut its call short, with nobody to repair it. */
-	if (time - host->process->ignored_signal_at < SIGNALS_LATELY_NS)
-		return !call_restarts_unnoticed(task_sleep(host->tid).call);
-	return state == 'R' && time - visitor->state_since < LONGEST_WAIT_NS &&
-	       trigger_elapsed_ns(&visitor->trigger) < visit->most_trigger_periods * visit->trigger_period_ns;
+	return time - host->process->ignored_signal_at < SIGNALS_LATELY_NS ||
+	       time - visitor->state_since < (state == 'R' ? LONGEST_WAIT_NS : LONGEST_CALL_NS);
+}
+
+/* Each of its interrupts costs, and in the kernel they are in vain. */
+static void ease_trigger(struct visitor *visitor)
+{
+	struct visit *visit = visitor->visit;
+	u64 periods;
+
+	if (visitor->is_eased || !visitor->trigger.is_armed)
+		return;
+	periods = trigger_elapsed_ns(&visitor->trigger) / visit->trigger_period_ns;
+	visit->trigger_periods = periods;
+	visitor->is_eased = periods >= visit->most_trigger_periods;
+	if (visitor->is_eased)
+		trigger_set_period(&visitor->trigger, EASED_PERIOD_NS);
 }
 
 /* A burst ends by itself, but for a loop that has no place to count in. */
@@ -234,6 +250,7 @@ static void on_timeout(struct visitor *visitor)
 	char state = task_state(visit->host->tid);
 	bool gives_up = !state || state == 'Z';
 
+	ease_trigger(visitor);
 	if (visitor->state == HOST_BURSTING && is_late && !visitor->has_interrupted)
 		visitor->has_interrupted = tracer_interrupt(visit->host->tid);
 	else if (visitor->state == HOST_AWAITED && visitor->has_interrupted)
@@ -262,8 +279,6 @@ static bool must_stay(struct visitor *visitor)
 	if (visitor->state != HOST_LIKE_ESCORT ||
 	    (any_is_finishing(visitor->visit) && !visitor->visit->should_end))
 		return true;
-	if (visitor->trigger.timer >= 0)
-		visitor->visit->trigger_periods = trigger_elapsed_ns(&visitor->trigger) / visitor->visit->trigger_period_ns;
 	/* That takes long, and the last look should come just before we leave. */
 	trigger_close(&visitor->trigger);
 	return expects_ignored_signal(visitor);

@@ -26,7 +26,7 @@ struct visit {
 	bool expects_signals;
 	pthread_mutex_t *lock;
 	u64 trigger_period_ns; /* 0 to interrupt it wherever it is */
-	u32 most_trigger_periods; /* of its running time, that it may spend in the kernel */
+	u32 most_trigger_periods; /* that may pass in the kernel, before it fires less often */
 	bool works_while_job_stopped;
 	bool shuns_parents; /* a child of the host may be about to trace it */
 	/* Gets the stopped host. If that has started a burst, it sets @has_burst. */
@@ -35,7 +35,7 @@ struct visit {
 
 	bool has_worked, has_burst, is_over;
 	enum skip skip;
-	u32 trigger_periods; /* that have passed */
+	u32 trigger_periods; /* that have passed in vain */
 	u64 asked_at, resumed_at, released_at; /* by the TSC */
 	pthread_t thread;
 };

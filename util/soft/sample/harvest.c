@@ -7,8 +7,8 @@
 #include "util/soft/sample/following.h"
 #include "util/soft/trace/task-status.h"
 
-/* Arming the trigger, the stop and the wake-ups each cost about as much as one. */
-#define UNSEEN_SAMPLES_PER_VISIT 5
+/* Arming the trigger, its interrupt, the stop and the wake-ups each cost about as much as one. */
+#define UNSEEN_SAMPLES_PER_VISIT 6
 #define UNSEEN_NS_WITHOUT_TIMER 50e3
 #define LONGEST_UNPREEMPTED_NS 4e6
 

@@ -15,7 +15,7 @@
 #define TIME_ONLY_SHARE 0.4 /* of which the timer gets half */
 #define SHORTEST_TICK_NS 200e3
 #define LONGEST_TICK_NS 10e6
-#define LONGEST_USUAL_VISIT_NS (100 * NSEC_PER_MSEC)
+#define LONGEST_USUAL_VISIT_NS (30 * NSEC_PER_MSEC)
 /* A program sets its limits and sandbox in its first moments, and we must see them first. */
 #define START_UP_NS 3e6
 #define WORKSPACE_COSTS_NS 1e6

@@ -3,8 +3,8 @@
 #ifndef BRPERF_SOFT_SAMPLE_TASKS_H
 #define BRPERF_SOFT_SAMPLE_TASKS_H
 
-#include "util/soft/jit/tracee.h"
 #include "util/soft/anchor/anchoring.h"
+#include "util/soft/jit/tracee.h"
 #include "util/soft/output/run.h"
 
 /* One program in one process: an exec brings another. */

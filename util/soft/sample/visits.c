@@ -4,9 +4,9 @@
 #include <sched.h>
 
 #include "util/base/clock.h"
+#include "util/soft/jit/leak-sanitizer.h"
 #include "util/soft/sample/following.h"
 #include "util/soft/sample/harvest.h"
-#include "util/soft/jit/leak-sanitizer.h"
 #include "util/soft/trace/task-status.h"
 #include "util/soft/x86/blocking-calls.h"
 
@@ -168,12 +168,12 @@ static struct sampling_visit *new_visit(struct sampler *sampler, struct sampled_
 		visit->visit.trigger_period_ns =
 			(u64)(MAX(SHORTEST_TRIGGER_PERIOD_NS, 2 * sampler->budget.sample_ns) *
 			      (1 + random_unit(&sampler->run->random)));
-	visit->visit.most_trigger_periods = (u32)CLAMP(
-		2 * sampler->budget.program_ns / (sampler->run->evidence->user_ns + 1),
-		FEWEST_TRIGGER_PERIODS, MOST_TRIGGER_PERIODS);
+	visit->visit.most_trigger_periods =
+		(u32)CLAMP(2 * sampler->budget.program_ns / (sampler->run->evidence->user_ns + 1),
+			   FEWEST_TRIGGER_PERIODS, MOST_TRIGGER_PERIODS);
 	/*
-	 * LeakSanitizer starts a child that traces the thread. That waits for a word from the thread,
-	 * which must therefore not run on between our look for a child and its stop.
+	 * LeakSanitizer starts a child that traces the thread. That waits for a word from the
+	 * thread, which must therefore not run on between our look for a child and its stop.
 	 */
 	if (sampled_process_of(thread)->checks_leaks) {
 		visit->visit.trigger_period_ns = 0;

@@ -36,6 +36,11 @@ void trigger_arm(struct trigger *trigger)
 	ioctl(trigger->timer, PERF_EVENT_IOC_ENABLE, 0);
 }
 
+void trigger_set_period(const struct trigger *trigger, u64 period_ns)
+{
+	ioctl(trigger->timer, PERF_EVENT_IOC_PERIOD, &period_ns);
+}
+
 u64 trigger_elapsed_ns(const struct trigger *trigger)
 {
 	u64 ns;

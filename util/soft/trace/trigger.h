@@ -29,6 +29,7 @@ struct trigger {
 bool trigger_open(struct trigger *trigger, pid_t tid, u64 period_ns);
 /* The thread must be traced from now until trigger_disarm() gives true. */
 void trigger_arm(struct trigger *trigger);
+void trigger_set_period(const struct trigger *trigger, u64 period_ns);
 /* How long the thread has run since. */
 u64 trigger_elapsed_ns(const struct trigger *trigger);
 /* Whether this stop is its doing. It is then disarmed. */
