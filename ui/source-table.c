@@ -229,7 +229,7 @@ static void add_rows(struct table *table, const struct function *function, doubl
 				      .percent = group ? scale * cost_share(&group->cost,
 									    &data->groups.total) :
 							 0,
-				      .binary = group ? function->binary : NULL,
+				      .binary = function->binary,
 				      .symbol = function->symbol,
 				      .start = NO_START,
 				      .address = group ? group->place.address : 0,

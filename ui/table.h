@@ -36,6 +36,7 @@ struct column {
 	bool left_aligned;
 	bool coloured; /* by the row's percent */
 	bool elastic; /* names, which a narrow screen may cut */
+	bool is_key; /* it tells rows apart, as one of --sort */
 	u16 stdio_width; /* perf's, as a minimum; a longer elastic cell then shifts only its row */
 	u32 arg; /* for the functions */
 	/* Appends the text, unpadded and safe for a terminal. Several threads may call it. */
@@ -43,7 +44,6 @@ struct column {
 	/* Sorts numbers, the largest first. NULL sorts by the text. */
 	double (*value)(const struct cell *cell);
 	const char *field; /* its name in --fields, or NULL */
-	bool is_key; /* it tells rows apart, as one of --sort */
 };
 
 struct table {

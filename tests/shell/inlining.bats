@@ -67,8 +67,12 @@ teardown() {
 	after i 'Inlined calls' "$FILE:[0-9]+ in repeat"
 	after q '^ Function'
 	after S '^ Source ' '^▸.* 21 +long second = repeat<T>\(first, 3 \* n\); // the second use'
+	press /
+	type_line second
+	see '\[filter: second\]'
 	after Enter '(Time|Cycles)% .*IPC' 'imul'
 	after q '^ Source '
+	press Left
 	after Left '^ Function'
 	after Enter '▸ +└──jne'
 	after S '^ Source '
@@ -76,4 +80,9 @@ teardown() {
 	see '^ Time '
 	after a '(Time|Cycles)% .*IPC'
 	after Q '^exit 0'
+}
+
+@test "inlining: 600 random keys on a software recording are clean under ASan" {
+	[[ -x $BRPERF_ASAN ]] || skip "make test-programs builds the program with ASan"
+	python3 "$TOP/tests/shell/lib/random-keys.py" 3 600 "$BRPERF_ASAN" report
 }

@@ -88,6 +88,20 @@ static struct cost with_length(const struct cost_tally *tally, size_t length)
 	return cost;
 }
 
+/* A stack does not tell which branch that it passed missed: most likely one that misses when taken.
+ */
+static double blame_for_misses(const struct profile_event *event, const struct binary *binary,
+			       u64 branch)
+{
+	size_t nr;
+	const struct range *ranges = profile_ranges_in(event, binary, branch, branch + 1, &nr);
+	double blame = 1;
+
+	for (size_t i = 0; i < nr; i++)
+		blame += ranges[i].stats.mispredicts;
+	return blame;
+}
+
 void cost_by_instruction(const struct profile *profile, const struct profile_event *event,
 			 const struct cost_tally *tally, instruction_cost_vec *parts)
 {
@@ -101,8 +115,9 @@ void cost_by_instruction(const struct profile *profile, const struct profile_eve
 	for (u64 at = range.start; tally->cost.passes > 0 && at >= range.start && at <= range.end &&
 				   code_decode(&code, at, &insn);
 	     at += insn.length) {
-		vec_push(parts,
-			 { at, .cost.misses = at < range.end && insn.kind == INSN_CONDITIONAL });
+		vec_push(parts, { .address = at });
+		if (at < range.end && insn.kind == INSN_CONDITIONAL)
+			vec_last(parts)->cost.misses = blame_for_misses(event, range.binary, at);
 		branches += vec_last(parts)->cost.misses;
 	}
 	if (!parts->nr || vec_last(parts)->address != range.end) {
@@ -113,12 +128,12 @@ void cost_by_instruction(const struct profile *profile, const struct profile_eve
 	whole = with_length(tally, parts->nr);
 	last_misses = branches > 0 ? MIN(tally->mispredicts, whole.misses) : whole.misses;
 	vec_for_each(part, parts) {
-		bool is_branch = part->cost.misses > 0;
+		double blame = part->cost.misses;
 
 		cost_add_part(&part->cost, &whole, 1 / (double)parts->nr);
 		part->cost.passes = whole.passes;
 		part->cost.unstacked = whole.unstacked;
-		part->cost.misses = is_branch ? (whole.misses - last_misses) / branches : 0;
+		part->cost.misses = blame > 0 ? (whole.misses - last_misses) * blame / branches : 0;
 	}
 	vec_last(parts)->cost.misses = last_misses;
 }

@@ -63,7 +63,7 @@ typedef VEC(struct instruction_cost) instruction_cost_vec;
 
 /*
  * Replaces @parts by the tally's cost at each of its instructions; without the code, all at the
- * last. A range's cycles fall evenly on its instructions, and its misses on its branches.
+ * last. A range's cycles fall evenly on its instructions, and its misses on the branches that miss.
  */
 void cost_by_instruction(const struct profile *profile, const struct profile_event *event,
 			 const struct cost_tally *tally, instruction_cost_vec *parts);

@@ -175,17 +175,20 @@ static bool is_counted(const struct run_estimate *run, struct place place)
 	       run->blocks.v[at].key.start <= place.address && run->blocks.v[at].passes > 0;
 }
 
+static bool is_near(const struct range *row, struct place place)
+{
+	return row->key.binary == place.binary && place.address - row->key.end <= LONGEST_GAP &&
+	       place_symbol(place) == place_symbol(range_end(&row->key));
+}
+
 static void add_uncounted(range_vec *rows, size_t first_row, const struct cost_tally *sample)
 {
-	struct range *last = rows->nr > first_row ? vec_last(rows) : NULL;
 	struct place place = range_end(&sample->key.code);
+	struct range *last;
 
-	if (!last || last->key.binary != place.binary ||
-	    place.address - last->key.end > LONGEST_GAP ||
-	    place_symbol(place) != place_symbol(range_end(&last->key))) {
-		last = vec_add(rows);
-		*last = (struct range){ .key = sample->key.code, .filtered_out = true };
-	}
+	if (rows->nr <= first_row || !is_near(vec_last(rows), place))
+		vec_push(rows, { .key = sample->key.code, .filtered_out = true });
+	last = vec_last(rows);
 	last->key.end = place.address;
 	last->stats.run_cycles += sample->cost.cycles;
 	last->filtered_out &= sample->filtered_out;
