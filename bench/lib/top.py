@@ -21,7 +21,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -133,8 +133,9 @@ def main() -> int:
     parser.add_argument("--only", choices=["delay", "cost", "memory"])
     parser.add_argument("--minutes", type=float, default=10, help="of the memory's run")
     options = parser.parse_args()
-    parts = {"delay": measure_delay, "cost": measure_cost,
-             "memory": lambda: measure_memory(options.minutes)}
+    parts: dict[str, Callable[[], bool]] = {
+        "delay": measure_delay, "cost": measure_cost,
+        "memory": lambda: measure_memory(options.minutes)}
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         Path("rounds").write_bytes(bytes(8))

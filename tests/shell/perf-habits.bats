@@ -44,7 +44,7 @@ perf_options() {
 		done >>messages
 	done
 	for option in $("$PERF" --list-opts); do
-		MANPAGER=true "$BRPERF" "$option" 2>&1 >/dev/null || true
+		{ MANPAGER=true "$BRPERF" "$option" >/dev/null; } 2>&1 || true
 	done >>messages
 	assert_between $nr 600 2000
 	assert_contains "$(<messages)" "perf's option --kcore is not supported"

@@ -21,7 +21,8 @@ teardown() {
 }
 
 start_top() {
-	TMPDIR=/tmp start_terminal 120x30 env TMPDIR="$TMPDIR" \
+	# shellcheck disable=SC2016 # for the inner shell
+	TMPDIR=/tmp start_terminal 120x30 env TMPDIR="$PWD/tmp" \
 		sh -c '"$@"; echo "exit $?"; read -r _' sh "$BRPERF" top -d 0.2 "$@"
 }
 

@@ -22,8 +22,7 @@ static void fill_gaps(struct trace_text *text, size_t nr)
 	struct out *waiting = &text->waiting;
 	size_t done = 0;
 
-	if (!waiting->buf)
-		out_reserve(waiting, 1);
+	out_make_room(waiting, 1);
 	for (size_t i = 0; i < nr; i++) {
 		out_bytes(text->out, waiting->buf + done, text->gaps.v[i].at - done);
 		done = text->gaps.v[i].at;

@@ -7,7 +7,7 @@
 #include "ui/report.h"
 
 /* Until the target ends or the output is closed. */
-int stdio_top(struct live *live, const struct report_options *options, unsigned int nr_rows,
+int stdio_top(struct live *live, const struct report_options *given, unsigned int nr_rows,
 	      struct error *err);
 
 #endif

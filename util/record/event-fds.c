@@ -225,7 +225,8 @@ void event_fds_disable(const struct event_fds *event_fds, const struct plan *pla
 			ioctl(descriptor->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-struct event_totals event_fds_totals(const struct event_fd *descriptor, const struct plan *plan)
+struct descriptor_totals event_fds_totals(const struct event_fd *descriptor,
+					  const struct plan *plan)
 {
 	u64 format = plan->v[descriptor->event].attr.read_format, words[MAX_GROUP_WORDS];
 	ssize_t size = read(descriptor->fd, words, sizeof(words));
@@ -234,6 +235,7 @@ struct event_totals event_fds_totals(const struct event_fd *descriptor, const st
 	/* Value, id and losses of each event; a group has their number in front. */
 	for (ssize_t at = !!(format & PERF_FORMAT_GROUP); (at + each) * 8 <= size; at += each)
 		if (words[at + 1] == descriptor->id)
-			return (struct event_totals){ words[at], each == 3 ? words[at + 2] : 0 };
-	return (struct event_totals){ 0 };
+			return (struct descriptor_totals){ words[at],
+							   each == 3 ? words[at + 2] : 0 };
+	return (struct descriptor_totals){ 0 };
 }

@@ -41,11 +41,12 @@ void event_fds_disable(const struct event_fds *event_fds, const struct plan *pla
 void event_fds_switch(const struct event_fds *event_fds, const struct plan *plan,
 		      const struct control *control);
 
-struct event_totals {
+struct descriptor_totals {
 	u64 count;
 	u64 lost; /* records that the kernel has dropped, if it tells */
 };
 
-struct event_totals event_fds_totals(const struct event_fd *descriptor, const struct plan *plan);
+struct descriptor_totals event_fds_totals(const struct event_fd *descriptor,
+					  const struct plan *plan);
 
 #endif
