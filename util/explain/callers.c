@@ -58,7 +58,7 @@ static u32 own_part(const struct call_stacks *stacks, u32 stack)
 	return stack;
 }
 
-void callers_add(struct callers *callers, const struct call_stacks *stacks, u32 stack,
+void callers_add(struct hot_callers *callers, const struct call_stacks *stacks, u32 stack,
 		 double weight)
 {
 	u32 own = own_part(stacks, stack);
@@ -83,7 +83,7 @@ static int heaviest_first(const void *left, const void *right)
 }
 
 /* Nothing can be added after this. */
-struct place callers_first(struct callers *callers)
+struct place callers_first(struct hot_callers *callers)
 {
 	vec_sort(&callers->sites, heaviest_first);
 	return callers->sites.nr ? callers->sites.v->key : (struct place){ 0 };
@@ -110,7 +110,7 @@ static void print_stack(struct inquiry *inquiry, u32 stack, struct out *out)
 	}
 }
 
-void callers_list(struct inquiry *inquiry, struct callers *callers,
+void callers_list(struct inquiry *inquiry, struct hot_callers *callers,
 		  struct finding_evidence *evidence)
 {
 	callers_first(callers);
@@ -129,12 +129,12 @@ void callers_list(struct inquiry *inquiry, struct callers *callers,
 	}
 }
 
-void callers_free(struct callers *callers)
+void callers_free(struct hot_callers *callers)
 {
 	hash_free(&callers->sites);
 }
 
-void callers_of_region(struct callers *callers, const struct hot_code *code,
+void callers_of_region(struct hot_callers *callers, const struct hot_code *code,
 		       const struct region *region)
 {
 	if (!code->clock || !code->profile->call_stacks.has_callers)
@@ -149,7 +149,7 @@ void callers_of_region(struct callers *callers, const struct hot_code *code,
 void add_library_callers(struct inquiry *inquiry, struct finding *finding)
 {
 	const struct hot_code *code = &inquiry->code;
-	struct callers callers = { 0 };
+	struct hot_callers callers = { 0 };
 	struct region region = { 0 };
 	struct place first;
 

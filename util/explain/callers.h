@@ -15,22 +15,22 @@ struct caller {
 };
 
 /* Weights by the innermost call that the program itself made. Zeroed is empty. */
-struct callers {
+struct hot_callers {
 	HASH(struct caller) sites;
 	double weight;
 };
 
-void callers_add(struct callers *callers, const struct call_stacks *stacks, u32 stack,
+void callers_add(struct hot_callers *callers, const struct call_stacks *stacks, u32 stack,
 		 double weight);
 /* The heaviest, or no place. */
-struct place callers_first(struct callers *callers);
+struct place callers_first(struct hot_callers *callers);
 /* Lists the heaviest below @evidence, each with its part of all. */
-void callers_list(struct inquiry *inquiry, struct callers *callers,
+void callers_list(struct inquiry *inquiry, struct hot_callers *callers,
 		  struct finding_evidence *evidence);
-void callers_free(struct callers *callers);
+void callers_free(struct hot_callers *callers);
 
 /* Adds the samples of time whose address is in @region. */
-void callers_of_region(struct callers *callers, const struct hot_code *code,
+void callers_of_region(struct hot_callers *callers, const struct hot_code *code,
 		       const struct region *region);
 /* For a finding in a shared library, which its user is more likely to mend from outside. */
 void add_library_callers(struct inquiry *inquiry, struct finding *finding);

@@ -17,7 +17,7 @@ static double unclaimed_kernel_time(const struct inquiry *inquiry)
 	return time;
 }
 
-static void add_kernel_samples(struct callers *callers, const struct hot_code *code)
+static void add_kernel_samples(struct hot_callers *callers, const struct hot_code *code)
 {
 	const struct call_stacks *stacks = &code->profile->call_stacks;
 
@@ -41,7 +41,7 @@ static bool follows_system_call(const struct hot_code *code, struct place place)
 }
 
 /* Samples of user space alone tell who makes system calls, but not what those cost. */
-static void add_system_call_samples(struct callers *callers, const struct hot_code *code)
+static void add_system_call_samples(struct hot_callers *callers, const struct hot_code *code)
 {
 	const struct call_stacks *stacks = &code->profile->call_stacks;
 
@@ -57,7 +57,7 @@ static void add_system_call_samples(struct callers *callers, const struct hot_co
 void find_kernel_time(struct inquiry *inquiry)
 {
 	const struct explanation *explanation = inquiry->explanation;
-	struct callers callers = { 0 };
+	struct hot_callers callers = { 0 };
 	struct finding *finding;
 	bool by_time;
 

@@ -156,7 +156,8 @@ static void on_interrupt(struct visitor *visitor, struct tracee *tracee,
 			  (visitor->state == HOST_AWAITED && visitor->has_interrupted));
 
 	tracee_rewind(tracee, registers);
-	if (!is_triggered && !repair_call(tracee, registers, false))
+	/* Even the trigger's signal can take long enough to find the thread in a call. */
+	if (!repair_call(tracee, registers, false))
 		return;
 	if (is_wanted && !tracee->is_finishing)
 		do_work(visitor, registers);

@@ -20,7 +20,7 @@
 #define READS_PER_FILLING 4
 
 /* An event of our own that never runs holds the ring, as the timers must know its size. */
-static bool open_holder(struct cpu_ring *ring, int cpu)
+static bool open_holder(struct task_ring *ring, int cpu)
 {
 	struct perf_event_attr attr = user_timer_attr(0);
 
@@ -29,7 +29,7 @@ static bool open_holder(struct cpu_ring *ring, int cpu)
 	return ring->fd >= 0 || errno == ENODEV;
 }
 
-static bool map_all(cpu_ring_vec *rings, size_t size)
+static bool map_all(task_ring_vec *rings, size_t size)
 {
 	struct error err;
 

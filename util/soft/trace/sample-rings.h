@@ -6,19 +6,19 @@
 #include "util/base/vec.h"
 #include "util/record/ring.h"
 
-struct cpu_ring {
+struct task_ring {
 	struct ring ring; /* not mapped for a CPU that is offline */
 	int fd;
 };
 
-typedef VEC(struct cpu_ring) cpu_ring_vec;
+typedef VEC(struct task_ring) task_ring_vec;
 
 /*
  * Such samples fill a ring in milliseconds. They have their own, so that an overflow cannot lose
  * news of threads and mappings. Zeroed is none.
  */
 struct sample_rings {
-	cpu_ring_vec by_cpu;
+	task_ring_vec by_cpu;
 	u32 stack_bytes; /* of each sample */
 	u32 capacity; /* in samples */
 };

@@ -79,7 +79,7 @@ static struct perf_event_attr tracker_attr(void)
 }
 
 /* Other recorders of the same user may have taken most of what can be locked. */
-static int map_ring(struct cpu_ring *ring, int fd)
+static int map_ring(struct task_ring *ring, int fd)
 {
 	struct error err;
 
@@ -93,10 +93,10 @@ static int map_ring(struct cpu_ring *ring, int fd)
 	return -1;
 }
 
-static int open_on_cpu(cpu_ring_vec *rings, struct perf_event_attr attr, pid_t tid, int cpu,
+static int open_on_cpu(task_ring_vec *rings, struct perf_event_attr attr, pid_t tid, int cpu,
 		       struct task_following how, bool runs)
 {
-	struct cpu_ring *ring = &rings->v[cpu];
+	struct task_ring *ring = &rings->v[cpu];
 	int fd, errnum;
 
 	attr.inherit = how.inherit;
@@ -142,7 +142,7 @@ static void make_room_for_stacks(struct task_events *events)
 static int open_timer(struct task_events *events, int timer, pid_t tid, struct task_following how)
 {
 	struct perf_event_attr attr = user_timer_attr(events->periods_ns[timer]);
-	cpu_ring_vec *rings = &events->rings;
+	task_ring_vec *rings = &events->rings;
 
 	if (events->sample_rings.capacity) {
 		stack_snapshot_request(&attr, events->sample_rings.stack_bytes);
@@ -290,7 +290,7 @@ static int compare_times(const void *a, const void *b)
 	return COMPARE(((const struct task_event *)a)->time, ((const struct task_event *)b)->time);
 }
 
-static void pull_rings(struct task_events *events, cpu_ring_vec *rings)
+static void pull_rings(struct task_events *events, task_ring_vec *rings)
 {
 	size_t before = events->queue.nr;
 

@@ -51,7 +51,7 @@ struct task_events {
 	VEC(int) trackers, timers[TASK_EVENTS_MOST_TIMERS];
 	bool wants_stacks;
 	u32 stack_bytes; /* 0: as many as suit */
-	cpu_ring_vec rings;
+	task_ring_vec rings;
 	struct sample_rings
 		sample_rings; /* without them samples have no stacks, and go to @rings */
 	VEC(struct task_event) queue;
