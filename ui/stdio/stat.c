@@ -53,7 +53,7 @@ static const char *absence_of(const struct count *count)
 	return count->state == COUNT_NOT_COUNTED ? "<not counted>" : "<not supported>";
 }
 
-static double noise_percent(const struct mean *mean)
+static double noise_percent(const struct running_mean *mean)
 {
 	return mean->value > 0 ? 100 * mean_error(mean) / mean->value : 0;
 }
@@ -84,7 +84,7 @@ static void print_value(const struct stat_line *line, int width, bool grouped)
 		freelocale(users);
 }
 
-static void print_noise(struct out *out, const struct mean *mean)
+static void print_noise(struct out *out, const struct running_mean *mean)
 {
 	if (noise_percent(mean) > 0)
 		out_printf(out, "  ( +-%6.2f%% )", noise_percent(mean));
@@ -213,7 +213,7 @@ static void print_each_time(struct out *out, const struct counts *counts, int de
 	out_printf(out, "\n%*s# Final result:\n", indent, "");
 }
 
-static void print_seconds(struct out *out, const struct mean *ns, const char *what,
+static void print_seconds(struct out *out, const struct running_mean *ns, const char *what,
 			  const char *mark)
 {
 	out_printf(out, "%*.9f seconds %s%s\n", VALUE_WIDTH, ns->value / NSEC_PER_SEC, what, mark);

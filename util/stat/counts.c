@@ -21,7 +21,7 @@ const char *const count_source_names[NR_SOURCES] = {
 	[SOURCE_SAMPLED] = "sampled",
 };
 
-void mean_add(struct mean *mean, double value)
+void mean_add(struct running_mean *mean, double value)
 {
 	double before = value - mean->value;
 
@@ -29,7 +29,7 @@ void mean_add(struct mean *mean, double value)
 	mean->squares += before * (value - mean->value);
 }
 
-double mean_error(const struct mean *mean)
+double mean_error(const struct running_mean *mean)
 {
 	return mean->nr < 2 ? 0 : sqrt(mean->squares / (double)(mean->nr - 1) / (double)mean->nr);
 }
@@ -56,10 +56,12 @@ void count_set(struct count *count, double value, enum count_source source)
 {
 	count->state = COUNT_KNOWN;
 	count->source = source;
-	count->mean = (struct mean){ 1, count_is_clock(count) ? value / NSEC_PER_MSEC : value, 0 };
+	count->mean = (struct running_mean){ 1,
+					     count_is_clock(count) ? value / NSEC_PER_MSEC : value,
+					     0 };
 }
 
-static void add_mean(struct mean *all, const struct mean *run)
+static void add_mean(struct running_mean *all, const struct running_mean *run)
 {
 	if (run->nr)
 		mean_add(all, run->value);

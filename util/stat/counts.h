@@ -7,14 +7,14 @@
 #include "util/base/vec.h"
 
 /* The mean of some values, and how sure it is. Zeroed is empty. */
-struct mean {
+struct running_mean {
 	u64 nr;
 	double value, squares;
 };
 
-void mean_add(struct mean *mean, double value);
+void mean_add(struct running_mean *mean, double value);
 /* The standard error of the mean. */
-double mean_error(const struct mean *mean);
+double mean_error(const struct running_mean *mean);
 
 enum count_state { COUNT_NOT_SUPPORTED, COUNT_NOT_COUNTED, COUNT_KNOWN };
 
@@ -41,7 +41,7 @@ struct count {
 	enum count_state state;
 	enum count_source source;
 	bool is_fraction; /* so it is shown with decimals */
-	struct mean mean; /* in @unit */
+	struct running_mean mean; /* in @unit */
 	double enabled_ns, running_ns; /* over all runs */
 };
 
@@ -49,7 +49,7 @@ struct count {
 struct counts {
 	VEC(struct count) list;
 	u64 nr_runs;
-	struct mean elapsed_ns, user_ns, system_ns; /* empty where unknown */
+	struct running_mean elapsed_ns, user_ns, system_ns; /* empty where unknown */
 	VEC(double) each_elapsed_ns;
 	bool times_are_translated;
 	struct arena arena;

@@ -24,9 +24,9 @@ static void switch_counters(void *context)
 static void collect_event(struct stat_job *job, const struct selected_event *event,
 			  struct counts *counts)
 {
-	const struct mean *times[] = { [BY_ELAPSED] = &counts->elapsed_ns,
-				       [BY_USER_TIME] = &counts->user_ns,
-				       [BY_SYSTEM_TIME] = &counts->system_ns };
+	const struct running_mean *times[] = { [BY_ELAPSED] = &counts->elapsed_ns,
+					       [BY_USER_TIME] = &counts->user_ns,
+					       [BY_SYSTEM_TIME] = &counts->system_ns };
 	const struct event_spec *spec = event->spec;
 	struct counters *counters = &job->selection.counters;
 	struct count *count;

@@ -60,8 +60,9 @@ static int count_natively(struct stat_job *job, const int stdio[3], struct count
 		return -1;
 	job->result->wait_status = status_of(job);
 	if (needs_time && counts->user_ns.value + counts->system_ns.value < SHORTEST_TIMED_NS) {
-		notes_add(job->notes,
-			  "the command is too short for an estimate of its cycles; give it 40 ms of work or more");
+		notes_add(
+			job->notes,
+			"the command is too short for an estimate of its cycles; give it 40 ms of work or more");
 		return 0;
 	}
 	if (needs_time && !has_region)
@@ -136,7 +137,8 @@ static int count_all_runs(struct stat_job *job, struct counts *all, struct error
 			      count_one_run(job, &counts, err);
 		/* They would be those of the whole run. */
 		if (request->target.function) {
-			counts.elapsed_ns = counts.user_ns = counts.system_ns = (struct mean){ 0 };
+			counts.elapsed_ns = counts.user_ns = counts.system_ns =
+				(struct running_mean){ 0 };
 			counts.times_are_translated = false;
 		}
 		/* One that was cut short would spoil the mean. */
