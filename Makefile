@@ -14,6 +14,9 @@ LIBS := -Wl,--as-needed -ldw -lelf -lZydis -liberty -llzma -lmd -lzstd -ltraceev
 	-lsqlite3 -lz -lprotobuf-nanopb -lm
 
 O ?= build
+# Debian 13 has nanopb's headers in a folder of their own.
+NANOPB_FLAGS := -idirafter /usr/include/nanopb
+%/util/export/pprof.o: private BASE_FLAGS += $(NANOPB_FLAGS)
 LIB_SOURCES := $(sort $(wildcard util/*/*.c util/soft/*/*.c ui/*.c ui/*/*.c))
 MAIN_SOURCES := brperf.c $(sort $(wildcard builtin-*.c))
 SOURCES := $(MAIN_SOURCES) $(LIB_SOURCES)
@@ -193,7 +196,7 @@ format:
 	@scripts/lint --format
 
 print-flags:
-	@echo $(BASE_FLAGS)
+	@echo $(BASE_FLAGS) $(NANOPB_FLAGS)
 
 print-warnings:
 	@echo $(WARNINGS)

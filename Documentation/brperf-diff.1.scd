@@ -36,7 +36,8 @@ the code up to one taken branch, as in *report --total-cycles*.
 
 *Executed*, *Each*
 	The two factors of the change. For a function: its instructions, and the time
-	for each. For a block: its passes, and the cost of each.
+	for each. For a block: its passes, and the cost of each. Without *--exact* they
+	are estimates, and shown only for a change beyond the noise.
 
 On a terminal *diff* opens a TUI, where Enter shows a function's old and new code
 side by side.
@@ -45,9 +46,10 @@ side by side.
 
 Runs of one program differ, and only several runs tell by how much. Record each
 side with *record --repeat 5*, or give several recordings on each side of *vs*.
-The interval is then Welch's, from the spread of the runs. It cannot allow for a
-machine that changes between the old runs and the new ones. To cover that too,
-record the two in turn, and use *vs*.
+The interval is then Welch's, from the spread of the runs. Runs in a row are more
+alike than two series are, so for those of one recording it also allows for a
+drift of half their spread. On a machine that changes more than that between the
+old runs and the new ones, record the two in turn, and use *vs*.
 
 With one run on each side, *diff* assumes a standard deviation of 5% and says so;
 only a change of about 14% or more is then beyond the noise. True counts from one
@@ -95,6 +97,8 @@ Stacks that are sampled on cycles see slow code more often, and so may call it
 *--fail-above* _percent_
 	Exit with 3 if the metric has grown by more than this, and the whole interval
 	lies above zero. The output says if the noise could hide such a regression.
+	A count always gets a slack of 500, or 0.1% if that is less, as the random
+	layout of memory changes it slightly.
 
 *--confidence* _percent_
 	Of the intervals and verdicts; 95 by default.

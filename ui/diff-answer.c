@@ -98,7 +98,7 @@ static void add_gate(struct diff_answer *answer, const struct comparison *compar
 	out_printf(&text, "Gate of %g%% on %s: ", percent, metric_names[diff->config.metric]);
 	if (comparison_fails_gate(comparison))
 		out_str(&text, "FAILED");
-	else if (total->high > percent / 100)
+	else if (total->low < total->high && total->high > percent / 100)
 		out_str(&text, "passed, but the noise could hide such a regression");
 	else
 		out_str(&text, "passed");

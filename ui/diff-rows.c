@@ -91,7 +91,8 @@ static const char *ratio_cell(struct builder *builder, double ratio)
 static void set_factors(struct builder *builder, struct diff_row *row, const double *amounts,
 			double executed)
 {
-	if (executed <= 0)
+	/* Two estimates that cancel out are likelier to be errors than findings. */
+	if (executed <= 0 || !(builder->diff->counted || verdict_is_change(row->verdict)))
 		return;
 	row->cells[DIFF_EXECUTED] = ratio_cell(builder, executed);
 	if (amounts[OLD] > 0 && amounts[NEW] > 0 && !builder->diff->shares)

@@ -45,6 +45,14 @@ print(*eval("[" + sys.argv[1] + "]"))' "$1"
 	assert_equal "$(answer 'f["second"]["new"] - f["second"]["old"]' --metric branches USUAL EXTRA)" 200000
 }
 
+@test "diff: an unchanged program passes a gate of 0 on instructions" {
+	build_workload app counted-change.c
+	for _ in 1 2 3 4; do
+		brperf record -q --exact -- ./app 100
+		[[ ! -e perf.data.old ]] || brperf diff --metric instructions --fail-above 0
+	done
+}
+
 @test "diff: the functions add up to the total, which lies in its interval" {
 	for metric in time instructions branches; do
 		assert_equal "$(answer 'abs(sum(x["change"] for x in d["functions"]) - d["total"]["change"]) < 1e-5,

@@ -6,6 +6,11 @@
 
 /* A function that is smaller than this does not count as one more chance of a false verdict. */
 #define NOTABLE_SHARE 0.01
+/*
+ * What makes runs differ also drifts, so runs in a row are more alike than two series are. The
+ * drift's standard deviation is taken to be this part of the runs'.
+ */
+#define DRIFT 0.5
 
 static double run_amount(const struct diff *diff, const struct run_totals *run, enum metric metric)
 {
@@ -68,6 +73,9 @@ static struct mean mean_over_runs(const struct diff *diff, enum side side, enum 
 	free(values);
 	mean.variance = mean.value > 0 ? mean.variance * pow(amount / mean.value, 2) : 0;
 	mean.value = amount;
+	if (metric == METRIC_TIME && runs->list.nr > runs->nr_recordings)
+		mean.variance *= 1 + DRIFT * DRIFT * (double)runs->list.nr /
+					     (double)runs->nr_recordings;
 	if (metric == METRIC_TIME && diff->sides[side].spread < 0) {
 		struct mean spread = time_spread(diff, side);
 

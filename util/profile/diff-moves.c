@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "util/base/text.h"
 #include "util/profile/code-reader.h"
 #include "util/profile/diff-names.h"
 
@@ -143,7 +144,7 @@ static void merge_into_caller(struct diff *diff, enum side side, struct diff_fun
 	struct source_line line;
 
 	if (!caller || caller == function || !caller->places[!side].binary ||
-	    (place_line(caller->places[!side], &line) && place_line(function->places[side], &line)))
+	    place_line(caller->places[!side], &line) || ends_with(function->name, "@plt"))
 		return;
 	if (amount_of(diff, caller, !side) - amount_of(diff, caller, side) >=
 	    amount_of(diff, function, side) / 2)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/profile/diff-names.h"
 
+#include <ctype.h>
 #include <math.h>
 
+#include "util/base/text.h"
 #include "util/profile/code-reader.h"
 
 /* A function has moved if its inlined part of itself differs by this much between the builds. */
@@ -147,7 +149,19 @@ bool namer_is_shared(struct function_namer *namer, enum side side, struct binary
 /* A compiler's parts and clones of a function, such as f.cold, are that function. */
 static const char *stem_of(struct function_namer *namer, const char *name)
 {
-	return strings_intern_n(&namer->names, name, symbol_name_stem(name));
+	static const char *const suffixes[] = { ".constprop.", ".isra.", ".part.", ".lto_priv.",
+						".llvm." };
+	size_t length = symbol_name_stem(name);
+
+	if (ends_with(name, ".cold"))
+		length = MIN(length, strlen(name) - strlen(".cold"));
+	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
+		const char *suffix = strstr(name, suffixes[i]);
+
+		if (suffix && isdigit((unsigned char)suffix[strlen(suffixes[i])]))
+			length = MIN(length, (size_t)(suffix - name));
+	}
+	return strings_intern_n(&namer->names, name, length);
 }
 
 static const char *name_at(struct function_namer *namer, struct place place)

@@ -4,6 +4,10 @@
 #include "util/profile/diff-names.h"
 #include "util/profile/diff-steps.h"
 
+/* Where the kernel puts the stack changes the path through the C library's string functions. */
+#define LAYOUT_JITTER 500
+#define MOST_JITTER_PART 0.001
+
 const char *const metric_names[] = { "time", "instructions", "branches", NULL };
 
 const char *verdict_name(enum verdict verdict)
@@ -151,6 +155,9 @@ bool diff_regressed(const struct diff *diff, double fraction)
 {
 	const struct change *total = &diff->totals[diff->config.metric];
 
+	if (diff->config.metric != METRIC_TIME)
+		fraction = MAX(fraction,
+			       MIN(LAYOUT_JITTER / total->amounts[OLD], MOST_JITTER_PART));
 	return total->change > fraction && total->low > 0;
 }
 

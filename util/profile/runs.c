@@ -140,6 +140,7 @@ void runs_end_recording(struct resolver *resolver, const struct map *const *fact
 		only = (struct fact_repeat){ .wall_ns = facts->wall_ns,
 					     .user_ns = facts->user_ns,
 					     .kernel_ns = facts->kernel_ns };
+	runs->nr_recordings++;
 	runs->cycles_per_ns = facts ? facts->cycles_per_ns : 0;
 	add_repeats(runs, header->nr_repeats ? header->repeats : &only, header->nr_repeats ?: 1,
 		    &whole, unfiltered);

@@ -33,6 +33,7 @@ struct runs {
 	VEC(struct run_totals) list;
 	VEC(struct run_sample) samples; /* run by run */
 	VEC(struct counted_work) work;
+	size_t nr_recordings;
 	size_t nr_placed; /* the samples that have their run */
 	bool samples_kernel, has_odd_run;
 	double cycles_per_ns; /* as the software engine measured it, in the last recording; or 0 */
