@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A sample's call chain: as recorded, from LBR's open calls, or unwound from a copy of the stack.
- */
+/* A sample's call chain: as recorded, from LBR's open calls, or unwound from its stack. */
 #ifndef BRPERF_MACHINE_CALL_CHAIN_H
 #define BRPERF_MACHINE_CALL_CHAIN_H
 

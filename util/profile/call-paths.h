@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* An event's call stacks laid flat, from which any function's callers or callees unfold on demand.
- */
+/* An event's call stacks laid flat, from which callers and callees unfold on demand. */
 #ifndef BRPERF_PROFILE_CALL_PATHS_H
 #define BRPERF_PROFILE_CALL_PATHS_H
 

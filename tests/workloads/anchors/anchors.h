@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* How a program sees that it has an anchor, in a way that the recorder takes for no sign of harm.
- */
+/* How a program sees that it has an anchor, without the recorder taking fright. */
 #ifndef BRPERF_TESTS_ANCHORS_H
 #define BRPERF_TESTS_ANCHORS_H
 
