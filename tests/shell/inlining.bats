@@ -69,7 +69,7 @@ teardown() {
 	after S '^ Source ' '^▸.* 21 +long second = repeat<T>\(first, 3 \* n\); // the second use'
 	press /
 	type_line second
-	see '\[filter: second\]'
+	see ' 1/2$'
 	after Enter '(Time|Cycles)% .*IPC' 'imul'
 	after q '^ Source '
 	press Left

@@ -164,7 +164,7 @@ same_as_perf() {
 	assert_contains "$output" 'symbol_to'
 	run -129 brperf report -s symoff
 	assert_contains "$output" "'symoff' is not supported"
-	for option in --hierarchy --stitch-lbr; do
+	for option in --mem-mode --stitch-lbr; do
 		run -129 brperf report $option
 		assert_contains "$output" 'support'
 	done
