@@ -140,7 +140,8 @@ event, ip, sym, symoff, dso*, as far as they were recorded. Tracepoints have
 	The data address.
 
 *ip*
-	The sampled address, or the call chain if there is one.
+	The sampled address, or the call chain if there is one. Copies of the stack
+	from *--call-graph dwarf* are unwound.
 
 *sym*, *symoff*, *dso*, *dsoff*, *srcline*
 	With *ip*: its symbol, the offset in that, its binary, the offset in that

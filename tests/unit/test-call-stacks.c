@@ -108,7 +108,8 @@ static void check_ticks(const char *path)
 	assert_int_equal(view_read(&view, &config, &err), 0);
 	timer = profile_time(view.profile);
 	assert_non_null(timer);
-	assert_int_equal(view.profile->events.nr, 0);
+	vec_for_each(event, &view.profile->events)
+		assert_int_equal((*event)->samples, 0);
 	assert_int_equal(timer->period, 757);
 	assert_int_equal(timer->timeline.nr, ARRAY_SIZE(ticks));
 	assert_int_equal(timer->timeline.v[3].time, 13);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/machine/call-chain.h"
 
+#define PREFETCHED_STACK_BYTES 4096
 #define MOST_UNWOUND_CALLERS 8192 /* all that a copy can hold, so only a loop gets there */
 
 static u8 mode_of_context(u64 marker)
@@ -115,6 +116,9 @@ static void add_unwound(struct call_chain *chain, const char *arch, const struct
 					sample->event->attr.sample_regs_user,
 					sample->user_regs.values))
 		return;
+	/* The walk would wait for one cache line after another. */
+	for (u64 at = 0; at < MIN(sample->stack_used, PREFETCHED_STACK_BYTES); at += CACHE_LINE)
+		__builtin_prefetch(sample->stack + at);
 	chain->cut = !unwind(&chain->unwinder, &program, &registers,
 			     (struct stack_copy){ sample->stack, sample->stack_used },
 			     MIN(room - 1, MOST_UNWOUND_CALLERS));

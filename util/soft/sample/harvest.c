@@ -82,7 +82,7 @@ static double add_burst(struct sampler *sampler, const struct sampling_visit *vi
 			   .function = run->function,
 			   .map = &thread->tracee.process->map,
 			   .callers = unwinding_callers(&sampler->unwinding, thread, visit->stack,
-							visit->time),
+							0, visit->time),
 			   .branches = burst.weight * (double)(path->branches.nr - path->warm_up),
 			   .cpu_ns = burst.gap_ns,
 		   });

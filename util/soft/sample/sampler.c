@@ -53,7 +53,7 @@ void sampler_add_time(struct sampler *sampler, struct sampled_thread *thread, u6
 	soft_run_announce_code(sampler->run, map, time);
 	location = code_map_locate(map, pc);
 	evidence_add_time(sampler->run->evidence, location, ns);
-	callers = unwinding_callers(&sampler->unwinding, thread, stack, time);
+	callers = unwinding_callers(&sampler->unwinding, thread, stack, pc, time);
 	if (function && !sample_is_in_function(function, map, pc, callers))
 		hash_get(&sampler->run->evidence->times, location)->samples_outside++;
 	else if (sampler->run->sink)

@@ -141,7 +141,7 @@ static bool read_word(void *context, u64 address, u64 *word)
 }
 
 struct callers unwinding_callers(struct unwinding *unwinding, struct sampled_thread *thread,
-				 const struct stack_snapshot *snapshot, u64 time)
+				 const struct stack_snapshot *snapshot, u64 pc, u64 time)
 {
 	struct sampled_process *process = sampled_process_of(thread);
 	struct walk walk = { unwinding, &process->process.map, snapshot, .time = time };
@@ -149,6 +149,7 @@ struct callers unwinding_callers(struct unwinding *unwinding, struct sampled_thr
 					  .read_word = read_word,
 					  .context = &walk };
 	struct unwinder *unwinder = &unwinding->unwinder;
+	struct unwind_registers registers;
 	bool is_whole;
 
 	if (!snapshot)
@@ -159,7 +160,9 @@ struct callers unwinding_callers(struct unwinding *unwinding, struct sampled_thr
 	}
 	walk.process = process->number;
 	program.version = walk.version = walk.process << 32 | walk.map->files_gone;
-	is_whole = unwind(unwinder, &program, &snapshot->registers,
+	registers = snapshot->registers;
+	registers.pc = pc ?: registers.pc;
+	is_whole = unwind(unwinder, &program, &registers,
 			  (struct stack_copy){ snapshot->bytes, snapshot->size }, MAX_CALLERS);
 	/* Late frames that lead nowhere are likely to be the remains of other calls. */
 	if (!is_whole && walk.has_looked && unwinder->callers.nr < MAX_CALLERS)

@@ -16,9 +16,12 @@ struct unwinding {
 	u64_vec callers;
 };
 
-/* They last until the next call. @snapshot may be NULL, and then there are none. */
+/*
+ * They last until the next call. @snapshot may be NULL, and then there are none. @pc, unless 0,
+ * replaces the snapshot's: at the start of an anchor's stub the thread is as good as at its target.
+ */
 struct callers unwinding_callers(struct unwinding *unwinding, struct sampled_thread *thread,
-				 const struct stack_snapshot *snapshot, u64 time);
+				 const struct stack_snapshot *snapshot, u64 pc, u64 time);
 void unwinding_free(struct unwinding *unwinding);
 
 #endif
