@@ -112,7 +112,7 @@ def views(path: Path) -> list[View]:
         View("report --total-cycles", ["report", "--total-cycles", "--stdio"], 50),
         View("report (branches)", ["report", "-b", "--stdio"], 50),
         # perf has no table of time for these recordings, and shows its branches.
-        View("report (time)", ["report", "--stdio"], 25),
+        View("report (time)", ["report", "--stdio"], 50),
         # With plain --stdio perf does not read the stacks, and shows no cycles.
         View("annotate (hottest)", ["annotate", "--stdio2", "-s", hottest], 50),
         View("script +brstackinsn", ["script", "-F", "+brstackinsn,+brcntr"], 10, 10),
