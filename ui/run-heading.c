@@ -8,6 +8,7 @@
 /* With fewer, the standard error of a share can pass three points. */
 #define ENOUGH_TIMER_SAMPLES 280
 #define ENOUGH_BURSTS 20
+#define NOTABLE_GUESSED_SHARE 0.25
 #define NOTABLE_KERNEL_PERCENT 10
 
 const struct run_summary *profile_run(const struct profile *profile)
@@ -56,6 +57,8 @@ const char *run_limit_in_brief(const struct run_summary *run)
 		return "The time in the kernel is in no row";
 	if (run->timer_samples < ENOUGH_TIMER_SAMPLES)
 		return "Few timer samples, so shares are rough";
+	if (run->guessed_share >= NOTABLE_GUESSED_SHARE)
+		return "Code without anchors, so counts and averages are rough";
 	return has_few_bursts(run) ? "Few bursts, so counts and averages are rough" : NULL;
 }
 
@@ -84,6 +87,13 @@ void describe_run_limits(string_vec *lines, struct arena *arena, const struct ru
 				arena,
 				"Few timer samples: a share may be off by %.0f points; record a longer run, or repeat the work",
 				fmin(100 / sqrt((double)run->timer_samples + 1), 50)));
+	if (run->guessed_share >= NOTABLE_GUESSED_SHARE)
+		vec_push(
+			lines,
+			arena_printf(
+				arena,
+				"%.0f%% of the time is in code without anchors, such as a JIT's: its shares hold, but its counts and averages may be off by a factor of 2",
+				100 * run->guessed_share));
 	if (has_few_bursts(run))
 		vec_push(
 			lines,

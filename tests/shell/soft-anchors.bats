@@ -35,6 +35,13 @@ counted() {
 @test "so they do across threads" { need_rseq && counted threads; }
 @test "so they do in children, which inherit the anchors" { counted children; }
 
+@test "the heading tells when counts rest on a guess, and only then" {
+	passes -- "$BATS_FILE_TMPDIR/counted" plain
+	assert_lacks "$(brperf report --stdio --total-cycles)" "without anchors"
+	passes --no-anchors -- "$BATS_FILE_TMPDIR/counted" plain
+	assert_contains "$(brperf report --stdio --total-cycles)" "without anchors"
+}
+
 @test "registers, the carry and the red zone survive a stub" {
 	hazard state
 	need_rseq

@@ -6,6 +6,8 @@
 /* Below this, as below SURE_TIMER_SAMPLES, a block's figure rests more on the prior than on what
  * was seen. */
 #define SURE_BURSTS 5
+#define MANY_BURSTS 20
+#define ROUGH_EXECUTIONS 0.45
 /* The clock and the cost of a timer sample are measured only now and then. */
 #define TIME_BIAS 0.03
 
@@ -60,6 +62,20 @@ bool facts_estimate(const struct facts *facts, u32 object, u64 start, u64 end,
 	estimate->sure = !facts->mismatch && estimate->timer_samples >= SURE_TIMER_SAMPLES &&
 			 (facts->exact || fewest_bursts >= SURE_BURSTS);
 	return true;
+}
+
+double facts_guessed_share(const struct facts *facts)
+{
+	double all = 0, guessed = 0;
+
+	vec_for_each(block, &facts->blocks) {
+		double cycles = block->executions * block->cycles;
+
+		all += cycles;
+		if (block->bursts >= MANY_BURSTS && block->executions_error >= ROUGH_EXECUTIONS)
+			guessed += cycles;
+	}
+	return all ? guessed / all : 0;
 }
 
 /* The newest piece that holds @address and is not from after @time; failing that, the oldest. */

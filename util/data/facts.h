@@ -150,6 +150,9 @@ struct estimate {
 bool facts_estimate(const struct facts *facts, u32 object, u64 start, u64 end,
 		    struct estimate *estimate);
 
+/* Of the time: that of blocks whose executions are rough although many bursts have seen them. */
+double facts_guessed_share(const struct facts *facts);
+
 /* Copies what was kept of the code at @address, up to the first gap, and gives its length. */
 size_t facts_read_code(const struct facts *facts, u32 pid, u64 address, u64 time, u8 *buf,
 		       size_t size);

@@ -159,6 +159,7 @@ struct run_summary {
 	bool lacks_facts; /* the recorder was killed, or the file is cut */
 	u64 wall_ns, user_ns, kernel_ns;
 	u64 bursts, timer_samples;
+	double guessed_share; /* of the time, in code whose speed nothing has measured */
 };
 
 /* The event's bit in a tally's members; 0 if its group is too large. */

@@ -94,7 +94,7 @@ struct burst_times burst_times_of(const struct slot *slot, const struct burst_pl
 		counts += counted[i];
 	vec_for_each(step, &path->steps)
 		points += (double)step->visits * step->edge->points;
-	if (!points || counts < plan->budgets[PHASE_TIME] || !counts)
+	if (!points || !plan->budgets[PHASE_TIME] || counts < plan->budgets[PHASE_TIME])
 		return times;
 	times.work += counts / points *
 		      (1 + (double)plan->budgets[PHASE_WARM] / plan->budgets[PHASE_TIME]);

@@ -261,6 +261,17 @@ static int start_command(struct sampler *sampler, int *exec_status, struct error
 	return 0;
 }
 
+/* Anchors have counted during that time too. */
+static void make_up_for_losses(const struct sampler *sampler)
+{
+	const struct soft_run *run = sampler->run;
+	double factor = 1 + sampler->lost_ns / run->evidence->user_ns;
+
+	evidence_scale_times(run->evidence, factor);
+	for (size_t i = 0; run->bursts && i < run->bursts->windows.nr; i++)
+		run->bursts->windows.v[i].user_ns *= factor;
+}
+
 static void state_timing(struct sampler *sampler)
 {
 	struct evidence *evidence = sampler->run->evidence;
@@ -272,8 +283,8 @@ static void state_timing(struct sampler *sampler)
 			evidence,
 			calibration_useful_share(&sampler->calibration, period_ns) /
 				(1 - MIN(sampler->budget.sample_ns / (double)period_ns, 0.5)));
-	if (evidence->user_ns)
-		evidence_scale_times(evidence, 1 + sampler->lost_ns / evidence->user_ns);
+	if (evidence->user_ns && sampler->lost_ns)
+		make_up_for_losses(sampler);
 	evidence->facts.wall_ns = sampler->run->wall_ns;
 	evidence->facts.kernel_ns = sampler->run->kernel_ns = (u64)MAX(sampler->kernel_ns, 0);
 	evidence->facts.user_ns = sampler->run->user_ns = (u64)evidence->user_ns;

@@ -22,11 +22,16 @@
 static struct burst_plan plan_burst(struct sampler *sampler, const struct sampled_thread *thread,
 				    const struct registers *registers)
 {
+	const struct code_region *region = code_map_region(&thread->tracee.process->map,
+							   registers->pc);
 	struct soft_run *run = sampler->run;
 	struct burst_plan plan = burst_plan_at(
 		&sampler->loop_speeds, code_map_locate(&thread->tracee.process->map, registers->pc),
 		run->request->burst);
 
+	/* Code that may change checks itself as it runs, so its timing would tell nothing. */
+	if (!region || !region->relied_on)
+		plan.budgets[PHASE_TIME] = 0;
 	plan.reads_clock = core_clock_wants_reading(&run->clock, &run->random);
 	plan.is_racy = sampled_process_of(thread)->is_threaded;
 	/*

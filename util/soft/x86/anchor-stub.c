@@ -117,27 +117,61 @@ bool code_can_be_copied(const u8 *code, size_t size, u64 address)
 	return true;
 }
 
-/* A register that has changed is taken for a small index, unless the address could be one itself. */
-static u64 address_loaded(const struct insn_effects *effects, const struct registers *registers,
-			  u64 unchanged)
+/* What the scan knows of the registers. */
+struct pointers {
+	u64 values[X86_NR_REGISTERS];
+	u64 known; /* that have their first value */
+	u64 derived; /* from a pointer to a function, which their value then is */
+};
+
+/* A low address could be a mere number, so it counts only if it is known in full. */
+static u64 address_loaded(const struct insn_effects *effects, const struct pointers *pointers)
 {
+	u64 used = effects->category == CATEGORY_STRING ? BIT(RSI) : effects->address_reads;
 	u64 address = effects->address.constant;
 
+	if (used & pointers->derived)
+		return pointers->values[__builtin_ctzll(used & pointers->derived)];
+	if (!used || (used & ~pointers->known))
+		return 0;
 	if (effects->category == CATEGORY_STRING)
-		return unchanged & BIT(RSI) ? registers->gpr[RSI] : 0;
+		return pointers->values[RSI];
 	for (size_t i = 0; i < ARRAY_SIZE(effects->address.regs); i++) {
-		if (unchanged & BIT(effects->address.regs[i]))
-			address += effects->address.factors[i] * registers->gpr[effects->address.regs[i]];
+		if (effects->address.regs[i] < X86_NR_REGISTERS)
+			address += effects->address.factors[i] *
+				   pointers->values[effects->address.regs[i]];
 	}
-	return !(effects->address_reads & ~unchanged) || address > UINT32_MAX ? address : 0;
+	return address;
+}
+
+static void follow_writes(struct pointers *pointers, const struct insn_effects *effects)
+{
+	u64 sources = effects->loads || !effects->is_linear ?
+			      0 :
+			      (effects->reads | effects->address_reads) & pointers->derived;
+	u64 written = effects->writes & (BIT(X86_NR_REGISTERS) - 1);
+
+	pointers->known &= ~written;
+	pointers->derived &= ~written;
+	if (sources && written) {
+		pointers->values[__builtin_ctzll(written)] =
+			pointers->values[__builtin_ctzll(sources)];
+		pointers->derived |= BIT(__builtin_ctzll(written));
+	}
 }
 
 u64 code_loads_from(const u8 *code, size_t size, u64 address, const struct registers *registers,
 		    bool (*matters)(void *context, u64 address), void *context)
 {
-	u64 unchanged = BIT(X86_NR_REGISTERS) - 1, at = registers->pc - address;
+	struct pointers pointers = { .known = BIT(X86_NR_REGISTERS) - 1 };
+	u64 at = registers->pc - address;
 
-	for (int i = 0; i < MOST_INSTRUCTIONS_AHEAD && at < size; i++) {
+	for (int reg = 0; reg < X86_NR_REGISTERS; reg++) {
+		pointers.values[reg] = registers->gpr[reg];
+		if (registers->gpr[reg] > UINT32_MAX && matters(context, registers->gpr[reg]))
+			pointers.derived |= BIT(reg);
+	}
+	for (int i = 0; i < 2 * MOST_INSTRUCTIONS_AHEAD && at < size; i++) {
 		struct insn_effects effects;
 		u8 copy[X86_SCAN_REACH];
 		struct x86_insn insn;
@@ -146,12 +180,13 @@ u64 code_loads_from(const u8 *code, size_t size, u64 address, const struct regis
 		if (!scan(&insn, copy, code + at, size - at, address + at) || insn.kind > X86_JCC ||
 		    !insn_effects(INSN_ARCH_X86_64, copy, insn.size, insn.pc, &effects))
 			break;
-		loaded = effects.loads && !insn.fs_relative ? address_loaded(&effects, registers, unchanged) : 0;
+		loaded = effects.loads && !insn.fs_relative ? address_loaded(&effects, &pointers) :
+							      0;
 		if (loaded && matters(context, loaded))
 			return loaded;
-		/* A pointer that only steps on stays in the text. */
-		unchanged &= ~effects.writes | (effects.is_linear && effects.reads == (effects.writes & unchanged) ? effects.reads : 0);
-		at = insn.kind == X86_JCC && insn.target < insn.pc ? insn.target - address : at + insn.size;
+		follow_writes(&pointers, &effects);
+		at = insn.kind == X86_JCC && insn.target < insn.pc ? insn.target - address :
+								     at + insn.size;
 	}
 	return 0;
 }
