@@ -3,6 +3,7 @@
 
 #include "builtin.h"
 #include "ui/cli.h"
+#include "ui/html/diff-page.h"
 #include "ui/stdio/diff.h"
 #include "ui/tui/tui.h"
 
@@ -56,7 +57,7 @@ static void take_inputs(string_vec *inputs, int argc, char **argv)
 
 static void parse_options(struct diff_command *command, int argc, char **argv)
 {
-	static const char *const formats[] = { "text", "markdown", "json", NULL };
+	static const char *const formats[] = { "text", "markdown", "json", "html", NULL };
 	struct diff_options *diff = &command->diff;
 	struct filter_options *filter = &diff->view.filter;
 	/* clang-format off */
@@ -125,6 +126,8 @@ static void check_options(struct diff_command *command)
 
 	if (command->confidence < 50 || command->confidence >= 100)
 		cli_usage_error("--confidence is a percentage from 50 to below 100, such as 99");
+	if (command->format == DIFF_HTML && isatty(STDOUT_FILENO))
+		cli_usage_error("html is not for a terminal; redirect it, as in '>diff.html'");
 	diff->config.confidence = command->confidence / 100;
 	if (diff->fail_above >= 0 && (diff->config.shares || command->overlap))
 		cli_usage_error(
@@ -159,6 +162,8 @@ int cmd_diff(int argc, char **argv, struct error *err)
 				default_old);
 	else if (wants_tui(&command))
 		ret = tui_diff(diff, err);
+	else if (command.format == DIFF_HTML)
+		ret = html_diff(diff, err);
 	else
 		ret = stdio_diff(diff, command.format, command.separator, err);
 	for (int side = 0; side < NR_SIDES; side++)

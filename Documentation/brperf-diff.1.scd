@@ -108,8 +108,10 @@ Stacks that are sampled on cycles see slow code more often, and so may call it
 
 ## Output
 
-*--format* *text*|*markdown*|*json*
+*--format* *text*|*markdown*|*json*|*html*
 	*text* fits 100 columns. *markdown* suits a comment on a pull request.
+	*html* is one page with a differential flame graph and the listings side by
+	side; see _html.md_.
 
 *--json*
 	The same as *--format json*; see below.

@@ -37,6 +37,14 @@ parts_of() {
 	in_browser tour-profile.js
 }
 
+@test "html: diff's page has the answer, the changes and both listings" {
+	record_callers more.data 1200
+	brperf diff perf.data more.data >diff.txt
+	brperf diff --format html perf.data more.data >diff.html
+	assert_equal "$(stat -c %a diff.html)" 600
+	in_browser tour-diff.js
+}
+
 @test "html: speedscope gives report's totals from folded stacks" {
 	brperf export --no-inline -o stacks.folded
 	brperf report -q --stdio -t $'\t' --sort sym --show-total-period >totals

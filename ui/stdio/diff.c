@@ -111,7 +111,7 @@ static int print(struct comparison *comparison, enum diff_format format, const c
 	case DIFF_BLOCKS:
 		print_blocks(comparison, separator, &pager.out);
 		break;
-	case DIFF_OVERLAP:
+	default:
 		print_overlaps(&comparison->diff, &pager.out);
 		break;
 	}

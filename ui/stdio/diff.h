@@ -5,8 +5,8 @@
 
 #include "ui/diff.h"
 
-/* The first three are those of --format. */
-enum diff_format { DIFF_TEXT, DIFF_MARKDOWN, DIFF_JSON, DIFF_BLOCKS, DIFF_OVERLAP };
+/* The first four are those of --format. ui/html writes the fourth. */
+enum diff_format { DIFF_TEXT, DIFF_MARKDOWN, DIFF_JSON, DIFF_HTML, DIFF_BLOCKS, DIFF_OVERLAP };
 
 /* @separator is for DIFF_BLOCKS, and may be NULL. Gives the exit status, or -1. */
 int stdio_diff(const struct diff_options *options, enum diff_format format, const char *separator,
