@@ -76,7 +76,7 @@ static long look_up(void)
 
 	for (record.key = 0; record.key < KEYS; record.key++)
 		hmputs(map, record);
-	for (int i = 0; i < 12000000; i++) {
+	for (int i = 0; i < 6000000; i++) {
 		long key = (next_random() >> 8) % KEYS;
 
 		sum += hmgeti(map, key);

@@ -41,7 +41,8 @@ PLANTS = [
     Plant("png", "a faster loop", "stbi_zlib_compress", "stb_image_write.h", MATCH,
           "if (i + best <= data_len && hlist[j][best-1] != data[i+best-1]) continue; " + MATCH),
     Plant("jpeg", "more calls", "stbi__idct_simd", "stb_image.h", IDCT, f"{IDCT} if (!n) {IDCT}"),
-    Plant("map", "a worse layout", "stbds_hm_find_slot", flag="-DRECORD_WORDS=127"),
+    # No code changes here. The keys miss the cache where they are compared.
+    Plant("map", "a worse layout", "memcmp", flag="-DRECORD_WORDS=5"),
 ]
 
 
@@ -83,7 +84,7 @@ def measure_plants(work: Path, original: Path, targets: runs.Targets) -> None:
         print(f"{plant.task + ', ' + plant.title:24}{truth:+11.1%}{total['change']:+8.1%}"
               f"{total['low']:+9.1%} to {total['high']:+7.1%}  {name}")
         worst = max(worst, abs(total["change"] - truth))
-        first += name == plant.function
+        first += plant.function in name
     targets.at_most("the headline's largest error", worst, 0.05, ".1%")
     targets.at_least("changed functions that come first", first, len(PLANTS), "d")
 

@@ -26,7 +26,7 @@ static void divide_counts(struct diff *diff, enum side index)
 		const struct block *block = pair->blocks[index];
 		double amount = block ? hash_get(&counts, range_end(&block->key))->amount : 0;
 
-		if (amount <= 0)
+		if (!block || amount <= 0)
 			continue;
 		pair->amounts[index] = amount / runs / (diff->shares ? side->amounts[metric] : 1);
 		pair->per_pass[index] = amount / (double)MAX(block->stats.count, 1);

@@ -17,7 +17,7 @@ void diff_judge_blocks(struct diff *diff);
 void diff_judge_by_stacks(struct diff *diff);
 
 /* The variance that sampling adds to an @amount of time. */
-double diff_sampling_variance(const struct diff *diff, enum side side, double amount);
+double diff_sampling_variance(const struct diff *diff, enum side index, double amount);
 /* What changes are fractions of. */
 double diff_base(const struct diff *diff, enum metric metric);
 
