@@ -172,7 +172,8 @@ taken or not. Loads and stores are the instructions that read or write memory,
 so a call stores, a return loads, and a gather is one load.
 
 Each system call stops the program twice, so one that does little else is slower
-than under Valgrind. _recording-without-lbr.md_ lists what a program can notice
+than under Valgrind. Counting ends, and the program goes on, where it uses ptrace
+itself or starts a setuid program. _recording-without-lbr.md_ lists what a program can notice
 and what cannot be translated, and _performance.md_ has the speed.
 
 Where *perf_event_open*(2) is forbidden, as in a default container, the CPU time,

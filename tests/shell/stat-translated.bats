@@ -104,6 +104,28 @@ counts() {
 	assert_contains "$output" 'uses gs'
 }
 
+@test "counting ends, and the program works, where it uses ptrace itself" {
+	local how
+	build_workload debugger hazards/debugger.c
+	HAZARD_MS=1 ./debugger attach || skip "ptrace is restricted here"
+	for how in '' attach; do
+		HAZARD_MS=1 run -0 "${STAT[@]}" -e instructions ./debugger $how
+		assert_matches "$output" 'counting ended where.*\[incomplete\]'
+	done
+	build_workload plain hazards/plain.c -fsanitize=address && HAZARD_MS=1 ./plain || return 0
+	HAZARD_MS=1 run -0 --separate-stderr "${STAT[@]}" -e instructions ./plain
+	assert_equal "$output" ok
+}
+
+@test "a setuid program keeps its privileges" {
+	((EUID == 0)) || skip "only root can make one"
+	become_ordinary_user
+	install -m 4750 -g 65534 "$(command -v id)" id
+	[[ $("${AS_USER[@]}" ./id -u) == 0 ]] || skip "setuid has no effect here"
+	assert_equal "$("${AS_USER[@]}" ./brperf stat ./id -u)" 0
+	assert_equal "$("${AS_USER[@]}" ./brperf stat sh -c "$PWD/id -u; true")" 0
+}
+
 @test "--function counts a function with its callees, wherever else those run" {
 	# counted(1000) has 9503 instructions, and counted(4) has 41.
 	assert_equal "$(counts $TRUE_EVENTS --function counted short)" '9503 4502 2001 2000'

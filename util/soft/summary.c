@@ -18,6 +18,7 @@ static const char *const skip_causes[NR_SKIPS] = {
 	[SKIP_NO_CACHE] = "no code cache",
 	[SKIP_SYSCALL_DISPATCH] = "syscall user dispatch",
 	[SKIP_LEAK_SANITIZER] = "threads under LeakSanitizer",
+	[SKIP_SHUNS_TRACER] = "must not be traced",
 	[SKIP_UNTRACEABLE] = "cannot be traced",
 };
 
@@ -47,6 +48,10 @@ static void explain_refusals(const struct soft_run *run)
 			  "32-bit programs are beyond the software engine, and are left out");
 	if (run->skips[SKIP_LEAK_SANITIZER])
 		notes_add(run->notes, "a program with threads and LeakSanitizer has no branch stacks, as its leak check would fail during a burst; record it with ASAN_OPTIONS=detect_leaks=0");
+	if (run->skips[SKIP_SHUNS_TRACER])
+		notes_add(
+			run->notes,
+			"counting ended where the program began to use ptrace or a setuid program, which cannot work while it is traced; for LeakSanitizer set ASAN_OPTIONS=detect_leaks=0, and for setuid run as root");
 	if (run->skips[SKIP_SECCOMP])
 		notes_add(
 			run->notes,
@@ -101,10 +106,9 @@ bool summarise_untranslated(const struct soft_run *counted)
 void summarise_exact(const struct soft_run *counted, struct two_runs *runs,
 		     struct record_result *result)
 {
-	static const enum skip lasting[] = {
-		SKIP_USES_GS,	   SKIP_32_BIT,	  SKIP_SECCOMP,
-		SKIP_SHADOW_STACK, SKIP_NO_CACHE, SKIP_SYSCALL_DISPATCH
-	};
+	static const enum skip lasting[] = { SKIP_SHUNS_TRACER,	   SKIP_USES_GS,      SKIP_32_BIT,
+					     SKIP_SECCOMP,	   SKIP_SHADOW_STACK, SKIP_NO_CACHE,
+					     SKIP_SYSCALL_DISPATCH };
 	const struct facts *facts = &counted->evidence->facts;
 	u64 branches = 0;
 

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/exact/counting.h"
 
+#include <limits.h>
+#include <sched.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "util/base/clock.h"
 #include "util/soft/exact/logs.h"
@@ -247,6 +250,19 @@ static bool emulate_popf(struct counted_thread *thread, struct registers *regist
 	       tracer_set(thread->tracee.tid, registers);
 }
 
+/* LeakSanitizer traces its own process from a thread that no tracer gets. */
+static bool fails_if_traced(const struct counted_thread *thread, const struct registers *registers)
+{
+	u64 first = call_argument(registers, 0);
+	char program[PATH_MAX] = "";
+
+	if (thread->call != CALL_EXECVE || !geteuid())
+		return thread->call == CALL_PTRACE ||
+		       (thread->call == CALL_CLONE && (first & CLONE_UNTRACED));
+	code_map_read(map_of(thread), first, program, sizeof(program) - 1);
+	return task_would_gain_privileges(thread->tracee.tid, program);
+}
+
 static void at_entry(struct counting *counting, struct counted_thread *thread,
 		     const struct registers *registers)
 {
@@ -258,6 +274,11 @@ static void at_entry(struct counting *counting, struct counted_thread *thread,
 		region_cut_range(counting, thread, registers->pc);
 		/* It may sleep for long, and another thread can use the translations. */
 		tracee_release_workspace(&thread->tracee);
+		if (fails_if_traced(thread, registers)) {
+			counting->run->skips[SKIP_SHUNS_TRACER]++;
+			counting->shuns_tracer = thread->tracee.tid;
+			return;
+		}
 	}
 	counted_thread_resume(counting, thread, 0);
 }
@@ -283,6 +304,8 @@ void counting_at_syscall(struct counting *counting, struct counted_thread *threa
 	thread->is_in_syscall = !thread->is_in_syscall;
 	if (thread->is_in_syscall) {
 		at_entry(counting, thread, registers);
+	} else if (!counting->command_ran) {
+		counted_thread_resume(counting, thread, 0);
 	} else if (tracee->is_finishing) {
 		if (repair_after_finishing(tracee, registers))
 			go_on_unless_in_call(counting, thread, registers);

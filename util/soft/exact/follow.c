@@ -216,7 +216,7 @@ static void follow(struct counting *counting)
 	u64 next_retry = 0;
 
 	while (!run->command->ended && !run->command_is_32_bit && !run->control->wants_stop &&
-	       !(run->sink && sink_failed(run->sink))) {
+	       !counting->shuns_tracer && !(run->sink && sink_failed(run->sink))) {
 		bool attends = logs_attend(counting);
 		u64 now = monotonic_ns();
 
@@ -285,7 +285,8 @@ static void leave(struct counting *counting)
 
 	counting->is_leaving = true;
 	vec_for_each(entry, &counting->threads) {
-		entry->thread->is_left_asleep = may_sleep_on(entry->thread);
+		entry->thread->is_left_asleep = entry->key == counting->shuns_tracer ||
+						may_sleep_on(entry->thread);
 		if (!entry->thread->is_left_asleep)
 			counted_thread_interrupt(entry->thread);
 	}
@@ -300,8 +301,13 @@ static void leave(struct counting *counting)
 		if (entry->thread->is_parked && !entry->thread->tracee.is_finishing)
 			tracee_release_workspace(&entry->thread->tracee);
 	}
-	vec_for_each(entry, &counting->threads)
-		detach(counting, entry->thread);
+	vec_for_each(entry, &counting->threads) {
+		if (entry->key != counting->shuns_tracer)
+			detach(counting, entry->thread);
+	}
+	/* Last, as it may be about to trace the others. */
+	if (counting->shuns_tracer)
+		tracer_resume(counting->shuns_tracer, RESUME_DETACHED, 0);
 	while (counting->threads.nr)
 		remove_thread(counting, vec_last(&counting->threads)->thread, false);
 }
@@ -323,7 +329,8 @@ static void *trace(void *context)
 		job->ret = tracer_explain_refusal(run->command->pid, job->err);
 		return NULL;
 	}
-	counted_thread_add_command(counting);
+	/* So that it stops at its system calls, and we see what its first exec is of. */
+	counted_thread_interrupt(counted_thread_add_command(counting));
 	if (run->announces)
 		request_announce(run->request, NULL);
 	control_start(run->control);

@@ -171,7 +171,7 @@ void counted_thread_exec(struct counting *counting, struct counted_thread *threa
 	if (task_was_denied_privileges(thread->pid))
 		notes_add(
 			counting->run->notes,
-			"a setuid or capability-bearing program (%s) ran without its privileges while it was counted, as it does under any unprivileged tracer; record as root to keep them",
+			"a setuid or capability-bearing program (%s) ran without its privileges while it was counted, as it does under any unprivileged tracer; run brperf as root to keep them",
 			thread->comm);
 }
 

@@ -64,6 +64,7 @@ struct counting {
 	struct soft_run *run;
 	HASH(struct counted_thread_entry) threads;
 	bool command_ran, is_leaving;
+	pid_t shuns_tracer; /* a thread that we hold before such a call, until we have left; or 0 */
 	unsigned int nr_cpus, nr_bursting;
 	u64 unsampled, window_every; /* in taken branches */
 	u64 stopped_at; /* when we learnt of the last stop */

@@ -18,6 +18,7 @@ enum skip {
 	SKIP_NO_CACHE,
 	SKIP_UNTRACEABLE,
 	SKIP_LEAK_SANITIZER,
+	SKIP_SHUNS_TRACER,
 	NR_SKIPS,
 	/* It has died, or is in another stop, tracee.next_stop. Leave it alone. */
 	SKIP_THREAD_LEFT,

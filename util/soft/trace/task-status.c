@@ -319,15 +319,13 @@ static unsigned long effective_id(const struct proc_text *status, const char *la
 	return strtoul(real_end, NULL, 10);
 }
 
-bool task_was_denied_privileges(pid_t tid)
+static bool lacks_privileges_of(pid_t tid, const char *path)
 {
 	struct proc_text status;
-	char path[PATH_SIZE];
 	struct statvfs mount;
 	bool has_capabilities;
 	struct stat st;
 
-	task_path(path, tid, "exe");
 	if (stat(path, &st) < 0)
 		return false;
 	has_capabilities = getxattr(path, "security.capability", NULL, 0) > 0;
@@ -338,6 +336,23 @@ bool task_was_denied_privileges(pid_t tid)
 	return ((st.st_mode & S_ISUID) && effective_id(&status, "\nUid:") != st.st_uid) ||
 	       ((st.st_mode & S_ISGID) && effective_id(&status, "\nGid:") != st.st_gid) ||
 	       (has_capabilities && !strtoull(field(&status, "\nCapPrm:"), NULL, 16));
+}
+
+bool task_was_denied_privileges(pid_t tid)
+{
+	char path[PATH_SIZE];
+
+	task_path(path, tid, "exe");
+	return lacks_privileges_of(tid, path);
+}
+
+bool task_would_gain_privileges(pid_t tid, const char *program)
+{
+	char *path = xasprintf("/proc/%d/%s/%s", tid, *program == '/' ? "root" : "cwd", program);
+	bool would = lacks_privileges_of(tid, path);
+
+	free(path);
+	return would;
 }
 
 bool task_socket_is_stream(pid_t tid, int fd)

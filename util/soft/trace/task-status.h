@@ -60,6 +60,8 @@ bool task_is_confined(pid_t tid);
 bool task_has_shadow_stack(pid_t tid);
 /* Whether its program asks for privileges, by mode or by file capabilities, that it did not get. */
 bool task_was_denied_privileges(pid_t tid);
+/* Whether @program, as the thread would find it, asks for privileges that the thread lacks. */
+bool task_would_gain_privileges(pid_t tid, const char *program);
 
 struct descriptor {
 	mode_t mode;
