@@ -27,8 +27,8 @@ setup_file() {
 
 # counts EVENTS OPTION... COMMAND...
 counts() {
-	# shellcheck disable=SC2086
-	${launcher-} "${STAT[@]}" -q -x, -o counts -e "$@" >/dev/null
+	# shellcheck disable=SC2086,SC2031
+	${launcher-} env -u _ "${STAT[@]}" -q -x, -o counts -e "$@" >/dev/null
 	tail -n +3 counts | cut -d, -f1 | xargs
 }
 
@@ -67,7 +67,9 @@ counts() {
 	first=$(counts "$@")
 	assert_equal "$(counts "$@")" "$first"
 	stay_on_one_cpu
-	assert_equal "$(launcher='forbid perf_event_open' counts "$@")" "$first"
+	# shellcheck disable=SC2030
+	local launcher='forbid perf_event_open'
+	assert_equal "$(counts "$@")" "$first"
 }
 
 @test "the command runs once, and every figure says what it is" {

@@ -115,12 +115,12 @@ static bool is_checked(const struct run *run)
 
 /*
  * Translated calls and indirect branches are slow, so a timing ends at the first. That also keeps
- * it, unchecked, in the function that the thread is in.
+ * it, unchecked, in the function that the thread is in. Outside --function nothing is timed.
  */
 static bool must_end_before(const struct run *run, const struct x86_insn *insn)
 {
 	if (insn->kind >= X86_CALL && insn->kind <= X86_RET)
-		return run->flavour == TIMING;
+		return run->flavour == TIMING && !run->cache->slot->plan.has_function;
 	return insn->constant && announces_sequence(run->cache, insn->constant);
 }
 
