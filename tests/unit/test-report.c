@@ -187,13 +187,14 @@ static void test_estimates_say_how_sure_they_are(void **state)
 
 	vec_push(&facts.objects, { STACKS_APP, 0 });
 	vec_push(&facts.blocks,
-		 { 0, 4, 0x10, 0x20, .timer_samples = 200, .bursts = 200, 1e6, 0.5 });
-	vec_push(&facts.blocks, { 0, 4, 0x30, 0x40, .timer_samples = 1, .bursts = 1, 10, 37 });
+		 { 0, 4, 0x10, 0x20, .timer_samples = 200, .bursts = 200, 1e6, .cycles = 0.5 });
+	vec_push(&facts.blocks,
+		 { 0, 4, 0x30, 0x40, .timer_samples = 1, .bursts = 1, 10, .cycles = 37 });
 	stacks_begin(&stacks, SOFTWARE);
 	STACKS_ADD(&stacks, JUMP(0x20, 0x10, 0), JUMP(0x20, 0x10, 1), JUMP(0x20, 0x10, 0),
 		   JUMP(0x20, 0x30, 1), JUMP(0x40, 0x10, 37));
 	stacks_end(&stacks, &facts);
-	/* A dithered 0 is a value; the error is sqrt(1/200 + 1/200). */
+	/* A dithered 0 is a value; the error is sqrt(1/200 + 1/200 + 0.03^2). */
 	EXPECT(&stacks, BLOCKS(.view.verbose = 1), "Cycles: estimated",
 	       "Modelled, not measured: branch-misses (B)",
 	       ";0.5;A=- ,B=- ;[0x10 -> 0x20];app;4;+-10%;", ";40?;", "'?' Too few samples",
@@ -217,9 +218,9 @@ static void record_counted_loop(struct stacks *stacks, enum mismatch mismatch)
 
 	vec_push(&facts.objects, { "//anon", STACKS_PID });
 	vec_push(&facts.code, { STACKS_PID, sizeof(loop_code), JIT, 0, loop_code });
-	vec_push(&facts.blocks, { 0, 3, JIT, JIT + 8, 400, 9, 1000, 2 });
-	vec_push(&facts.blocks, { 0, 2, JIT + 0xa, JIT + 0xc, 400, 9, 600, 10 });
-	vec_push(&facts.blocks, { 0, 2, JIT + 0xe, JIT + 0x10, 400, 9, 1000, 1 });
+	vec_push(&facts.blocks, { 0, 3, JIT, JIT + 8, 400, 9, 1000, .cycles = 2 });
+	vec_push(&facts.blocks, { 0, 2, JIT + 0xa, JIT + 0xc, 400, 9, 600, .cycles = 10 });
+	vec_push(&facts.blocks, { 0, 2, JIT + 0xe, JIT + 0x10, 400, 9, 1000, .cycles = 1 });
 	vec_push(&facts.edges,
 		 { 0, 0, JIT, JIT + 8, JIT + 0xe, 400, 100, 100, 3, 1, 0, 0, PERF_BR_COND });
 	vec_push(&facts.edges,
@@ -252,7 +253,7 @@ static void test_exact_counts_replace_the_stacks(void **state)
 	record_counted_loop(&stacks, MISMATCH_NONE);
 	EXPECT(&stacks, BLOCKS(.blocks = BLOCKS_RANGE, .view.verbose = 1), "Counts: exact",
 	       "Event count (approx.): 1400\n", "\n86.67%;7.8K;81.25%;13.0;A=2 ,B=0.25 ;",
-	       ";2.0;A=1 ,B=0.25 ;[0x7000000 -> 0x7000008];[JIT] tid 100;400;+-5.0%;25.00%;");
+	       ";2.0;A=1 ,B=0.25 ;[0x7000000 -> 0x7000008];[JIT] tid 100;400;+-5.8%;25.00%;");
 	EXPECT(&stacks,
 	       ((struct report_options){ .sort = "comm,mispredict", .show_samples = true }),
 	       "Counts: exact", "Modelled, not measured", "\n92.86%;1300;app;N\n",
