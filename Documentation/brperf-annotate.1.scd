@@ -23,6 +23,9 @@ missing, or whose build-id is not the recorded one, gives a message and no code.
 Inlined code stands under the line that calls it, and then under its own line,
 which is marked *>* _file_:_line_.
 
+A finding of *brperf-explain*(1) stands beside its instruction, after *<-*, with
+its share of all time.
+
 Each event or group gets its own listing, and time comes first in it. Above each
 share stands whether it is *Local*, of the function, or *Global*, of the
 recording. The figures of a block stand on the branch that ends it.

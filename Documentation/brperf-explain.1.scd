@@ -128,7 +128,7 @@ They take their time in this order.
 	No thread runs, or is ready to, for 30% or more of the time.
 
 The models are the same for all CPUs: four instructions a cycle, five cycles
-for a load, twenty for a mispredict, and round latencies.
+for a load, 20 to 30 for a mispredict, and round latencies.
 
 # JSON
 

@@ -93,7 +93,7 @@ int annotate_load(struct annotate *annotate, const struct annotate_options *opti
 {
 	struct profile_config config = extra ? *extra : (struct profile_config){ 0 };
 
-	config.ranges = config.hits = true;
+	explain_prepare(&config);
 	if (options->source_view)
 		config.costs = config.executions = true;
 	if (view_open(&annotate->view, &options->view, false, err) < 0 ||

@@ -146,8 +146,10 @@ static void add_row(struct table *table, const struct call_row *item, bool hide_
 {
 	const struct call_data *data = table->data;
 	struct place place = frame_of_step(&data->paths, item->step)->key.place;
-	struct row row = { .item = item, .start = NO_START, .thread = item->tally->key.thread };
+	struct row row = { .item = item, .start = NO_START };
 
+	if (table->profile->config.tally_fields & TALLY_THREAD)
+		row.thread = item->tally->key.thread;
 	if (hide_unresolved && !place_symbol(place))
 		return;
 	if (has_key(&data->order, KEY_SYMBOL) || has_key(&data->order, KEY_LINE)) {

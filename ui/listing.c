@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <stdio.h>
 
+#include "ui/finding-text.h"
 #include "ui/format.h"
 #include "ui/run-heading.h"
 #include "util/base/columns.h"
@@ -420,8 +421,8 @@ static void add_bytes(const struct listing *listing, const struct annotation_lin
 	out_repeat(out, ' ', listing->bytes_width - 3 * line->insn.length);
 }
 
-void listing_code(const struct listing *listing, const struct annotation_line *line,
-		  struct styled *text)
+static void add_code(const struct listing *listing, const struct annotation_line *line,
+		     struct styled *text)
 {
 	bool arm64 = listing->annotation->arch == INSN_ARCH_ARM64;
 
@@ -448,6 +449,22 @@ void listing_code(const struct listing *listing, const struct annotation_line *l
 	} else if (line->insn.has_reference && (line->name || !arm64)) {
 		styled_add(text, STYLE_NORMAL, arm64 ? "  // " : "  # ");
 		add_raw_address(text, line->insn.reference, line->name, listing->options->verbose);
+	}
+}
+
+void listing_code(const struct listing *listing, const struct annotation_line *line,
+		  struct styled *text)
+{
+	struct place place = { listing->annotation->function.binary, line->address };
+
+	add_code(listing, line, text);
+	if (!listing->findings || line->kind != LINE_INSTRUCTION)
+		return;
+	vec_for_each(finding, &listing->findings->findings) {
+		if (!finding_is_at(finding, place))
+			continue;
+		styled_add(text, STYLE_HOT, "  <- ");
+		format_finding_brief(&text->text, finding);
 	}
 }
 

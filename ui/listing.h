@@ -4,6 +4,7 @@
 #define BRPERF_UI_LISTING_H
 
 #include "ui/styled.h"
+#include "util/explain/explain.h"
 #include "util/profile/annotation.h"
 
 enum hits_shown { SHOW_PERCENT, SHOW_PERIOD, SHOW_SAMPLES };
@@ -48,6 +49,7 @@ struct figure {
 struct listing {
 	const struct annotation *annotation;
 	const struct listing_options *options;
+	const struct explanation *findings; /* to show beside their instructions; may be NULL */
 	VEC(struct figure) figures;
 	int label_width, bytes_width;
 	bool zeroes; /* print 0.00 where an instruction has no samples */
@@ -70,7 +72,7 @@ void listing_figures(struct listing *listing, const struct annotation_line *line
 /* The offset, or the number of a source line. */
 void listing_label(const struct listing *listing, const struct annotation_line *line,
 		   struct styled *text);
-/* The instruction or the source. */
+/* The instruction, with any finding there; or the source. */
 void listing_code(const struct listing *listing, const struct annotation_line *line,
 		  struct styled *text);
 

@@ -187,6 +187,14 @@ void view_take_notes(struct view *view, struct notes *notes)
 		move_notes(notes, &view->profile->notes);
 }
 
+const struct explanation *view_findings(struct view *view)
+{
+	if (!view->findings)
+		view->findings = explain_profile(
+			view->profile, &(struct explain_config){ .only_hot_functions = true });
+	return view->findings;
+}
+
 int view_close(struct view *view, int status, struct error *err)
 {
 	struct notes notes = { 0 };
@@ -201,6 +209,7 @@ int view_close(struct view *view, int status, struct error *err)
 	} else if (view->damaged) {
 		cli_message("%s", view->damage.text);
 	}
+	explanation_free(view->findings);
 	profile_free(view->profile);
 	vec_for_each(session, &view->sessions)
 		session_close(*session);

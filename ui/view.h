@@ -7,7 +7,7 @@
 
 #include "ui/pager.h"
 #include "util/base/options.h"
-#include "util/profile/profile.h"
+#include "util/explain/explain.h"
 
 /* What all commands that read recordings have in common. Zeroed is the default. */
 struct view_options {
@@ -70,6 +70,7 @@ struct view {
 	struct profile *profile;
 	const char *caller;
 	bool quiet, is_live;
+	struct explanation *findings; /* through view_findings() */
 	bool damaged; /* a file is cut: show what there is, and view_close() fails with @damage */
 	struct error damage;
 };
@@ -83,6 +84,8 @@ int view_read(struct view *view, const struct profile_config *config, struct err
 int view_need_samples(const struct view *view, struct error *err);
 int view_need_stacks(const struct view *view, struct error *err);
 int view_need_call_stacks(const struct view *view, struct error *err);
+/* Those to show beside code. The profile needs explain_prepare(). */
+const struct explanation *view_findings(struct view *view);
 /* For a table that came out empty: adds a note if these options may be why. */
 void view_note_no_rows(struct view *view, const struct view_options *options, double percent_limit);
 /* For a new file that shows code or source: private, unless anybody may read all the recordings. */

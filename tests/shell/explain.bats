@@ -4,6 +4,7 @@
 # shellcheck disable=SC2016 # backquotes in expected text
 load common
 load lib/soft
+load lib/tmux
 
 BUILD_ID=00112233445566778899aabbccddeeff00112233
 
@@ -13,6 +14,10 @@ setup_file() {
 	gcc -c -o causes.o "$WORKLOADS/causes.s"
 	ld -o causes.labelled -e chase -z separate-code -Ttext=0x401000 --build-id=0x$BUILD_ID causes.o
 	objcopy --wildcard --strip-symbol '*_*' --strip-symbol 'hop*' causes.labelled causes
+}
+
+teardown() {
+	stop_terminal
 }
 
 # ran PART...: see make-up-path.py.
@@ -100,7 +105,8 @@ says() {
 
 @test "mispredict: which branch, and its misses a pass" {
 	ran '10 choose_branch>choose_skip:200 choose_end>choose:1 choose_end>choose:1'
-	assert_equal "$(findings)" 'mispredict choose causes.c:101 10'
+	# A miss has at most 30 of the 202 cycles.
+	assert_equal "$(findings)" 'mispredict choose causes.c:101 15'
 	says 'measured `js 0x' 'at causes.c:101 has 0.50 misses a pass'
 	ran '10 choose_branch>choose_skip:199 choose_end>choose:1 choose_end>choose:1'
 	assert_equal "$(findings)" ''
@@ -132,6 +138,19 @@ says() {
 	assert_equal "$(findings -S naive)" 'unoptimised naive causes.c:140 6'
 	run -0 brperf explain -S absent
 	assert_contains "$output" "no function 'absent'"
+}
+
+@test "annotate and the TUI show the same findings" {
+	ran '10 naive_end>naive:6' '10 chase_end>chase:92' '10 wide_end>wide:2'
+	for filter in '' '-S chase'; do
+		# shellcheck disable=SC2086
+		assert_matches "$(brperf annotate --stdio $filter chase)" 'add +8\(%rdi\),%rax  <- memory, 87.0%: Loads wait'
+	done
+	assert_lacks "$(brperf annotate --stdio wide)" '<-'
+	start_brperf 100x30 report --total-cycles
+	see '^ memory, 87.0%: Loads wait for memory'
+	after Down '^ unoptimised, 6.0%'
+	after w 'Findings' '1\. memory  87.0%' 'the loads depend on each other' '2\. unoptimised'
 }
 
 @test "--measure runs a block, and nothing runs without it" {

@@ -181,9 +181,9 @@ see_restored() {
 		after J '┃ 6: +add'
 		after j '└──jl'
 		after o '12:└──jl +401046 <work\+0x6>'
-		after o '▸   └──jl +6$'
-		after f '401052:└──jl +401046$'
-		after f '▸   └──jl +6$'
+		after o '▸   └──jl +6  <- '
+		after f '401052:└──jl +401046  <- '
+		after f '▸   └──jl +6  <- '
 		after k '┃ 5 │square it'
 		press s
 		see_no_more 'square it'

@@ -136,10 +136,13 @@ static void print_remarks(struct out *out, const struct annotator *annotator)
 }
 
 static void print_annotation(struct pager *pager, const struct annotation *annotation,
+			     const struct explanation *findings,
 			     const struct annotate_options *options, enum annotate_layout layout)
 {
 	struct listing_options style = options->listing;
-	struct listing listing = { .annotation = annotation, .options = &style };
+	struct listing listing = { .annotation = annotation,
+				   .options = &style,
+				   .findings = findings };
 
 	style.verbose = options->view.verbose > 0;
 	if (options->source_summary)
@@ -226,7 +229,8 @@ int print_annotations(struct pager *pager, struct annotate *annotate,
 			if (described != *group)
 				print_remarks(&pager->out, *group);
 			described = *group;
-			print_annotation(pager, annotation, options, layout);
+			print_annotation(pager, annotation, view_findings(&annotate->view), options,
+					 layout);
 			annotate_note_sources(annotation, notes);
 			annotation_free(annotation);
 		}

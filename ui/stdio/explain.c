@@ -3,108 +3,11 @@
 
 #include "ui/cli.h"
 #include "ui/finding-text.h"
-#include "ui/format.h"
 #include "util/base/json.h"
 #include "util/base/text.h"
 
 #define SHORT_LIST 10
-#define INDENT 4
-#define LABEL_WIDTH 11
-#define TEXT_WIDTH 85
-
-/* Folds @text at spaces, beside its label. */
-static void print_labelled(struct out *out, const char *label, const char *text)
-{
-	while (*text) {
-		size_t length = strlen(text);
-		const char *space = length > TEXT_WIDTH ? memrchr(text, ' ', TEXT_WIDTH + 1) : NULL;
-
-		length = space ? (size_t)(space - text) : length;
-		out_printf(out, "%*s%-*s", INDENT, "", LABEL_WIDTH, label);
-		out_text_n(out, text, length);
-		out_char(out, '\n');
-		text += length + !!space;
-		label = "";
-	}
-}
-
-static void print_finding(struct pager *pager, const struct finding *finding, size_t rank)
-{
-	struct out *out = &pager->out, gain = { 0 };
-
-	out_printf(out, "\n%s%2zu. %s  %.1f%%%s (%s)  ", pager->colour ? COLOUR_BOLD : "", rank,
-		   finding->kind, finding->share, pager->colour ? COLOUR_RESET : "",
-		   basis_name(finding->basis));
-	format_finding_place(out, finding);
-	out_printf(out, "\n%*s%s.\n", INDENT, "", finding->summary);
-	vec_for_each(evidence, &finding->evidence) {
-		print_labelled(out, basis_name(evidence->basis), evidence->text);
-		vec_for_each(line, &evidence->listing) {
-			out_repeat(out, ' ', INDENT + LABEL_WIDTH + 2);
-			out_text(out, *line);
-			out_char(out, '\n');
-		}
-	}
-	format_finding_gain(&gain, finding);
-	print_labelled(out, "Gain", out_string(&gain));
-	for (size_t i = 0; i < MAX_ADVICE && finding->advice[i]; i++)
-		print_labelled(out, "Try", finding->advice[i]);
-	out_free(&gain);
-}
-
-static void print_heading(struct out *out, const struct explanation *explanation)
-{
-	double kernel = explanation->kernel_share, asleep = explanation->asleep_share;
-
-	if (!explanation->has_time) {
-		out_str(out,
-			"# The recording has no time, so shares are of the executed instructions\n");
-		return;
-	}
-	out_str(out, "# Findings by the time at stake, as a share of ");
-	if (explanation->seconds > 0)
-		out_printf(out, "%.2f s", explanation->seconds);
-	else
-		out_str(out, "the sampled cycles");
-	if (kernel + asleep >= 0.5)
-		out_printf(out, ": %.0f%% in user space, %.0f%% in the kernel",
-			   100 - kernel - asleep, kernel);
-	if (asleep >= 0.5)
-		out_printf(out, ", %.0f%% asleep", asleep);
-	out_char(out, '\n');
-}
-
-static void print_unexplained(struct out *out, const struct explanation *explanation)
-{
-	out_printf(out, "\nUnexplained: %.1f%%, which may be work that has to be done\n",
-		   explanation->unexplained_share);
-	vec_for_each(one, &explanation->unexplained) {
-		const struct symbol *symbol = place_symbol(one->place);
-
-		out_printf(out, "%*s%5.1f%%  ", INDENT, "", one->share);
-		if (symbol)
-			out_text(out, symbol_name(one->place.binary, symbol));
-		else
-			format_symbol_offset(out, one->place);
-		out_str(out, " in ");
-		out_text(out, binary_label(one->place.binary));
-		out_char(out, '\n');
-	}
-}
-
-static void print_text(struct pager *pager, const struct explanation *explanation, bool all)
-{
-	size_t nr = explanation->findings.nr, shown = all ? nr : MIN(nr, SHORT_LIST);
-
-	print_heading(&pager->out, explanation);
-	for (size_t i = 0; i < shown; i++)
-		print_finding(pager, &explanation->findings.v[i], i + 1);
-	if (!nr)
-		out_str(&pager->out, "\nNo rule finds a cause.\n");
-	if (shown < nr)
-		out_printf(&pager->out, "\n-v shows %zu more.\n", nr - shown);
-	print_unexplained(&pager->out, explanation);
-}
+#define TEXT_WIDTH 100
 
 static void print_json_strings(struct out *out, const char *const *strings, size_t nr)
 {
@@ -175,7 +78,9 @@ static int print_explanation(const struct view *view, const struct explain_optio
 		vec_for_each(finding, &explanation->findings)
 			print_json(&pager.out, finding);
 	} else {
-		print_text(&pager, explanation, options->view.verbose);
+		print_explanation_text(&pager.out, explanation,
+				       options->view.verbose ? SIZE_MAX : SHORT_LIST,
+				       (struct finding_style){ TEXT_WIDTH, pager.colour });
 	}
 	ret = pager_close(&pager, err);
 	if (!options->view.quiet)
@@ -188,12 +93,17 @@ int stdio_explain(const struct explain_options *options, struct error *err)
 {
 	struct profile_config config = { 0 };
 	struct view view = { 0 };
+	bool in_software;
 	int ret = -1;
 
 	explain_prepare(&config);
-	if (view_open(&view, &options->view, false, err) == 0 &&
-	    view_read(&view, &config, err) == 0 &&
-	    (view.sessions.v[0]->header->facts || view_need_samples(&view, err) == 0))
+	if (view_open(&view, &options->view, false, err) < 0)
+		return view_close(&view, -1, err);
+	/* Only measured cycles have a distribution; and a program that slept may have no sample. */
+	in_software = view.sessions.v[0]->header->facts;
+	config.details = !in_software;
+	if (view_read(&view, &config, err) == 0 &&
+	    (in_software || view_need_samples(&view, err) == 0))
 		ret = print_explanation(&view, options, err);
 	return view_close(&view, ret, err);
 }

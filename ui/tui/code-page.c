@@ -82,6 +82,7 @@ static int load(struct tui *tui, struct code_page *self, struct annotator *annot
 		return -1;
 	annotation_free(self->annotation);
 	self->listing.annotation = self->annotation = annotation;
+	self->listing.findings = view_findings(tui->view);
 	self->page.annotator = annotator;
 	self->page.scroll = (struct scroll){ 0 };
 	self->rows.nr = self->trail.nr = 0;

@@ -95,6 +95,7 @@ static const struct binding {
 	{ BOTH, { 0 }, ACTION_NONE, "Details" },
 	{ BOTH, { 'v' }, ACTION_PANE, "Hide or show the pane for the block under the cursor" },
 	{ BOTH, { 'i' }, ACTION_DETAILS, "All that is known of that block" },
+	{ BOTH, { 'w' }, ACTION_FINDINGS, "Why the hot code is slow, as brperf explain says" },
 	{ BOTH, { 'S' }, ACTION_SOURCE_VIEW, "The function's source, with the cost of each line" },
 	{ BOTH, { 'V' }, ACTION_AVERAGES, "Counters as true averages, or as letters" },
 	{ BOTH, { 'B' }, ACTION_LEGEND, "The legend of the branch counters" },

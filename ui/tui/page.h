@@ -109,6 +109,7 @@ void dialog_alert(struct tui *tui, const char *message);
 void open_help(struct tui *tui, enum keymap keymap);
 void open_legend(struct tui *tui, const struct page *from);
 void open_messages(struct tui *tui, const struct page *from);
+void open_findings(struct tui *tui);
 void open_details(struct tui *tui, struct page *from);
 
 /* code-page.c */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "ui/tui/pane.h"
 
+#include "ui/finding-text.h"
 #include "ui/format.h"
 #include "ui/tui/histogram.h"
 #include "util/base/text.h"
@@ -407,6 +408,21 @@ static void draw_columns(struct tui *tui, struct page *page, const struct block_
 	}
 }
 
+static bool draw_finding(struct tui *tui, const struct page *page, struct range_key block, int row)
+{
+	vec_for_each(finding, &view_findings(tui->view)->findings) {
+		if (!finding_concerns(finding, block))
+			continue;
+		styled_add(&tui->line, STYLE_HOT, " ");
+		format_finding_brief(&tui->line.text, finding);
+		styled_add(&tui->line, STYLE_NORMAL, " (w says more)");
+		tui_draw_line(tui, (struct strip){ row, 0, tui->screen.columns },
+			      page->scroll.sideways, STYLE_NORMAL);
+		return true;
+	}
+	return false;
+}
+
 void pane_draw(struct tui *tui, struct page *page, bool with_code)
 {
 	int height = pane_height(tui), top = tui->screen.rows - 1 - height;
@@ -433,6 +449,10 @@ void pane_draw(struct tui *tui, struct page *page, bool with_code)
 		height--;
 	}
 	styled_clear(line);
+	if (found && draw_finding(tui, page, detail.block.key, top + 1)) {
+		top++;
+		height--;
+	}
 	if (found)
 		draw_columns(tui, page, &detail, top + 1, height - 1, with_code);
 	block_detail_free(&detail);

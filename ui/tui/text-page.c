@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Pages that are only read: the help, the legend, the messages, a block's details. */
+#include "ui/finding-text.h"
 #include "ui/format.h"
 #include "ui/tui/page.h"
 #include "ui/tui/pane.h"
@@ -112,6 +113,26 @@ void open_messages(struct tui *tui, const struct page *from)
 		text_add_wrapped(text, STYLE_HOT, tui->view->damage.text, tui->screen.columns - 2);
 	for (size_t i = 0; i < tui->notes.nr; i++)
 		text_add_wrapped(text, STYLE_NORMAL, tui->notes.lines[i], tui->screen.columns - 2);
+}
+
+void open_findings(struct tui *tui)
+{
+	struct explanation *explanation = explain_profile(tui->view->profile, NULL);
+	struct text *text = open_text(tui, "Findings", NULL);
+	struct out printed = { 0 };
+	enum style style = STYLE_NORMAL;
+	size_t length;
+
+	print_explanation_text(&printed, explanation, SIZE_MAX,
+			       (struct finding_style){ .width = MAX(tui->screen.columns - 2, 1) });
+	for (const char *line = out_string(&printed); *line; line += length + 1) {
+		length = strcspn(line, "\n");
+		out_bytes(styled_as(text_add(text), style), line, length);
+		/* A finding's title follows a blank line. */
+		style = length ? STYLE_NORMAL : STYLE_STRONG;
+	}
+	out_free(&printed);
+	explanation_free(explanation);
 }
 
 void open_details(struct tui *tui, struct page *from)

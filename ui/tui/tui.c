@@ -101,6 +101,9 @@ static void act(struct tui *tui, struct page *page, enum action action)
 	case ACTION_DETAILS:
 		open_details(tui, page);
 		break;
+	case ACTION_FINDINGS:
+		open_findings(tui);
+		break;
 	case ACTION_LEGEND:
 		open_legend(tui, page);
 		break;

@@ -58,6 +58,7 @@ extern const struct facts_section facts_code_section;
 extern const struct facts_section facts_time_section;
 extern const struct facts_section facts_region_section;
 extern const struct facts_section facts_errors_section;
+extern const struct facts_section facts_waits_section;
 extern const struct facts_section facts_files_section;
 extern const struct facts_section facts_jits_section;
 extern const struct facts_section facts_repeats_section;

@@ -17,6 +17,7 @@ static const struct facts_section *const sections[] = {
 	&facts_time_section,
 	&facts_region_section,
 	&facts_errors_section,
+	&facts_waits_section,
 	&facts_files_section,
 	&facts_jits_section,
 	&facts_repeats_section,

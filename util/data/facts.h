@@ -107,6 +107,14 @@ struct fact_repeat {
 
 typedef VEC(struct fact_repeat) fact_repeat_vec;
 
+/* A frame of the call stacks in which threads slept. */
+struct fact_wait {
+	u32 caller; /* the index of an earlier one, plus 1; or 0 */
+	u32 object;
+	u64 offset; /* inside the call, or the system call */
+	u64 ns; /* of facts.asleep_ns, with this frame innermost */
+};
+
 struct facts {
 	bool exact; /* @edges holds the taken branches that --exact counted */
 	enum mismatch mismatch; /* with none, those are all of a whole run */
@@ -116,6 +124,8 @@ struct facts {
 	u64 bursts;
 	u64 wall_ns, user_ns, kernel_ns; /* of the run, over all its threads; 0 if unknown */
 	const char *region; /* in words, if all this is for a part of the run; else NULL */
+	u64 asleep_ns; /* of the wall time: no thread ran, or was ready to */
+	VEC(struct fact_wait) waits;
 	VEC(struct fact_object) objects;
 	VEC(struct fact_block) blocks; /* by object, then start */
 	VEC(struct fact_edge) edges;

@@ -58,9 +58,9 @@ static u32 own_part(const struct call_stacks *stacks, u32 stack)
 	return stack;
 }
 
-void callers_add(struct hot_callers *callers, const struct call_stacks *stacks, u32 stack,
-		 double weight)
+void callers_add(struct caller_table *callers, u32 stack, double weight)
 {
+	const struct call_stacks *stacks = callers->stacks;
 	u32 own = own_part(stacks, stack);
 	struct caller *caller;
 
@@ -83,16 +83,16 @@ static int heaviest_first(const void *left, const void *right)
 }
 
 /* Nothing can be added after this. */
-struct place callers_first(struct hot_callers *callers)
+struct place callers_first(struct caller_table *callers)
 {
 	vec_sort(&callers->sites, heaviest_first);
 	return callers->sites.nr ? callers->sites.v->key : (struct place){ 0 };
 }
 
 /* "write <- log_line (log.c:12) <- main": what the program called, and then its own frames. */
-static void print_stack(struct inquiry *inquiry, u32 stack, struct out *out)
+static void print_stack(struct inquiry *inquiry, const struct call_stacks *stacks, u32 stack,
+			struct out *out)
 {
-	const struct call_stacks *stacks = &inquiry->code.profile->call_stacks;
 	u32 own = own_part(stacks, stack);
 	struct source_line line;
 
@@ -110,7 +110,7 @@ static void print_stack(struct inquiry *inquiry, u32 stack, struct out *out)
 	}
 }
 
-void callers_list(struct inquiry *inquiry, struct hot_callers *callers,
+void callers_list(struct inquiry *inquiry, struct caller_table *callers,
 		  struct finding_evidence *evidence)
 {
 	callers_first(callers);
@@ -120,7 +120,7 @@ void callers_list(struct inquiry *inquiry, struct hot_callers *callers,
 
 		if (caller->weight < FAIR_PART * callers->sites.v->weight)
 			break;
-		print_stack(inquiry, caller->stack, &line);
+		print_stack(inquiry, callers->stacks, caller->stack, &line);
 		vec_push(&evidence->listing,
 			 inquiry_printf(inquiry, "%3.0f%%  %s",
 					percent_of(caller->weight, callers->weight),
@@ -129,27 +129,26 @@ void callers_list(struct inquiry *inquiry, struct hot_callers *callers,
 	}
 }
 
-void callers_free(struct hot_callers *callers)
+void callers_free(struct caller_table *callers)
 {
 	hash_free(&callers->sites);
 }
 
-void callers_of_region(struct hot_callers *callers, const struct hot_code *code,
-		       const struct region *region)
+static void callers_of_region(struct caller_table *callers, const struct hot_code *code,
+			      const struct region *region)
 {
 	if (!code->clock || !code->profile->call_stacks.has_callers)
 		return;
 	vec_for_each(tally, &code->clock->stack_tallies) {
 		if (is_in_region(code, region, tally->key.stack))
-			callers_add(callers, &code->profile->call_stacks, tally->key.stack,
-				    (double)tally->period);
+			callers_add(callers, tally->key.stack, (double)tally->period);
 	}
 }
 
 void add_library_callers(struct inquiry *inquiry, struct finding *finding)
 {
 	const struct hot_code *code = &inquiry->code;
-	struct hot_callers callers = { 0 };
+	struct caller_table callers = { .stacks = &code->profile->call_stacks };
 	struct region region = { 0 };
 	struct place first;
 

@@ -14,24 +14,21 @@ struct caller {
 	u32 stack; /* the heaviest of those that lead through it */
 };
 
-/* Weights by the innermost call that the program itself made. Zeroed is empty. */
-struct hot_callers {
+/* Weights by the innermost call that the program itself made. */
+struct caller_table {
+	const struct call_stacks *stacks; /* set this, and zero the rest */
 	HASH(struct caller) sites;
 	double weight;
 };
 
-void callers_add(struct hot_callers *callers, const struct call_stacks *stacks, u32 stack,
-		 double weight);
+void callers_add(struct caller_table *callers, u32 stack, double weight);
 /* The heaviest, or no place. */
-struct place callers_first(struct hot_callers *callers);
+struct place callers_first(struct caller_table *callers);
 /* Lists the heaviest below @evidence, each with its part of all. */
-void callers_list(struct inquiry *inquiry, struct hot_callers *callers,
+void callers_list(struct inquiry *inquiry, struct caller_table *callers,
 		  struct finding_evidence *evidence);
-void callers_free(struct hot_callers *callers);
+void callers_free(struct caller_table *callers);
 
-/* Adds the samples of time whose address is in @region. */
-void callers_of_region(struct hot_callers *callers, const struct hot_code *code,
-		       const struct region *region);
 /* For a finding in a shared library, which its user is more likely to mend from outside. */
 void add_library_callers(struct inquiry *inquiry, struct finding *finding);
 

@@ -9,6 +9,7 @@
 #define ISSUE_WIDTH 4.0 /* instructions a cycle */
 #define LOAD_LATENCY 5.0 /* from the first cache, or from an earlier store */
 #define MISPREDICT_PENALTY 20.0
+#define DEAR_MISPREDICT 30.0 /* of a branch that first waits for a load */
 #define CALL_COST 5.0 /* two taken branches, the stack and the moves of the convention */
 #define SLOWEST_DIVIDE 100.0
 #define INSTRUCTION_CACHE_LINES 512

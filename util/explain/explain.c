@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "util/base/text.h"
 #include "util/explain/callers.h"
 #include "util/explain/iteration.h"
 #include "util/explain/run-time.h"
@@ -41,9 +42,8 @@ const char *basis_name(enum basis basis)
 
 void explain_prepare(struct profile_config *config)
 {
-	config->ranges = config->hits = config->details = config->stack_tallies = true;
+	config->ranges = config->hits = config->stack_tallies = true;
 	config->without_edges = false;
-	config->tally_fields |= TALLY_THREAD;
 }
 
 static void apply_to_loop(const struct rule *rule, struct inquiry *inquiry, size_t index)
@@ -72,7 +72,7 @@ static void apply(const struct rule *rule, struct inquiry *inquiry)
 			continue;
 		if (rule->of_group)
 			rule->of_group(inquiry, group);
-		if (rule->of_loop && i < code->loops.list.nr && !group->has_inner_loops)
+		if (rule->of_loop && i < code->loops.list.nr)
 			apply_to_loop(rule, inquiry, i);
 	}
 }
@@ -102,6 +102,50 @@ static void name_place(struct finding *finding)
 	place_own_line(place, &finding->source);
 	if (nr > 1)
 		finding->inlined = frames[0];
+}
+
+static void finding_free(struct finding *finding)
+{
+	vec_for_each(evidence, &finding->evidence)
+		vec_free(&evidence->listing);
+	vec_free(&finding->evidence);
+	vec_free(&finding->blocks);
+	vec_free(&finding->other_places);
+}
+
+static bool are_copies(const struct finding *a, const struct finding *b)
+{
+	return a->inlined.source.line && a->summary == b->summary &&
+	       a->inlined.source.file == b->inlined.source.file &&
+	       a->inlined.source.line == b->inlined.source.line;
+}
+
+/* One change to an inlined function mends every copy, so they make one finding with one bound. */
+static void join_inlined_copies(struct inquiry *inquiry)
+{
+	typeof(inquiry->explanation->findings) *findings = &inquiry->explanation->findings;
+
+	for (size_t i = 0; i < findings->nr; i++) {
+		struct finding *first = &findings->v[i];
+
+		for (size_t j = i + 1; j < findings->nr; j++) {
+			struct finding *copy = &findings->v[j];
+
+			if (!are_copies(first, copy))
+				continue;
+			add_evidence(inquiry, first, copy->basis,
+				     "%.1f%% is in another copy, in %s at %s:%u", copy->share,
+				     function_text(inquiry, copy->place),
+				     path_basename(copy->source.file ?: "?"), copy->source.line);
+			vec_push(&first->other_places, copy->place);
+			first->share += copy->share;
+			first->bound = fmin(first->bound + copy->bound, inquiry->code.time);
+			vec_for_each(block, &copy->blocks)
+				vec_push(&first->blocks, *block);
+			finding_free(copy);
+			vec_remove(findings, j--);
+		}
+	}
 }
 
 static int findings_by_share(const void *left, const void *right)
@@ -200,17 +244,20 @@ struct explanation *explain_profile(const struct profile *profile,
 				   .printer = insn_printer_new(INSN_SYNTAX_ATT) };
 	double wanted;
 
-	hot_code_build(&inquiry.code, profile, divide_run_time(profile, explanation));
+	hot_code_build(&inquiry.code, profile, divide_run_time(profile, explanation),
+		       inquiry.config->only_hot_functions);
 	explanation->has_time = inquiry.code.has_time || explanation->seconds > 0;
 	wanted = wanted_time(&inquiry);
 	inquiry.least = fmax(wanted * LEAST_SHARE, 1e-6);
 	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
 		apply(&rules[i], &inquiry);
 	vec_sort(&explanation->findings, findings_by_share);
-	vec_for_each(finding, &explanation->findings) {
+	vec_for_each(finding, &explanation->findings)
 		name_place(finding);
+	join_inlined_copies(&inquiry);
+	vec_sort(&explanation->findings, findings_by_share);
+	vec_for_each(finding, &explanation->findings)
 		add_library_callers(&inquiry, finding);
-	}
 	list_unexplained(&inquiry, wanted);
 	note_unknown_symbols(&inquiry);
 	note_what_is_lacking(&inquiry);
@@ -223,12 +270,8 @@ void explanation_free(struct explanation *explanation)
 {
 	if (!explanation)
 		return;
-	vec_for_each(finding, &explanation->findings) {
-		vec_for_each(evidence, &finding->evidence)
-			vec_free(&evidence->listing);
-		vec_free(&finding->evidence);
-		vec_free(&finding->blocks);
-	}
+	vec_for_each(finding, &explanation->findings)
+		finding_free(finding);
 	vec_free(&explanation->findings);
 	vec_free(&explanation->unexplained);
 	notes_free(&explanation->notes);
@@ -250,4 +293,13 @@ bool finding_concerns(const struct finding *finding, struct range_key code)
 			return true;
 	}
 	return false;
+}
+
+bool finding_is_at(const struct finding *finding, struct place place)
+{
+	vec_for_each(other, &finding->other_places) {
+		if (other->binary == place.binary && other->address == place.address)
+			return true;
+	}
+	return finding->place.binary == place.binary && finding->place.address == place.address;
 }

@@ -30,6 +30,7 @@ struct finding {
 	const char *summary; /* one sentence, without a full stop */
 
 	struct place place; /* the instruction; no binary if it is about the whole program */
+	VEC(struct place) other_places; /* its other branches, or inlined copies */
 	const char *symbol; /* NULL if there is none */
 	struct source_line source; /* in that function itself; line 0 if unknown */
 	struct source_frame inlined; /* the innermost inlined function there; or zeroes */
@@ -62,6 +63,8 @@ struct explanation {
 /* Zeroed is the default. */
 struct explain_config {
 	string_vec symbols; /* only these functions; none: all */
+	/* Faster on a large program, for views that show findings beside code. Has no footprint. */
+	bool only_hot_functions;
 	bool measure; /* run the hot blocks alone, for their cost with warm caches */
 };
 
@@ -75,6 +78,7 @@ void explanation_free(struct explanation *explanation);
 /* The factor by which the program would be faster without all of finding->bound; may be infinite.
  */
 double finding_speedup(const struct finding *finding);
+bool finding_is_at(const struct finding *finding, struct place place);
 /* Whether it is about some of @code. */
 bool finding_concerns(const struct finding *finding, struct range_key code);
 

@@ -222,7 +222,7 @@ static void divide_time(struct hot_code *code)
 	}
 	vec_for_each(block, &code->blocks) {
 		if (!code->clock) {
-			block->time = code->time * ratio(block->cycles, cycles);
+			block->time = code->time * code->coverage * ratio(block->cycles, cycles);
 			block->samples = evidence_of(code, block - code->blocks.v);
 		}
 		block->unclaimed = block->time;
@@ -250,19 +250,23 @@ static void state_bases(struct hot_code *code)
 	code->miss_basis = stacks->modelled_mispredicts ? BASIS_MODELLED : BASIS_MEASURED;
 }
 
-void hot_code_build(struct hot_code *code, const struct profile *profile, double time)
+void hot_code_build(struct hot_code *code, const struct profile *profile, double time,
+		    bool only_hot_functions)
 {
 	const struct profile_event *clock = profile_time(profile);
 
 	*code = (struct hot_code){ .profile = profile,
 				   .stacks = busiest_with_ranges(profile),
 				   .clock = clock && clock->period && clock->hits.nr ? clock : NULL,
-				   .time = time };
+				   .time = time,
+				   .coverage = 1 };
 	code->has_time = code->clock;
 	if (!code->stacks)
 		return;
 	state_bases(code);
 	event_widen(&code->widened, profile, code->stacks);
+	if (only_hot_functions)
+		code->coverage = event_drop_cold_functions(&code->widened);
 	loops_find(&code->loops, profile, &code->widened);
 	add_blocks(code);
 	add_transfers(code);
@@ -341,4 +345,11 @@ bool hot_code_leaves_loop(const struct hot_code *code, u32 node)
 			return true;
 	}
 	return false;
+}
+
+double loop_mean_trips(const struct loop *loop)
+{
+	double passages = (loop->entries + loop->exits) / 2;
+
+	return passages > 0 ? loop->iterations / passages : INFINITY;
 }

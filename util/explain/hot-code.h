@@ -64,6 +64,7 @@ struct hot_code {
 		*stacks; /* NULL if no event has them; then there are no blocks */
 	const struct profile_event *clock; /* whose samples stand for time; may be NULL */
 	double time; /* of all code, also that which is in no block */
+	double coverage; /* the part of the cycles of @stacks that is in the blocks */
 	bool has_time, has_cycles;
 	enum basis time_basis, count_basis, cycles_basis, miss_basis;
 
@@ -78,7 +79,8 @@ struct hot_code {
 };
 
 /* @time is the share of all time that the profile's samples stand for. */
-void hot_code_build(struct hot_code *code, const struct profile *profile, double time);
+void hot_code_build(struct hot_code *code, const struct profile *profile, double time,
+		    bool only_hot_functions);
 void hot_code_free(struct hot_code *code);
 
 /* None if the code is not at hand, or not x86. */
@@ -107,6 +109,9 @@ static inline struct place hot_code_end(const struct hot_code *code, u32 node)
 {
 	return range_end(&flow_block(&code->loops.flow, node)->key);
 }
+
+/* For each entry; infinite if it was not seen to start or end. */
+double loop_mean_trips(const struct loop *loop);
 
 /* The time of one of code->clock's periods. */
 static inline double hot_code_time_of(const struct hot_code *code, u64 period)

@@ -75,6 +75,15 @@ void iteration_free(struct iteration *iteration)
 	vec_free(&iteration->chain);
 }
 
+bool iteration_is_usual(const struct iteration *iteration, const struct hot_code *code)
+{
+	vec_for_each(node, &iteration->nodes) {
+		if (code->loops.innermost[*node] != code->loops.innermost[iteration->nodes.v[0]])
+			return false;
+	}
+	return iteration->likelihood > 0.5;
+}
+
 const struct iteration_step *iteration_step_of(const struct iteration *iteration,
 					       const struct hot_insn *insn)
 {

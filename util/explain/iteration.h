@@ -41,6 +41,8 @@ struct iteration {
  */
 bool iteration_through(struct iteration *iteration, struct hot_code *code, u32 node);
 void iteration_free(struct iteration *iteration);
+/* Whether most iterations take this path, which then goes through no inner loop. */
+bool iteration_is_usual(const struct iteration *iteration, const struct hot_code *code);
 /* NULL if @insn is not on the path. */
 const struct iteration_step *iteration_step_of(const struct iteration *iteration,
 					       const struct hot_insn *insn);

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/explain/loop-figures.h"
 
-#include <math.h>
-
 #include "util/explain/warm-cost.h"
 
-#define SURE_PASSAGES 16
+#define SURE_PASSAGES 32
 
 static bool exits_on_data(const struct hot_code *code, const struct iteration *iteration)
 {
@@ -22,12 +20,11 @@ void loop_figures_of(struct loop_figures *figures, const struct hot_code *code,
 		     const struct hot_group *group, const struct loop *loop,
 		     const struct iteration *iteration)
 {
-	double passages = (loop->entries + loop->exits) / 2;
-
 	*figures = (struct loop_figures){
 		.iterations = code->blocks.v[loop->header].passes,
-		.trips = passages > 0 ? loop->iterations / passages : INFINITY,
-		.trips_are_sure = code->stacks->exact || passages >= SURE_PASSAGES,
+		.trips = loop_mean_trips(loop),
+		.trips_are_sure = code->stacks->exact ||
+				  loop->entries + loop->exits >= SURE_PASSAGES,
 		.exits_on_data = exits_on_data(code, iteration),
 	};
 	region_add_all(&figures->region, code, &group->nodes);

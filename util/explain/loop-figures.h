@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The trips, cycles and misses of a loop without inner loops. */
+/* The trips, cycles and misses of a loop, without those of its inner loops. */
 #ifndef BRPERF_EXPLAIN_LOOP_FIGURES_H
 #define BRPERF_EXPLAIN_LOOP_FIGURES_H
 

@@ -3,10 +3,10 @@
 #include "util/explain/loop-figures.h"
 
 #define LEAST_LATENCY 2.5
-#define LEAST_LIKELIHOOD 0.7
 #define LEAST_TRIPS 16 /* shorter runs overlap with each other */
 #define OUTWEIGHS 1.75 /* times the cycles that the instructions need to issue */
 #define MODEL_SLACK 2.2 /* CPUs differ from the model by up to this factor */
+#define SECOND_CACHE_SLACK 3.0 /* a chain of loads that goes further is the memory rule's */
 #define MOST_LISTED 12
 
 static void list_chain(struct inquiry *inquiry, struct finding *finding,
@@ -31,16 +31,23 @@ static void list_chain(struct inquiry *inquiry, struct finding *finding,
 							    iteration->chain.nr - MOST_LISTED));
 }
 
+static bool follows_pointer(const struct iteration *iteration)
+{
+	vec_for_each(index, &iteration->chain) {
+		if (iteration->steps.v[*index].pattern == ACCESS_CHAINED)
+			return true;
+	}
+	return false;
+}
+
 static void choose_advice(struct finding *finding, const struct iteration *iteration)
 {
-	bool through_memory = false, follows_pointer = false, sums_floats = true;
+	bool through_memory = false, sums_floats = true;
 
 	vec_for_each(index, &iteration->chain) {
-		const struct iteration_step *step = &iteration->steps.v[*index];
-		const struct insn_effects *effects = &step->insn->effects;
+		const struct insn_effects *effects = &iteration->steps.v[*index].insn->effects;
 
 		through_memory |= effects->stores;
-		follows_pointer |= step->pattern == ACCESS_CHAINED;
 		sums_floats &= effects->category == CATEGORY_MOVE ||
 			       (effects->is_float && (effects->category == CATEGORY_ADD ||
 						      effects->category == CATEGORY_FMA));
@@ -48,8 +55,9 @@ static void choose_advice(struct finding *finding, const struct iteration *itera
 	if (through_memory)
 		advise(finding, "Keep the value in a local variable, and store it after the loop",
 		       "Declare the pointers restrict, if the compiler must assume that they overlap");
-	else if (follows_pointer)
-		advise(finding, "Keep the items in an array, whose addresses need no load",
+	else if (follows_pointer(iteration))
+		advise(finding,
+		       "Make the chain shorter, or keep its items in an array, whose addresses need no load",
 		       "Follow several chains in one loop");
 	else if (sums_floats)
 		advise(finding, "Sum into four or more variables in turn, and add those at the end",
@@ -80,16 +88,21 @@ void find_dependency(struct inquiry *inquiry, const struct hot_group *group,
 	struct place place = hot_code_start(code, loop->header);
 	struct finding *finding = NULL;
 	struct loop_figures figures;
+	double cycles;
 
-	if (!code->has_cycles || iteration->calls || iteration->likelihood < LEAST_LIKELIHOOD ||
+	if (!code->has_cycles || iteration->calls || !iteration_is_usual(iteration, code) ||
 	    latency < LEAST_LATENCY || latency < OUTWEIGHS * issue)
 		return;
 	loop_figures_of(&figures, code, group, loop, iteration);
 	place.address = slowest_link(iteration)->address;
-	if (figures.trips >= LEAST_TRIPS && figures.cycles * MODEL_SLACK >= latency &&
-	    figures.cycles <= MODEL_SLACK * latency)
+	cycles = figures.cycles -
+		 MISPREDICT_PENALTY *
+			 ratio(figures.inner_misses + figures.exit_misses, figures.iterations);
+	if (figures.trips >= LEAST_TRIPS && cycles * MODEL_SLACK >= latency &&
+	    cycles <= (follows_pointer(iteration) ? SECOND_CACHE_SLACK : MODEL_SLACK) * latency)
 		finding = finding_claim(inquiry, &figures.region, place,
-					figures.region.time * (1 - issue / latency),
+					figures.region.time * (1 - issue / latency) * cycles /
+						figures.cycles,
 					BASIS_MODELLED);
 	if (finding) {
 		finding->summary = "The loop is bound by a chain from one iteration to the next";

@@ -11,7 +11,7 @@ static bool has_fixed_divisor(struct hot_code *code, const struct slow_insns *fo
 
 	if (iteration_through(&iteration, code, found->worst_node))
 		step = iteration_step_of(&iteration, found->worst);
-	fixed = step && step->fixed_source && iteration.likelihood > 0.5;
+	fixed = step && step->fixed_source && iteration_is_usual(&iteration, code);
 	iteration_free(&iteration);
 	return fixed;
 }
@@ -38,7 +38,7 @@ static void describe(struct inquiry *inquiry, struct finding *finding,
 		advise(finding,
 		       fixed ? "Take the reciprocal before the loop and multiply, by hand or with -freciprocal-math" :
 			       "Bring terms over one denominator, to divide less often",
-		       "Use float for double, or vectorise: both divide more elements in the same time");
+		       "Vectorise the loop, to divide several elements in the time of one");
 	else
 		advise(finding,
 		       "Make the divisor a power of two and mask, or a constant that the compiler sees",

@@ -86,6 +86,8 @@ void find_footprint(struct inquiry *inquiry)
 	struct region *region = &overflow.region;
 	struct finding *finding = NULL;
 
+	if (inquiry->config->only_hot_functions)
+		return;
 	for (u32 node = 0; node < code->blocks.nr; node++) {
 		const struct code_reader reader = flow_code(&code->loops.flow, node);
 

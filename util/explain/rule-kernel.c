@@ -17,7 +17,7 @@ static double unclaimed_kernel_time(const struct inquiry *inquiry)
 	return time;
 }
 
-static void add_kernel_samples(struct hot_callers *callers, const struct hot_code *code)
+static void add_kernel_samples(struct caller_table *callers, const struct hot_code *code)
 {
 	const struct call_stacks *stacks = &code->profile->call_stacks;
 
@@ -26,7 +26,7 @@ static void add_kernel_samples(struct hot_callers *callers, const struct hot_cod
 	vec_for_each(tally, &code->clock->stack_tallies) {
 		if (!stack_is_root(tally->key.stack) &&
 		    place_is_in_kernel(stack_top(stacks, tally->key.stack)->place))
-			callers_add(callers, stacks, tally->key.stack, (double)tally->period);
+			callers_add(callers, tally->key.stack, (double)tally->period);
 	}
 }
 
@@ -41,7 +41,7 @@ static bool follows_system_call(const struct hot_code *code, struct place place)
 }
 
 /* Samples of user space alone tell who makes system calls, but not what those cost. */
-static void add_system_call_samples(struct hot_callers *callers, const struct hot_code *code)
+static void add_system_call_samples(struct caller_table *callers, const struct hot_code *code)
 {
 	const struct call_stacks *stacks = &code->profile->call_stacks;
 
@@ -50,14 +50,14 @@ static void add_system_call_samples(struct hot_callers *callers, const struct ho
 	vec_for_each(tally, &code->clock->stack_tallies) {
 		if (!stack_is_root(tally->key.stack) &&
 		    follows_system_call(code, stack_top(stacks, tally->key.stack)->place))
-			callers_add(callers, stacks, tally->key.stack, (double)tally->period);
+			callers_add(callers, tally->key.stack, (double)tally->period);
 	}
 }
 
 void find_kernel_time(struct inquiry *inquiry)
 {
 	const struct explanation *explanation = inquiry->explanation;
-	struct hot_callers callers = { 0 };
+	struct caller_table callers = { .stacks = &inquiry->code.profile->call_stacks };
 	struct finding *finding;
 	bool by_time;
 

@@ -6,10 +6,10 @@
 #include "util/explain/warm-cost.h"
 
 #define FAR_BEYOND 3 /* times the warm cost */
+#define MANY_TRIPS 8
 #define LEAST_STALL 4.0 /* cycles a pass */
 #define LEAST_PART 0.5 /* of the block's time, on accesses and their first uses */
 #define WORTH_A_LOOK 0.1 /* of the least finding */
-#define DEAR_MISPREDICT (1.5 * MISPREDICT_PENALTY)
 
 /* A block that waits for memory. */
 struct stall {
@@ -18,7 +18,7 @@ struct stall {
 	double access_time; /* of all its accesses */
 	double time; /* beyond the warm cost */
 	struct warm_cost warm;
-	struct iteration_step step; /* ACCESS_NONE if the access is on no iteration */
+	struct iteration_step step; /* ACCESS_NONE if its pattern is unknown */
 };
 
 static bool is_string(const struct insn_effects *effects)
@@ -91,6 +91,21 @@ static bool has_other_suspect(const struct hot_insns *insns)
 	return false;
 }
 
+/* One path tells how an address moves only if the loop keeps to it, and for many trips. */
+static struct iteration_step trusted_step(const struct hot_code *code,
+					  const struct iteration *iteration,
+					  const struct hot_insn *access)
+{
+	const struct iteration_step *step = iteration_step_of(iteration, access);
+	const struct loop *loop = &code->loops.list.v[code->loops.innermost[step->node]];
+	double least_trips = step->pattern == ACCESS_FIXED ? MANY_TRIPS * MANY_TRIPS : MANY_TRIPS;
+	bool regular = iteration_is_usual(iteration, code) && loop_mean_trips(loop) >= least_trips;
+
+	if (iteration->calls || (!regular && step->pattern != ACCESS_CHAINED))
+		return (struct iteration_step){ .pattern = ACCESS_NONE };
+	return *step;
+}
+
 static bool find_stall(struct inquiry *inquiry, struct stall *stall)
 {
 	struct hot_code *code = &inquiry->code;
@@ -106,7 +121,7 @@ static bool find_stall(struct inquiry *inquiry, struct stall *stall)
 	in_loop = iteration_through(&iteration, code, stall->node);
 	stall->warm = modelled_warm_cost(code, stall->node, in_loop ? &iteration : NULL);
 	if (in_loop)
-		stall->step = *iteration_step_of(&iteration, stall->access);
+		stall->step = trusted_step(code, &iteration, stall->access);
 	iteration_free(&iteration);
 	if (block->unclaimed >= inquiry->least && !is_string(&stall->access->effects))
 		measure_warm_cost(inquiry, stall->node, &stall->warm);
@@ -170,7 +185,10 @@ static void describe_pattern(struct inquiry *inquiry, struct finding *finding,
 		       "Keep the value in a local variable, and store it once");
 		break;
 	default:
-		advise(finding, "Prefetch the address in the caller, as soon as it is known",
+		add_evidence(
+			inquiry, finding, BASIS_MODELLED,
+			"it is in no simple loop, so whether the loads depend on each other is unknown");
+		advise(finding, "Call __builtin_prefetch() as soon as the address is known",
 		       shrink);
 	}
 }

@@ -53,6 +53,8 @@ static void describe_branch(struct inquiry *inquiry, struct finding *finding, u3
 	const struct hot_block *block = &code->blocks.v[node];
 	struct place place = hot_code_end(code, node);
 
+	if (place.address != finding->place.address)
+		vec_push(&finding->other_places, place);
 	add_evidence(inquiry, finding, code->miss_basis, "`%s` at %s has %.2f misses a pass",
 		     instruction_text(inquiry, place), line_text(inquiry, place),
 		     fmin(block->misses / block->passes, 1));
@@ -84,25 +86,28 @@ static void claim(struct inquiry *inquiry, const struct missed *branches, size_t
 	const struct hot_code *code = &inquiry->code;
 	struct finding *finding = NULL;
 	struct region region = { 0 };
-	double cost = 0, spare;
+	double misses = 0, spare;
 
 	for (size_t i = 0; i < nr; i++) {
 		add_aftermath(&region, code, branches[i].node, 2);
-		cost += branches[i].misses * MISPREDICT_PENALTY;
+		misses += branches[i].misses;
 	}
 	spare = code->has_cycles ? region.cycles - region.busy_cycles : region.cycles;
-	if (code->miss_basis == BASIS_MEASURED || spare >= LEAST_CONFIRMED * cost)
+	if (code->miss_basis == BASIS_MEASURED ||
+	    spare >= LEAST_CONFIRMED * misses * MISPREDICT_PENALTY)
 		finding = finding_claim(inquiry, &region, hot_code_end(code, branches->node),
-					region_time_of(&region, fmin(cost, spare)), BASIS_MODELLED);
+					region_time_of(&region,
+						       fmin(misses * DEAR_MISPREDICT, spare)),
+					BASIS_MODELLED);
 	if (finding) {
 		for (size_t i = 0; i < MIN(nr, MOST_NAMED); i++)
 			describe_branch(inquiry, finding, branches[i].node);
 		add_evidence(
 			inquiry, finding, code->time_basis,
-			"%.1f%% of the time is at %s and just after; a miss costs about %.0f cycles",
+			"%.1f%% of the time is at %s and just after; a miss costs up to about %.0f cycles",
 			region.time,
 			nr > 1 ? inquiry_printf(inquiry, "%zu such branches", nr) : "the branch",
-			MISPREDICT_PENALTY);
+			DEAR_MISPREDICT);
 		choose_advice(code, finding, branches->node);
 	}
 	region_free(&region);

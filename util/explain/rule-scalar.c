@@ -96,9 +96,9 @@ void find_scalar_loop(struct inquiry *inquiry, const struct hot_group *group,
 	struct finding *finding = NULL;
 	struct loop_figures figures;
 
-	if (iteration->calls || iteration->likelihood < LEAST_LIKELIHOOD ||
-	    !find_streams(iteration, &streams) || streams.widest * 8 >= cpu_bits ||
-	    has_recurrence(iteration))
+	if (group->has_inner_loops || iteration->calls ||
+	    iteration->likelihood < LEAST_LIKELIHOOD || !find_streams(iteration, &streams) ||
+	    streams.widest * 8 >= cpu_bits || has_recurrence(iteration))
 		return;
 	loop_figures_of(&figures, code, group, loop, iteration);
 	place.address = streams.arithmetic->address;

@@ -89,10 +89,10 @@ void find_short_loop(struct inquiry *inquiry, const struct hot_group *group,
 	const struct hot_code *code = &inquiry->code;
 	struct finding *finding = NULL;
 	struct loop_figures figures;
-	double own_cycles, saved = 0, entries, exit_cost;
+	double own_cycles, saved = 0, entries, exit_cost, work;
 	bool by_bytes;
 
-	if (iteration->calls)
+	if (group->has_inner_loops || iteration->calls)
 		return;
 	loop_figures_of(&figures, code, group, loop, iteration);
 	own_cycles = figures.region.cycles;
@@ -102,9 +102,10 @@ void find_short_loop(struct inquiry *inquiry, const struct hot_group *group,
 		   figures.inner_misses * MISPREDICT_PENALTY <= MOST_INNER_MISSES * own_cycles;
 	if (figures.trips_are_sure && figures.trips <= FEW_TRIPS && figures.trips >= 1)
 		saved = entries * ENTRY_COST + figures.iterations / 2 + exit_cost;
+	/* Below an instruction a cycle the loop waits for something, and wider steps would too. */
+	work = fmin(own_cycles - exit_cost, figures.iterations * (double)iteration->steps.nr);
 	if (by_bytes)
-		saved = fmax(saved,
-			     own_cycles - (own_cycles - exit_cost) / fmin(figures.trips, WORD));
+		saved = fmax(saved, exit_cost + work * (1 - 1 / fmin(figures.trips, WORD)));
 	if (exit_cost > own_cycles / 10)
 		add_exits(&figures.region, code, group);
 	saved = fmin(saved, figures.region.cycles * (1 - 1.0 / WORD));

@@ -169,7 +169,7 @@ const char *line_text(struct inquiry *inquiry, struct place place)
 		return inquiry_printf(inquiry, "%s:%u", path_basename(line.file), line.line);
 	if (!symbol)
 		return function_text(inquiry, place);
-	return inquiry_printf(inquiry, "%s+%#" PRIx64, function_text(inquiry, place),
+	return inquiry_printf(inquiry, "%s+%" PRIu64, function_text(inquiry, place),
 			      place.address - symbol->start);
 }
 

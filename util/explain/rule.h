@@ -23,7 +23,7 @@ struct inquiry {
 typedef void program_rule(struct inquiry *inquiry);
 /* Sees each group of blocks that has enough time. */
 typedef void group_rule(struct inquiry *inquiry, const struct hot_group *group);
-/* Sees each such group that is a loop without inner loops, with its usual iteration. */
+/* Sees each such group that is a loop, with its likeliest iteration. */
 struct iteration;
 typedef void loop_rule(struct inquiry *inquiry, const struct hot_group *group,
 		       const struct loop *loop, const struct iteration *iteration);
@@ -75,7 +75,7 @@ bool inquiry_wants(const struct inquiry *inquiry, struct place place);
 const char *instruction_text(struct inquiry *inquiry, struct place place);
 /* "main", or an address. */
 const char *function_text(struct inquiry *inquiry, struct place place);
-/* "list.c:12", or else "main+0x45". */
+/* "list.c:12", or else "main+69". */
 const char *line_text(struct inquiry *inquiry, struct place place);
 /* "4.5", "312": one decimal below 100. */
 const char *figure_text(struct inquiry *inquiry, double value);

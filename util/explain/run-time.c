@@ -30,10 +30,11 @@ static const struct run_summary *whole_run(const struct profile *profile)
 
 static double divide_recorded_time(const struct run_summary *run, struct explanation *explanation)
 {
-	double total = (double)run->user_ns + (double)run->kernel_ns;
+	double total = (double)run->user_ns + (double)run->kernel_ns + (double)run->asleep_ns;
 
 	explanation->seconds = total / NSEC_PER_SEC;
 	explanation->kernel_share = percent_of((double)run->kernel_ns, total);
+	explanation->asleep_share = percent_of((double)run->asleep_ns, total);
 	return percent_of((double)run->user_ns, total);
 }
 

@@ -3,6 +3,7 @@
 
 #include "util/profile/code-reader.h"
 
+#define LEAST_HOT 0.001
 #define LONGEST_TAIL 256 /* instructions */
 
 struct arrivals {
@@ -81,4 +82,49 @@ void event_widen(struct profile_event *wide, const struct profile *profile,
 		vec_push(&wide->ranges, event->ranges.v[next++]);
 	if (event->exact)
 		add_tails(wide, profile);
+}
+
+static double weight_of(const struct profile_event *event, const struct pass_stats *stats)
+{
+	if (event_counts_whole_run(event))
+		return stats->run_cycles;
+	return event->cycles_source == CYCLES_NONE ? (double)stats->count : stats->cycles;
+}
+
+/* Without symbols, a binary is one function. */
+static bool is_in_function(const struct range *range, struct binary *binary,
+			   const struct symbol *symbol)
+{
+	return range->key.binary == binary &&
+	       (symbol ? range->key.end < symbol->end : !place_symbol(range_end(&range->key)));
+}
+
+double event_drop_cold_functions(struct profile_event *wide)
+{
+	struct range *ranges = wide->ranges.v;
+	double total = 0, kept = 0;
+	size_t nr = wide->ranges.nr;
+
+	vec_for_each(range, &wide->ranges)
+		total += weight_of(wide, &range->stats);
+	wide->ranges.nr = 0;
+	for (size_t first = 0, end; first < nr; first = end) {
+		const struct symbol *symbol = place_symbol(range_end(&ranges[first].key));
+		double weight = 0, passes = 0;
+
+		for (end = first;
+		     end == first ||
+		     (end < nr && is_in_function(&ranges[end], ranges[first].key.binary, symbol));
+		     end++) {
+			weight += ranges[end].filtered_out ? 0 :
+							     weight_of(wide, &ranges[end].stats);
+			passes += (double)ranges[end].stats.count;
+		}
+		if (weight < LEAST_HOT * total && passes < LEAST_HOT * (double)wide->total.count)
+			continue;
+		memmove(ranges + wide->ranges.nr, ranges + first, (end - first) * sizeof(*ranges));
+		wide->ranges.nr += end - first;
+		kept += weight;
+	}
+	return total > 0 ? kept / total : 1;
 }

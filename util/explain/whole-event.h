@@ -17,5 +17,8 @@ static inline bool event_counts_whole_run(const struct profile_event *event)
  */
 void event_widen(struct profile_event *wide, const struct profile *profile,
 		 const struct profile_event *event);
+/* Keeps the ranges of functions with a thousandth of the cycles or passes. Gives the listed part.
+ */
+double event_drop_cold_functions(struct profile_event *wide);
 
 #endif

@@ -32,17 +32,17 @@ const char *const insn_category_names[NR_CATEGORIES] = {
 /* Zydis files vector instructions under their extension, so their names must tell. First wins. */
 static const struct {
 	enum insn_category category;
-	const char *parts[13];
+	const char *parts[14];
 } vector_names[] = {
 	{ CATEGORY_CRYPTO, { "aes", "sha", "clmul", "gf2p8" } },
 	{ CATEGORY_OTHER, { "rsqrt", "rcp", "zero" } },
 	{ CATEGORY_DIVIDE, { "div", "sqrt", "prem" } },
-	{ CATEGORY_FMA, { "madd", "msub", "dp" } },
+	{ CATEGORY_FMA, { "madd", "msub", "dpp", "vpdp", "dpbf" } },
 	{ CATEGORY_MULTIPLY, { "mul" } },
 	{ CATEGORY_CONVERT, { "cvt", "round", "rnd", "fild", "fist" } },
 	{ CATEGORY_SHUFFLE,
-	  { "shuf", "perm", "unpck", "pack", "blend", "broadcast", "ins", "extr", "align", "dup",
-	    "compress", "expand" } },
+	  { "shuf", "perm", "unpck", "pack", "blend", "broadcast", "insr", "insert", "extr",
+	    "align", "dup", "compress", "expand" } },
 	{ CATEGORY_COMPARE, { "cmp", "com", "test" } },
 	{ CATEGORY_ADD, { "add", "sub", "min", "max", "avg", "abs", "sad", "chs" } },
 	{ CATEGORY_SHIFT, { "sll", "srl", "sra", "rol", "ror", "shift", "shld", "shrd" } },

@@ -69,7 +69,8 @@ static inline const struct stack_frame_key *stack_top(const struct call_stacks *
 	return &stacks->frames.v[stacks->nodes.v[stack].key.frame].key;
 }
 
-/* The samples in one stack, whose top is their address. Fields as for struct tally. */
+/* The samples in one stack, whose top is their address. Fields as for struct tally, but for
+ * the thread, which is always there. */
 struct stack_tally {
 	struct stack_tally_key {
 		const char *comm;

@@ -243,6 +243,7 @@ static void merge_heads(struct profile_event *head, const struct profile_event *
 	head->run.wall_ns += more->run.wall_ns;
 	head->run.user_ns += more->run.user_ns;
 	head->run.kernel_ns += more->run.kernel_ns;
+	head->run.asleep_ns += more->run.asleep_ns;
 	head->run.bursts += more->run.bursts;
 	head->run.timer_samples += more->run.timer_samples;
 	head->implausible += more->implausible;

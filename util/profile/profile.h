@@ -157,7 +157,7 @@ enum time_source {
 struct run_summary {
 	bool is_known, exact;
 	bool lacks_facts; /* the recorder was killed, or the file is cut */
-	u64 wall_ns, user_ns, kernel_ns;
+	u64 wall_ns, user_ns, kernel_ns, asleep_ns;
 	u64 bursts, timer_samples;
 	double guessed_share; /* of the time, in code whose speed nothing has measured */
 };

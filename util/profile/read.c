@@ -120,7 +120,7 @@ static void count_call_stack(struct reading *reading, const struct session_item 
 	for (u32 i = 0; i < sample->nr_periods; i++) {
 		const struct event_period *member = &sample->periods[i];
 		struct event_tables *tables = resolver_tables(&reading->resolver, member->event);
-		const struct stack_tally tally = { { owner.comm, owner.thread, owner.cpu, stack },
+		const struct stack_tally tally = { { owner.comm, item->thread, owner.cpu, stack },
 						   .samples = 1,
 						   .period = member->period };
 

@@ -280,6 +280,7 @@ static struct run_summary summary_of(const struct run_estimate *run)
 		.wall_ns = facts->wall_ns,
 		.user_ns = facts->user_ns,
 		.kernel_ns = facts->kernel_ns,
+		.asleep_ns = facts->asleep_ns,
 		.bursts = facts->bursts,
 		.guessed_share = facts_guessed_share(facts),
 		.timer_samples = timer ? timer->head.samples : facts->timer_samples,

@@ -25,15 +25,14 @@
 				 :                                                   \
 				 : "rsi", "rdi", "rdx", "rcx");                      \
 	}
-#define CALL(n) step##n();
+#define CALL(n) step##n(),
 
 EACH(DEFINE)
 
 int main(int argc, char **argv)
 {
 	while (goes_on(argv[1])) {
-		for (int i = 0; i < 500; i++) {
-			EACH(CALL)
-		}
+		for (int i = 0; i < 500; i++)
+			(EACH(CALL)(void) 0);
 	}
 }

@@ -8,6 +8,7 @@
 #include "util/soft/sample/burst-plan.h"
 #include "util/soft/sample/calibration.h"
 #include "util/soft/sample/sampling.h"
+#include "util/soft/sample/sleep-watch.h"
 #include "util/soft/sample/tasks.h"
 #include "util/soft/sample/unwinding.h"
 #include "util/soft/trace/cpu-load.h"
@@ -40,6 +41,7 @@ struct sampler {
 	struct unwinding unwinding;
 	struct budget budget;
 	struct cpu_load load;
+	struct sleep_watch sleep_watch;
 	struct calibration calibration;
 	u64 cpu_ns, own_cpu_ns; /* of the program and the recorder, as last accounted */
 	u64 accounted_at;

@@ -151,6 +151,7 @@ static u64 tick(struct sampler *sampler)
 	if (sampler->has_timers)
 		task_events_run_timer(&sampler->events,
 				      budget_timer(&sampler->budget, &sampler->events));
+	sleep_watch_look(sampler);
 	if (sampler->goal == SAMPLE_TIME_ONLY)
 		calibrate(sampler);
 	if (visits) {
@@ -362,6 +363,7 @@ int sample_program(struct soft_run *run, enum sampling_goal goal, int *exec_stat
 	unwinding_free(&sampler.unwinding);
 	hash_free(&sampler.loop_speeds.table);
 	anchor_rules_free(&sampler.anchor_rules);
+	sleep_watch_free(&sampler.sleep_watch);
 	cpu_load_close(&sampler.load);
 	return ret;
 }

@@ -183,12 +183,15 @@ u64 task_sleeps(pid_t tid)
 struct task_sleep task_sleep(pid_t tid)
 {
 	struct proc_text call;
+	const char *pc, *sp;
 
 	read_text(&call, tid, "syscall");
 	if (!isdigit((u8)call.text[0]))
 		return (struct task_sleep){ .call = -1 };
-	return (struct task_sleep){ strtol(call.text, NULL, 10),
-				    strtoull(strrchr(call.text, ' ') ?: "", NULL, 16) };
+	pc = strrchr(call.text, ' ');
+	sp = pc ? memrchr(call.text, ' ', pc - call.text) : NULL;
+	return (struct task_sleep){ strtol(call.text, NULL, 10), strtoull(pc ?: "", NULL, 16),
+				    strtoull(sp ?: "", NULL, 16) };
 }
 
 bool task_is_32_bit(pid_t tid)

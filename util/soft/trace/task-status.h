@@ -39,7 +39,7 @@ u64 task_sleeps(pid_t tid);
 
 struct task_sleep {
 	long call; /* -1 if it sleeps in none */
-	u64 pc;
+	u64 pc, sp;
 };
 
 struct task_sleep task_sleep(pid_t tid);
