@@ -18,7 +18,8 @@ The place is the function and a line of its own; inlined code is named after
 it. The share is the time that the cause accounts for. No time is in two
 findings, and what no rule accounts for is listed as unexplained. The bound
 comes from all the time in the loops or functions concerned, as a cure often
-helps the code around it.
+helps the code around it. A change of compiler flags also reaches other code,
+and so may gain more.
 
 A finding needs 2% of the time in user code, and ten samples. Any recording
 with stacks of all branches will do, from hardware or from the software engine.
@@ -122,10 +123,14 @@ They take their time in this order.
 	Nine tenths of the instruction fetches need 64 KiB of cache lines or more.
 
 *kernel*
-	30% or more of the time on a CPU is in the kernel.
+	30% or more of the time on a CPU is in the kernel. The software engine's
+	timer sees only user space, so it lists who makes system calls. A recording
+	with *-e cpu-clock -g* gives the kernel's time by calling stack.
 
 *waiting*
-	No thread runs, or is ready to, for 30% or more of the time.
+	No thread runs, or is ready to, for 30% or more of the time, with the
+	calls that it sleeps in. Only the software engine records this. Time spent
+	waiting for a CPU is in no share.
 
 The models are the same for all CPUs: four instructions a cycle, five cycles
 for a load, 20 to 30 for a mispredict, and round latencies.
@@ -152,6 +157,26 @@ for a load, 20 to 30 for a mispredict, and round latencies.
 :  a list of one or two strings
 
 What the shares lack of 100 is unexplained.
+
+# EXAMPLE
+
+A program that writes PNG files with stb_image_write.h, built with *gcc -O2 -g*:
+
+```
+$ brperf record ./png; brperf explain
+ 1. short-loop  29.0% (modelled)  stbi_zlib_compress at stb_image_write.h:930 (stbiw__zlib_countm inlined, stb_image_write.h:862)
+    The loop compares or scans byte by byte.
+    estimated  an iteration of 9 instructions takes 2.5 cycles
+    estimated  it makes 4.0 trips for each entry
+    modelled   its end is mispredicted in 25% of the entries
+    modelled   13.0% is in another copy, in stbi_zlib_compress at stb_image_write.h:948
+    Gain       at most 1.92x faster, as 47.7% of the time is concerned
+    Try        Compare 8 bytes in a step: xor two words, and count the trailing zeros
+    Try        Call memchr(), memcmp() or strlen(), which use vectors
+```
+
+With *stbiw\_\_zlib_countm*() changed to compare eight bytes in a step, the
+program writes the same files about 1.4 times as fast.
 
 # SEE ALSO
 

@@ -159,6 +159,20 @@ says() {
 	assert_matches "$(brperf explain --measure)" 'measured +it would take [0-9]+\.[0-9] alone on this machine'
 }
 
+@test "kernel and waiting: by the call that causes them" {
+	for kind in kernel waiting; do
+		gcc -g -O1 -D_GNU_SOURCE -o "$kind" "$TOP/bench/explain.d/first/$kind.c"
+	done
+	"${RECORD[@]}" -q -- sleep 0.5
+	assert_matches "$(findings)" '^waiting '
+	brperf record --check | grep -q '^timer samples: *yes' || skip "perf_event_open is forbidden here"
+	"${RECORD[@]}" -q -- ./waiting 0.5
+	assert_matches "$(brperf explain)" 'usleep <- hot \(waiting.c:[0-9]+\) <- main'
+	"${RECORD[@]}" -q -- ./kernel 0.3
+	assert_matches "$(findings)" '^kernel '
+	assert_lacks "$(findings)" waiting
+}
+
 @test "planted faults are found in real recordings, and not in their twins" {
 	for kind in unoptimised indirect-call; do
 		gcc -g -O"$([[ $kind == unoptimised ]] && echo 0 || echo 2)" -o planted "$TOP/bench/explain.d/first/$kind.c"

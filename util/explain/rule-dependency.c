@@ -3,7 +3,7 @@
 #include "util/explain/loop-figures.h"
 
 #define LEAST_LATENCY 2.5
-#define LEAST_TRIPS 16 /* shorter runs overlap with each other */
+#define LEAST_RUN 256 /* instructions; a CPU overlaps shorter runs with each other */
 #define OUTWEIGHS 1.75 /* times the cycles that the instructions need to issue */
 #define MODEL_SLACK 2.2 /* CPUs differ from the model by up to this factor */
 #define SECOND_CACHE_SLACK 3.0 /* a chain of loads that goes further is the memory rule's */
@@ -98,7 +98,8 @@ void find_dependency(struct inquiry *inquiry, const struct hot_group *group,
 	cycles = figures.cycles -
 		 MISPREDICT_PENALTY *
 			 ratio(figures.inner_misses + figures.exit_misses, figures.iterations);
-	if (figures.trips >= LEAST_TRIPS && cycles * MODEL_SLACK >= latency &&
+	if (figures.trips * (double)iteration->steps.nr >= LEAST_RUN &&
+	    cycles * MODEL_SLACK >= latency &&
 	    cycles <= (follows_pointer(iteration) ? SECOND_CACHE_SLACK : MODEL_SLACK) * latency)
 		finding = finding_claim(inquiry, &figures.region, place,
 					figures.region.time * (1 - issue / latency) * cycles /
