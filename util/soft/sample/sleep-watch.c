@@ -100,7 +100,7 @@ static void add_stack(struct sampler *sampler, u64 now, u64 ns)
 	if (sampler->events.wants_stacks)
 		snapshot = stack_snapshot_take(map, &(struct registers){ .gpr[RSP] = sleep.sp,
 									 .pc = sleep.pc });
-	callers = unwinding_callers(&sampler->unwinding, thread, snapshot, now);
+	callers = unwinding_callers(&sampler->unwinding, thread, snapshot, 0, now);
 	for (size_t i = callers.nr; i-- > 0;)
 		frame = add_frame(sampler, map, frame, callers.addresses[i]);
 	frame = add_frame(sampler, map, frame, sleep.pc);
