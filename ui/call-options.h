@@ -45,6 +45,6 @@ option_parser call_options_parse_choice, call_options_parse_graph, call_options_
 bool call_options_ask(const struct call_options *options);
 bool call_options_refuse(const struct call_options *options);
 /* The options with perf's defaults in place of all that is unsaid. */
-struct call_options call_options_settle(const struct call_options *options);
+struct call_options call_options_settle(const struct call_options *given);
 
 #endif

@@ -35,7 +35,7 @@ void call_rows_count(struct call_rows *rows);
 /* Fills the graph of each row whose period, with its children if they count, is @least or more. */
 void call_rows_gather(struct call_rows *rows, u64 least, bool without_own_frame);
 void call_rows_print_key(const struct call_rows *rows, const struct sort_key *key,
-			 const struct stack_tally *tally, u32 step, struct out *out);
+			 const struct stack_tally *tally, u32 index, struct out *out);
 void call_rows_free(struct call_rows *rows);
 
 static inline const struct stack_frame *frame_of_step(const struct call_paths *paths, u32 step)

@@ -8,7 +8,11 @@
 #include <string.h>
 #include <time.h>
 
+#if __has_attribute(noipa)
 #define APART __attribute__((noipa))
+#else
+#define APART __attribute__((noinline))
+#endif
 #define LARGE (256 * 1024)
 
 static char from[LARGE], to[LARGE];

@@ -6,7 +6,11 @@
 #include <sys/mman.h>
 #include <time.h>
 
+#if __has_attribute(noipa)
 #define APART __attribute__((noipa))
+#else
+#define APART __attribute__((noinline))
+#endif
 
 static volatile long sink;
 

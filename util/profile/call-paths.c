@@ -172,7 +172,7 @@ struct call_split call_bundle_split(const struct call_bundle *bundle, struct cal
 			continue;
 		step = step_at(paths, cursor);
 		known = &paths->bundle_of_node.v[paths->nodes.v[step]];
-		if (!*known) {
+		if (!*known || !split.next.v) {
 			vec_push(&split.next, { .step = step });
 			*known = split.next.nr;
 		}

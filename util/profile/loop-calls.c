@@ -28,26 +28,27 @@ bool loops_time_calls(struct loops *loops)
 	const struct profile *profile = loops->flow.profile;
 	const struct call_stacks *stacks = &profile->call_stacks;
 	const struct profile_event *time = profile_time(profile);
-	VEC(const struct stack_tally *) counted = { 0 };
-	u32_vec by_frame = { 0 };
+	const struct stack_tally **counted;
+	u32 *by_frame;
 
-	if (!time || !time->period || !stacks->has_callers)
+	if (!time || !time->period || !stacks->has_callers || !loops->list.nr)
 		return false;
-	vec_extend(&counted, loops->list.nr);
-	vec_for_each(frame, &stacks->frames)
-		vec_push(&by_frame, loop_at(loops, frame->key.place));
+	counted = xcalloc(loops->list.nr, sizeof(void *));
+	by_frame = xcalloc(stacks->frames.nr + 1, sizeof(*by_frame));
+	for (size_t i = 0; i < stacks->frames.nr; i++)
+		by_frame[i] = loop_at(loops, stacks->frames.v[i].key.place);
 	vec_for_each(tally, &time->stack_tallies) {
 		/* The sample's own address is in its loops' figures already. */
 		double share = 0;
 
 		for (u32 stack = tally->key.stack; !stack_is_root(stack);
 		     stack = stack_callers(stacks, stack)) {
-			charge_nest(loops, by_frame.v[stacks->nodes.v[stack].key.frame], counted.v,
+			charge_nest(loops, by_frame[stacks->nodes.v[stack].key.frame], counted,
 				    tally, share);
 			share = percent_of((double)tally->period, (double)time->period);
 		}
 	}
-	vec_free(&counted);
-	vec_free(&by_frame);
+	free((void *)counted);
+	free(by_frame);
 	return true;
 }
