@@ -31,6 +31,16 @@ static u64 bytes_a_step(const struct iteration *iteration)
 	return iteration->steps.nr <= MOST_FOR_A_BYTE * bytes ? bytes : 0;
 }
 
+/* A few trips of such a loop cover many items, and are the cure already. */
+static bool uses_vectors(const struct iteration *iteration)
+{
+	vec_for_each(step, &iteration->steps) {
+		if (step->insn->effects.vector_bits && step->consecutive)
+			return true;
+	}
+	return false;
+}
+
 /* A missed exit is paid for after the loop. */
 static void add_exits(struct region *region, const struct hot_code *code,
 		      const struct hot_group *group)
@@ -92,7 +102,7 @@ void find_short_loop(struct inquiry *inquiry, const struct hot_group *group,
 	double own_cycles, saved = 0, entries, exit_cost, work;
 	bool by_bytes;
 
-	if (group->has_inner_loops || iteration->calls)
+	if (group->has_inner_loops || iteration->calls || uses_vectors(iteration))
 		return;
 	loop_figures_of(&figures, code, group, loop, iteration);
 	own_cycles = figures.region.cycles;
