@@ -75,7 +75,7 @@ line_of() {
 	need_command callgrind_annotate
 	folded=$(brperf export --format folded --no-inline)
 	for caller in first second; do
-		time=$(awk "/;main;$caller[; ]/"' { sum += $NF } END { print sum }' <<<"$folded")
+		time=$(awk "/;main;${caller}[; ]/"' { sum += $NF } END { print sum }' <<<"$folded")
 		assert_matches "$folded" ";main;$caller;churn [1-9]"
 		inclusive=$(brperf export --format callgrind |
 			callgrind_annotate --inclusive=yes --show=Time --sort=Time --threshold=100 --auto=no /dev/stdin |
