@@ -109,6 +109,9 @@ one can be cut to a unique prefix, and a flag has a *--no-* form.
 *PATH*
 	Where the recorded command, *as*(1), *man*(1) and the pager are found.
 
+*XDG_CACHE_HOME*
+	Holds debuginfod's cache, _debuginfod\_client_; _$HOME/.cache_ by default.
+
 *TMPDIR*
 	Where temporary files go; _/tmp_ by default.
 

@@ -63,7 +63,7 @@ load common
 	assert_contains "$output" 'Sampled Cycles%'
 	assert_matches "$output" '\[demo\.c:[0-9]+ -> demo\.c:[0-9]+\]'
 	sed -n 's|^  .*  \./brperf \(.* -i .*\)|\1|p' <<<"$output" >suggestions
-	assert_equal "$(wc -l <suggestions)" 3
+	assert_equal "$(wc -l <suggestions)" 4
 	while read -r suggestion; do
 		eval "brperf $suggestion" </dev/null >shown
 		grep -q 'demo\.c\|sum_shuffled' shown

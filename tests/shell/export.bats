@@ -178,7 +178,7 @@ reddest 054"
 	# In each run: 1010 conditional branches, 10 jumps and 1000 returns.
 	run -0 python3 -c 'import json; print(sum(r["counter_branch_instructions"] for r in json.load(open("sum.json"))))'
 	assert_equal "$output" 4040
-	run -0 brperf diff short.data long.data
+	run -0 brperf diff --blocks short.data long.data
 	assert_matches "$output" 'Count Change +branch-instructions +branch-misses'
 }
 

@@ -23,7 +23,7 @@ of() {
 
 record_trips() {
 	[[ $(uname -m) == x86_64 ]] || skip "the software recorder needs x86-64"
-	build_workload trips trips.c "$1"
+	build_workload trips trips.c "$1" -fno-unroll-loops
 	brperf record -q --engine soft "${@:2}"
 	loops -d trips
 }
