@@ -36,8 +36,10 @@ run_make() {
 	depends=" $(dpkg-deb --field brperf_*.deb Depends | tr , ' ') "
 	objdump -p "$TOP/brperf" | awk '$1 == "NEEDED" { print $2 }' >libraries
 	# Another dlopen() needs its library in scripts/deb, and here.
-	assert_equal "$(grep -r --include='*.c' '= dlopen(' "$TOP/util" "$TOP/ui" | wc -l)" 2
+	assert_equal "$(grep -r --include='*.c' '= dlopen(' "$TOP/util" "$TOP/ui" | wc -l)" 4
 	assert_matches "$depends" ' libpfm4 '
+	assert_matches "$depends" ' libarchive13(t64)? '
+	assert_contains "$(dpkg-deb --field brperf_*.deb Recommends)" libdebuginfod1
 	assert_matches "$depends" ' libcapstone[0-9]+ '
 	while read -r library; do
 		owners=$(dpkg-query --search "*/$(uname -m)-linux-gnu/$library" | cut -d : -f 1 | paste -sd '|')
