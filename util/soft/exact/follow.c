@@ -301,13 +301,11 @@ static void leave(struct counting *counting)
 		if (entry->thread->is_parked && !entry->thread->tracee.is_finishing)
 			tracee_release_workspace(&entry->thread->tracee);
 	}
+	/* One that may be about to trace the others goes on only when the kernel frees them all. */
 	vec_for_each(entry, &counting->threads) {
 		if (entry->key != counting->shuns_tracer)
 			detach(counting, entry->thread);
 	}
-	/* Last, as it may be about to trace the others. */
-	if (counting->shuns_tracer)
-		tracer_resume(counting->shuns_tracer, RESUME_DETACHED, 0);
 	while (counting->threads.nr)
 		remove_thread(counting, vec_last(&counting->threads)->thread, false);
 }
