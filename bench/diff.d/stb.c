@@ -59,7 +59,8 @@ static long read_jpeg(void)
 	paint();
 	stbi_write_jpg_to_func(append, NULL, WIDTH, HEIGHT, 3, pixels, 80);
 	for (int i = 0, width, height; i < 40; i++) {
-		unsigned char *image = stbi_load_from_memory(file, file_size, &width, &height, NULL, 3);
+		unsigned char *image = stbi_load_from_memory(file, file_size, &width, &height, NULL,
+							     3);
 
 		sum += image[i];
 		free(image);
@@ -89,6 +90,8 @@ int main(int argc, char **argv)
 {
 	const char *task = argc > 1 ? argv[1] : "";
 
-	printf("%ld\n", !strcmp(task, "png") ? write_png() : !strcmp(task, "jpeg") ? read_jpeg() : look_up());
+	printf("%ld\n", !strcmp(task, "png")  ? write_png() :
+			!strcmp(task, "jpeg") ? read_jpeg() :
+						look_up());
 	return 0;
 }

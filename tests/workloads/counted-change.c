@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Usage: counted-change ROUNDS. A round is 10,000 passes of 3 instructions in each of two functions.
- * -DEXTRA adds 200 passes to the second, -DINLINED inlines the first, -DRENAMED renames the second.
+ * Usage: counted-change ROUNDS. A round is 10,000 passes of 3 instructions in each of two
+ * functions. -DEXTRA adds 200 passes to the second, -DINLINED inlines the first, -DRENAMED renames
+ * the second.
  */
 #include <stdlib.h>
 
@@ -21,12 +22,15 @@
 
 static FIRST_IS void first(void)
 {
-	__asm__ volatile("mov $10000, %%ecx\n1: imul %%eax, %%eax\ndec %%ecx\njnz 1b" ::: "eax", "ecx", "cc");
+	__asm__ volatile("mov $10000, %%ecx\n1: imul %%eax, %%eax\ndec %%ecx\njnz 1b" ::
+				 : "eax", "ecx", "cc");
 }
 
 static __attribute__((noinline)) void second(void)
 {
-	__asm__ volatile("mov %0, %%edx\n1: popcnt %%eax, %%eax\ndec %%edx\njnz 1b" ::"i"(SECOND_PASSES) : "eax", "edx", "cc");
+	__asm__ volatile(
+		"mov %0, %%edx\n1: popcnt %%eax, %%eax\ndec %%edx\njnz 1b" ::"i"(SECOND_PASSES)
+		: "eax", "edx", "cc");
 }
 
 int main(int argc, char **argv)

@@ -47,7 +47,9 @@ static void explain_refusals(const struct soft_run *run)
 		notes_add(run->notes,
 			  "32-bit programs are beyond the software engine, and are left out");
 	if (run->skips[SKIP_LEAK_SANITIZER])
-		notes_add(run->notes, "a program with threads and LeakSanitizer has no branch stacks, as its leak check would fail during a burst; record it with ASAN_OPTIONS=detect_leaks=0");
+		notes_add(
+			run->notes,
+			"a program with threads and LeakSanitizer has no branch stacks, as its leak check would fail during a burst; record it with ASAN_OPTIONS=detect_leaks=0");
 	if (run->skips[SKIP_SHUNS_TRACER])
 		notes_add(
 			run->notes,
