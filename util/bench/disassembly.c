@@ -136,7 +136,9 @@ static void parse_row(struct row *row, char *line)
 
 	for (const char *at = line; at < text; at++)
 		row->column += (*at & 0xc0) != 0x80;
-	end = strstr(text, "//") ?: strstr(text, "<--") ?: strchrnul(text, '\0');
+	/* An arrow leads a remark: the pasting person's, or a finding in annotate. */
+	end = strstr(text, "  <- ") ?: strstr(text, "//") ?: strstr(text, "<--");
+	end = end ?: strchrnul(text, '\0');
 	*end = '\0';
 	end = strchrnul(text, '#');
 	row->comment = end + !!*end;
