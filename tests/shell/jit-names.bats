@@ -53,7 +53,7 @@ hottest() {
 	build_workload prog names/moved-text.c
 	"${RECORD[@]}" -q ./prog 300
 	assert_equal "$(hottest)" spin
-	assert_lacks "$(brperf report --stdio -s dso)" JIT
+	assert_lacks "$(brperf report --stdio -q -s dso)" JIT
 	in_background ./prog -1 >said
 	wait_until grep -q moved said
 	"${RECORD[@]}" -q -p "$!" -- sleep 0.5
