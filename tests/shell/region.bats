@@ -39,7 +39,7 @@ phases_seen() {
 	mkfifo ctl ack
 	# shellcheck disable=SC2016
 	run -0 timeout 60 "$BRPERF" record -N -e cpu-clock:u "${CONTROL[@]}" -- sh -c \
-		'for word in ping "enable cpu-clock:u" enabel stop; do echo "$word" >ctl; head -c 5 ack >>answers; done; exec sleep 100'
+		'for word in ping "enable cpu-clock:u" enabel; do echo "$word" >ctl; head -c 5 ack >>answers; done; echo stop >ctl; exec sleep 100'
 	assert_contains "$output" "unknown command 'enabel'"
 	assert_contains "$(tr -d '\0' <answers | xargs)" 'ack ack ack'
 }
