@@ -246,7 +246,7 @@ static void harvest_file(struct harvest *harvest, const struct file *file)
 	}
 	if (file->fd < 0)
 		return;
-	snprintf(by_fd, sizeof(by_fd), "/proc/self/fd/%d", file->fd);
+	snprintf(by_fd, sizeof(by_fd), "/proc/thread-self/fd/%d", file->fd);
 	if (!still_at_path(file))
 		source = by_fd;
 	/* Among the build-ids, perf would take a content id for a sign of another build. */

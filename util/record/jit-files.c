@@ -91,7 +91,7 @@ static int open_map(const struct jit_process *process)
 	place = process->folder < 0 ?
 			-1 :
 			openat(process->folder, path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", place);
+	snprintf(path, sizeof(path), "/proc/thread-self/fd/%d", place);
 	if (place >= 0 && !fstat(place, &status) && S_ISREG(status.st_mode) &&
 	    file_time_ns(&status) >= process->started &&
 	    (process->owner == ANY_OWNER || status.st_uid == process->owner || !status.st_uid))

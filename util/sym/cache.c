@@ -146,11 +146,11 @@ int build_id_cache_import(const char *name, const struct build_id *id, const cha
 {
 	struct file_map map;
 	struct build_id found;
-	char path[32];
+	char path[64];
 	struct stat st;
 	int ret;
 
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	snprintf(path, sizeof(path), "/proc/thread-self/fd/%d", fd);
 	if (strcmp(entry, "kallsyms") != 0 &&
 	    !((build_id_of_file(path, &found) || content_id_of_file(path, &found)) &&
 	      build_id_equal(&found, id)))

@@ -62,11 +62,12 @@ static void open_file(struct anchored_file *file, const struct code_map *map,
 		      const struct code_region *region)
 {
 	int fd = code_map_open_file(map, region);
-	char path[32];
+	char path[64];
 
 	if (fd < 0)
 		return;
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	/* A visit has descriptors of its own, which /proc/self does not show. */
+	snprintf(path, sizeof(path), "/proc/thread-self/fd/%d", fd);
 	file->elf = elf_file_open(path, NULL);
 	close(fd);
 	if (!file->elf || !file->elf->eh_frame_index || names_its_text(file->elf)) {
