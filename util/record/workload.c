@@ -154,6 +154,13 @@ static bool has_news(const struct workload *workload, int options, siginfo_t *in
 	       info->si_pid;
 }
 
+bool workload_has_stopped(const struct workload *workload)
+{
+	siginfo_t info;
+
+	return has_news(workload, WSTOPPED | WNOWAIT, &info);
+}
+
 bool workload_poll(struct workload *workload, struct signals *signals)
 {
 	siginfo_t info;

@@ -36,6 +36,8 @@ int workload_check_exec(struct workload *workload, int *exit_status, struct erro
  * ptrace stops of the command's first thread, so no thread of ours may be tracing that.
  */
 bool workload_poll(struct workload *workload, struct signals *signals);
+/* Whether workload_poll() would find it stopped. The same holds for its first thread. */
+bool workload_has_stopped(const struct workload *workload);
 /* The same, until the command has ended. */
 void workload_await(struct workload *workload, struct signals *signals);
 /*

@@ -37,6 +37,7 @@ struct tracee {
 	bool has_next_stop; /* an injection has run into one, which is yet to be handled */
 	struct stop next_stop;
 	bool is_finishing; /* a transfer that was cut short; see repair.h */
+	bool has_entered_call; /* that finishes it */
 	s64 finishing_call;
 	struct {
 		u64 pc, sleeps, first_ns;

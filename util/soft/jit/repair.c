@@ -109,6 +109,7 @@ static bool finish_transfer(struct tracee *tracee, struct registers *registers)
 		return true;
 	memcpy(cache_part(cache, cache->shape.targets), rest.scratch, rest.scratch_size);
 	tracee->is_finishing = true;
+	tracee->has_entered_call = false;
 	tracee->finishing_call = registers->syscall;
 	burst_finish_call(cache, registers, rest.so_far, &rest.registers);
 	*registers = rest.registers;

@@ -54,13 +54,22 @@ static struct tracee *find_tracee(const struct visit *visit, const struct stop *
 	return visit->host;
 }
 
+/*
+ * A transfer can be left to finish alone, though a signal handler would then see our address. But
+ * to let go of a thread that has stopped on its way into a call would cut that short.
+ */
+static bool must_be_seen_through(const struct visit *visit, const struct tracee *tracee)
+{
+	return tracee->is_finishing && (!visit->should_end || !tracee->has_entered_call);
+}
+
 static bool any_is_finishing(const struct visit *visit)
 {
 	vec_for_each(escort, &visit->escorts) {
-		if ((*escort)->is_finishing)
+		if (must_be_seen_through(visit, *escort))
 			return true;
 	}
-	return visit->host->is_finishing;
+	return must_be_seen_through(visit, visit->host);
 }
 
 /* An escort that a signal has woken reports to us only if the host does not take that first. */
@@ -141,7 +150,9 @@ static void on_syscall(struct visitor *visitor, struct tracee *tracee, struct re
 {
 	if (!tracee->is_finishing)
 		tracee_rewind(tracee, registers);
-	else if (call_result(registers) != -ENOSYS && !repair_after_finishing(tracee, registers))
+	else if (call_result(registers) == -ENOSYS)
+		tracee->has_entered_call = true;
+	else if (!repair_after_finishing(tracee, registers))
 		return;
 	let_go(visitor, tracee, tracee->tid, 0);
 }
@@ -274,11 +285,9 @@ static bool expects_ignored_signal(const struct visitor *visitor)
 	return visit->escorts.nr && task_has_ignored_signal(visit->escorts.v[0]->tid);
 }
 
-/* A transfer can be left to finish alone, though a signal handler would then see our address. */
 static bool must_stay(struct visitor *visitor)
 {
-	if (visitor->state != HOST_LIKE_ESCORT ||
-	    (any_is_finishing(visitor->visit) && !visitor->visit->should_end))
+	if (visitor->state != HOST_LIKE_ESCORT || any_is_finishing(visitor->visit))
 		return true;
 	/* That takes long, and the last look should come just before we leave. */
 	trigger_close(&visitor->trigger);

@@ -215,7 +215,7 @@ static bool goes_on(struct sampler *sampler)
 		signals_read(run->signals, run->command->pid);
 	} else {
 		/* It may stop the whole recorder, which must then hold no thread. */
-		if (sampler->visits.nr && proc_is_stopped(run->command->pid))
+		if (sampler->visits.nr && workload_has_stopped(run->command))
 			visits_end(sampler);
 		if (!workload_poll(run->command, run->signals))
 			return false;
