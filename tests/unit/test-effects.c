@@ -23,29 +23,29 @@ static void sorts_by_category_extension_and_width(void **state)
 	static const struct {
 		const u8 *code;
 		size_t size;
-		enum insn_category category;
 		const char *extension;
+		enum insn_category category;
 		u16 bits;
 		bool is_float;
 	} cases[] = {
-		{ CODE("\x48\x98"), CATEGORY_MOVE, "BASE", 0, false }, /* cltq */
-		{ CODE("\x48\x87\x07"), CATEGORY_ATOMIC, "BASE", 0, false }, /* xchg to memory */
-		{ CODE("\x48\x87\xd1"), CATEGORY_MOVE, "BASE", 0, false }, /* of registers */
-		{ CODE("\xf3\xa4"), CATEGORY_STRING, "BASE", 0, false }, /* rep movsb */
-		{ CODE("\xc4\xe2\x71\xf7\xc0"), CATEGORY_SHIFT, "BMI2", 0, false }, /* shlx */
-		{ CODE("\xf2\x0f\x58\xc1"), CATEGORY_ADD, "SSE2", 0, true }, /* addsd */
-		{ CODE("\x66\x0f\x38\x39\xc1"), CATEGORY_ADD, "SSE4", 128, false }, /* pminsd */
-		{ CODE("\xf2\x0f\x2c\xc0"), CATEGORY_CONVERT, "SSE2", 0, true }, /* cvttsd2si */
-		{ CODE("\x0f\x52\xc1"), CATEGORY_OTHER, "SSE", 128, true }, /* rsqrtps */
-		{ CODE("\x66\x0f\x38\xdc\xc1"), CATEGORY_CRYPTO, "AES", 128, false }, /* aesenc */
-		{ CODE("\xc5\xfd\x58\xc1"), CATEGORY_ADD, "AVX", 256, true }, /* vaddpd */
-		{ CODE("\xc4\xe2\x7d\x18\x07"), CATEGORY_SHUFFLE, "AVX", 256,
+		{ CODE("\x48\x98"), "BASE", CATEGORY_MOVE, 0, false }, /* cltq */
+		{ CODE("\x48\x87\x07"), "BASE", CATEGORY_ATOMIC, 0, false }, /* xchg to memory */
+		{ CODE("\x48\x87\xd1"), "BASE", CATEGORY_MOVE, 0, false }, /* of registers */
+		{ CODE("\xf3\xa4"), "BASE", CATEGORY_STRING, 0, false }, /* rep movsb */
+		{ CODE("\xc4\xe2\x71\xf7\xc0"), "BMI2", CATEGORY_SHIFT, 0, false }, /* shlx */
+		{ CODE("\xf2\x0f\x58\xc1"), "SSE2", CATEGORY_ADD, 0, true }, /* addsd */
+		{ CODE("\x66\x0f\x38\x39\xc1"), "SSE4", CATEGORY_ADD, 128, false }, /* pminsd */
+		{ CODE("\xf2\x0f\x2c\xc0"), "SSE2", CATEGORY_CONVERT, 0, true }, /* cvttsd2si */
+		{ CODE("\x0f\x52\xc1"), "SSE", CATEGORY_OTHER, 128, true }, /* rsqrtps */
+		{ CODE("\x66\x0f\x38\xdc\xc1"), "AES", CATEGORY_CRYPTO, 128, false }, /* aesenc */
+		{ CODE("\xc5\xfd\x58\xc1"), "AVX", CATEGORY_ADD, 256, true }, /* vaddpd */
+		{ CODE("\xc4\xe2\x7d\x18\x07"), "AVX", CATEGORY_SHUFFLE, 256,
 		  true }, /* broadcast */
-		{ CODE("\xc4\xe2\x75\xb8\xc2"), CATEGORY_FMA, "FMA", 256, true }, /* vfmadd231ps */
-		{ CODE("\xc4\xe2\x75\xb6\xc2"), CATEGORY_FMA, "FMA", 256, true }, /* vfmaddsub */
-		{ CODE("\x62\xf1\x7c\x48\x5e\xc1"), CATEGORY_DIVIDE, "AVX512", 512, true },
-		{ CODE("\x0f\xfe\xc1"), CATEGORY_ADD, "MMX", 64, false }, /* paddd */
-		{ CODE("\xd8\xf1"), CATEGORY_DIVIDE, "X87", 0, true }, /* fdiv */
+		{ CODE("\xc4\xe2\x75\xb8\xc2"), "FMA", CATEGORY_FMA, 256, true }, /* vfmadd231ps */
+		{ CODE("\xc4\xe2\x75\xb6\xc2"), "FMA", CATEGORY_FMA, 256, true }, /* vfmaddsub */
+		{ CODE("\x62\xf1\x7c\x48\x5e\xc1"), "AVX512", CATEGORY_DIVIDE, 512, true },
+		{ CODE("\x0f\xfe\xc1"), "MMX", CATEGORY_ADD, 64, false }, /* paddd */
+		{ CODE("\xd8\xf1"), "X87", CATEGORY_DIVIDE, 0, true }, /* fdiv */
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

@@ -48,7 +48,7 @@ static struct run {
 	struct random random;
 	struct burst_plan plan;
 	VEC(struct state) native;
-	size_t reached;
+	size_t reached, nr_timed;
 	bool translated, evicts;
 	const char *failure;
 	sigjmp_buf done;
@@ -296,6 +296,23 @@ static void check_wiping(u32 first, u32 nr)
 	}
 }
 
+static bool is_at_call_or_indirect_branch(void)
+{
+	u8 kind = insn_at(run.slot->pc).kind;
+
+	return kind >= X86_CALL && kind <= X86_RET;
+}
+
+/* Outside --function a thread runs timing code, which then goes through calls too. */
+static void check_time_outside_function(u64 seed)
+{
+	assert_int_equal(run_translated((struct burst_plan){ .budgets = { LOG_CAPACITY },
+							     .flavour = TIMING,
+							     .has_function = true }),
+			 LEAVE_UNMOVABLE);
+	assert_int_equal(run.slot->pc, (uintptr_t)run.code.end);
+}
+
 static void check_bursts(u64 seed)
 {
 	const struct burst_plan logged = { .budgets = { LOG_CAPACITY } };
@@ -312,9 +329,11 @@ static void check_bursts(u64 seed)
 	check_wiping(seed % 3, seed % 5);
 	assert_int_equal(run_translated(counted), LEAVE_UNMOVABLE);
 	assert_int_equal(run_translated(unanswered), LEAVE_BUDGET);
-	/* The program may end before it has counted twice in one shard. */
+	/* A timing ends at the first call, which may come before anything has been counted. */
 	run_translated(brief);
-	assert_int_equal(run.slot->phase, PHASE_TIME);
+	assert_true(run.slot->phase == PHASE_TIME ||
+		    (run.slot->phase == PHASE_WARM && is_at_call_or_indirect_branch()));
+	run.nr_timed += run.slot->phase == PHASE_TIME;
 }
 
 static void run_counting(u32 log_entries, bool evicts)
@@ -370,8 +389,9 @@ static void check_counting(u64 seed)
 }
 
 static void check_program(u64 seed, u64 code_address, u64 cache_address, bool checked,
-			  enum flavour second)
+			  void (*check)(u64 seed))
 {
+	enum flavour second = check == check_counting ? COUNTING : TIMING;
 	/* The two sizes have different sieves. */
 	struct shape shape = shape_for(LOG_CAPACITY, seed % 2 ? MIB : 16 * MIB, second);
 	struct evidence evidence = { 0 };
@@ -389,7 +409,7 @@ static void check_program(u64 seed, u64 code_address, u64 cache_address, bool ch
 	workspace_show(&run.workspace, &map);
 	run.source = (struct path_source){ &evidence, &map, run.cache };
 
-	(second == COUNTING ? check_counting : check_bursts)(seed);
+	check(seed);
 
 	unmap_workspace();
 	code_map_free(&map);
@@ -404,13 +424,17 @@ static void check_programs(u64 code_address, u64 cache_address, bool checked)
 	stack_t ours = { .ss_sp = signal_stack, .ss_size = sizeof(signal_stack) }, before;
 
 	sigaltstack(&ours, &before);
+	run.nr_timed = 0;
 	for (u64 i = 1; i <= PROGRAMS; i++) {
 		u64 seed = hash_mix(code_address + checked, cache_address + i);
 
-		check_program(seed, code_address, cache_address, checked, TIMING);
+		check_program(seed, code_address, cache_address, checked, check_bursts);
+		check_program(seed, code_address, cache_address, checked,
+			      check_time_outside_function);
 		if (!checked)
-			check_program(seed, code_address, cache_address, false, COUNTING);
+			check_program(seed, code_address, cache_address, false, check_counting);
 	}
+	assert_true(run.nr_timed);
 	sigaltstack(&before, NULL);
 }
 

@@ -41,12 +41,10 @@ struct sample {
 	u64 time, id, stream_id;
 	u64 ip, addr, period;
 
-	u32 nr_branches;
+	u32 nr_branches, nr_callchain;
 	const struct branch_entry *branches; /* newest first; see event->has_ranges */
 	const u64 *counters; /* one for each branch, or NULL; see event_counter() */
 	u64 hw_idx;
-
-	u32 nr_callchain;
 	const u64 *callchain; /* innermost first, with PERF_CONTEXT_* markers */
 
 	/*

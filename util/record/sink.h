@@ -98,7 +98,7 @@ struct time_sample {
 };
 
 /* With -g it is an ordinary sample. Otherwise it is hidden from perf and from `script`. */
-void sink_time_sample(struct sink *sink, const struct time_sample *sample);
+void sink_time_sample(struct sink *sink, const struct time_sample *tick);
 const struct event *sink_timer(const struct sink *sink);
 /* For writer_rewrite(): whether the record is any sample but the timer's, hidden or not. */
 bool sink_is_burst_sample(const struct sink *sink, const struct perf_event_header *bytes);

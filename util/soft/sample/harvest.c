@@ -25,22 +25,23 @@ static u64 last_interrupt(struct sampler *sampler, const struct sampling_visit *
 							    core_clock_ticks_per_ns(clock));
 }
 
-/* Without the branches that have only warmed up the predictor, which no stack shows. */
-static struct burst summarise(struct path *path, struct burst_times times, double *instructions)
+/* Gives its instructions. Both leave out the branches that have only warmed up the predictor. */
+static double summarise(struct burst *burst, struct path *path, struct burst_times times)
 {
 	double share = 1 - (double)path->warm_up / (double)path->branches.nr;
-	struct burst burst = { .log_ns = (float)(times.log_ns * share),
-			       .timed_ns = (float)(times.timed_ns * share) };
+	double instructions = 0;
 
+	burst->log_ns = (float)(times.log_ns * share);
+	burst->timed_ns = (float)(times.timed_ns * share);
 	for (size_t i = 0; i < path->warm_up; i++)
 		path_step_of(path, &path->branches.v[i])->visits--;
 	vec_for_each(step, &path->steps) {
 		if (!step->edge || !step->visits)
 			continue;
-		burst.nr_edges++;
-		*instructions += (double)step->visits * step->edge->instructions;
+		burst->nr_edges++;
+		instructions += (double)step->visits * step->edge->instructions;
 	}
-	return burst;
+	return instructions;
 }
 
 /* Gives about the native time of the work that it did. */
@@ -50,8 +51,8 @@ static double add_burst(struct sampler *sampler, const struct sampling_visit *vi
 	struct sampled_thread *thread = sampled_thread_of(visit->visit.host);
 	struct soft_run *run = sampler->run;
 	struct path *path = &run->path;
-	double instructions = 0, path_ns;
-	struct burst burst = summarise(path, times, &instructions);
+	struct burst burst = { 0 };
+	double instructions = summarise(&burst, path, times), path_ns;
 
 	if (!burst.nr_edges)
 		return 0;
