@@ -18,15 +18,22 @@ void process_free(struct process *process)
 	code_map_free(&process->map);
 }
 
-bool process_can_translate(struct process *process, u64 pc)
+static bool outlines_code_at(struct code_map *map, u64 pc)
 {
-	struct code_map *map = &process->map;
 	const struct readable_span *span;
 
-	map->maps_outdated |= !code_map_region(map, pc);
 	code_map_outline(map);
 	span = span_around(map->spans.v, MIN(map->spans.nr, MAX_SPANS), pc);
 	return span && span->kind != SPAN_DATA;
+}
+
+/* The thread is running there, so a refusal must not rest on an old or failed read of procfs. */
+bool process_can_translate(struct process *process, u64 pc)
+{
+	if (outlines_code_at(&process->map, pc))
+		return true;
+	process->map.maps_outdated = true;
+	return outlines_code_at(&process->map, pc);
 }
 
 bool workspace_is_mapped_in(const struct workspace *workspace, pid_t tid)

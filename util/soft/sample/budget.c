@@ -6,9 +6,12 @@
 #include "util/base/clock.h"
 #include "util/soft/trace/timer-cost.h"
 
-/* Two parts fade, each by e in its time. The first adds up to 0.34 s. */
-#define FIRST_SHARE 0.2
-#define FIRST_NS 1.7e9
+/*
+ * Two parts fade, each by e in its time. The first adds up to 0.24 s, as the 0.4 s that a command
+ * may lose must also hold the recorder's start and its last pass.
+ */
+#define FIRST_SHARE 0.16
+#define FIRST_NS 1.5e9
 #define EARLY_SHARE 0.02
 #define EARLY_NS 60e9
 #define LASTING_SHARE 0.015

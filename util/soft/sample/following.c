@@ -56,6 +56,7 @@ static void on_event(struct sampler *sampler, const struct task_event *event)
 	struct tasks *tasks = &sampler->tasks;
 	struct sampled_thread *thread = tasks_find(tasks, event->tid), *parent;
 
+	sampler->nr_changes += event->kind != TASK_SAMPLED;
 	switch (event->kind) {
 	case TASK_SAMPLED:
 		sampler->explained_ns += (double)event->sample.period_ns;

@@ -35,6 +35,7 @@ struct sampler {
 
 	bool has_timers; /* or else procfs tells of the program, and our stops sample its time */
 	struct task_events events;
+	u32 nr_changes; /* to tasks and mappings, among the events of this tick */
 	u32_vec strangers; /* children that a process had before we attached */
 	u64 walked_at; /* through procfs */
 

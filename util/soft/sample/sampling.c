@@ -14,7 +14,9 @@
 
 #define TIME_ONLY_SHARE 0.4 /* of which the timer gets half */
 #define SHORTEST_TICK_NS 200e3
-#define LONGEST_TICK_NS 10e6
+#define USUAL_TICK_NS 10e6
+#define CALM_TICK_NS 50e6
+#define MOST_CHANGES_IF_CALM 8
 #define LONGEST_USUAL_VISIT_NS (30 * NSEC_PER_MSEC)
 /* A program sets its limits and sandbox in its first moments, and we must see them first. */
 #define START_UP_NS 3e6
@@ -138,16 +140,25 @@ static void read_anchors(struct sampler *sampler)
 	}
 }
 
+/* With no CPU free, each tick preempts the program. But the rings must hold all that comes. */
+static double longest_tick_ns(const struct sampler *sampler)
+{
+	bool is_calm = sampler->has_timers && sampler->nr_changes <= MOST_CHANGES_IF_CALM;
+
+	return is_calm && cpu_load_is_high(&sampler->load) ? CALM_TICK_NS : USUAL_TICK_NS;
+}
+
 /* Gives the time until the next. */
 static u64 tick(struct sampler *sampler)
 {
 	bool visits = sampler->goal == SAMPLE_TIME_AND_BRANCHES || !sampler->has_timers;
-	double wait_ns = LONGEST_TICK_NS;
+	double wait_ns = USUAL_TICK_NS;
 
+	sampler->nr_changes = 0;
 	following_catch_up(sampler);
 	account_for_tick(sampler, sampler->run->control->is_enabled);
 	if (!sampler->run->control->is_enabled)
-		return (u64)LONGEST_TICK_NS;
+		return (u64)USUAL_TICK_NS;
 	if (sampler->has_timers)
 		task_events_run_timer(&sampler->events,
 				      budget_timer(&sampler->budget, &sampler->events));
@@ -165,7 +176,7 @@ static u64 tick(struct sampler *sampler)
 		entry->thread->has_run = false;
 	wait_ns = MIN(wait_ns, (double)task_events_patience(&sampler->events));
 	/* Jittered, so as not to fall in step with the program. */
-	return (u64)(CLAMP(wait_ns, SHORTEST_TICK_NS, LONGEST_TICK_NS) *
+	return (u64)(CLAMP(wait_ns, SHORTEST_TICK_NS, longest_tick_ns(sampler)) *
 		     (0.5 + random_unit(&sampler->run->random) / 2));
 }
 
