@@ -23,6 +23,7 @@ struct loop {
 	double share, cycles;
 	bool is_timed;
 	double anchored_from, anchored_until; /* as shares of the run */
+	int leaving_tenths; /* of the bursts in the first loop */
 };
 
 struct simulation {
@@ -65,6 +66,21 @@ static void add_loop(struct simulation *run, const struct loop *loop, int i)
 						 true_count(loop) * part, RUN_NS * part });
 }
 
+/* It leaves the first loop at once, too soon to be timed, and passes through the others. */
+static void add_leaving_burst(struct simulation *run, const struct loop *loops, u64 time)
+{
+	const u32 visits[NR_LOOPS] = { 30, 1, 1 };
+	struct burst burst = {
+		.time = time, .process = 1, .nr_edges = NR_LOOPS, .gap_ns = RUN_NS / BURSTS
+	};
+
+	for (int i = 0; i < NR_LOOPS; i++)
+		burst.log_ns += (float)(visits[i] * loops[i].cycles);
+	bursts_add(&run->bursts, &burst);
+	for (int i = 0; i < NR_LOOPS; i++)
+		bursts_add_edge(&run->bursts, (struct edge_visits){ i, visits[i] });
+}
+
 static void simulate(struct simulation *run, const struct loop *loops, u64 seed)
 {
 	struct random random = { seed };
@@ -77,9 +93,14 @@ static void simulate(struct simulation *run, const struct loop *loops, u64 seed)
 	for (int i = 0; i < BURSTS; i++) {
 		int loop = draw_loop(loops, &random);
 		double noise = 0.97 + 0.06 * random_unit(&random);
+		u64 time = (u64)(RUN_NS * (i + 0.5) / BURSTS);
 
+		if (!loop && i % 10 < loops->leaving_tenths) {
+			add_leaving_burst(run, loops, time);
+			continue;
+		}
 		bursts_add(&run->bursts,
-			   &(struct burst){ .time = (u64)(RUN_NS * (i + 0.5) / BURSTS),
+			   &(struct burst){ .time = time,
 					    .process = 1,
 					    .nr_edges = 1,
 					    .gap_ns = (float)(RUN_NS / BURSTS *
@@ -124,33 +145,41 @@ static void assert_counts_within(const struct loop *loops, long percent)
 /* The numbers of their bursts alone would be off by a quarter. */
 static void timed_loops_get_their_time_over_their_speed(void **state)
 {
-	assert_counts_within((struct loop[]){ { 0.1, 1, true, 0, 0 },
-					      { 0.6, 750, true, 0, 0 },
-					      { 0.3, 12, true, 0, 0 } },
+	assert_counts_within((struct loop[]){ { 0.1, 1, true, 0, 0, 0 },
+					      { 0.6, 750, true, 0, 0, 0 },
+					      { 0.3, 12, true, 0, 0, 0 } },
 			     3);
+}
+
+static void a_burst_that_leaves_a_slow_loop_is_not_taken_for_fast(void **state)
+{
+	assert_counts_within((struct loop[]){ { 0.6, 750, true, 0, 0, 1 },
+					      { 0.2, 2, false, 0, 1, 0 },
+					      { 0.2, 3, false, 0, 1, 0 } },
+			     5);
 }
 
 static void anchors_correct_a_guess_that_is_far_off(void **state)
 {
-	assert_counts_within((struct loop[]){ { 0.3, 10, false, 0, 1 },
-					      { 0.4, 15, false, 0, 1 },
-					      { 0.3, 40, false, 0, 1 } },
+	assert_counts_within((struct loop[]){ { 0.3, 10, false, 0, 1, 0 },
+					      { 0.4, 15, false, 0, 1, 0 },
+					      { 0.3, 40, false, 0, 1, 0 } },
 			     5);
 }
 
 static void anchors_and_timings_work_side_by_side(void **state)
 {
-	assert_counts_within((struct loop[]){ { 0.2, 1, true, 0, 0 },
-					      { 0.4, 30, false, 0, 1 },
-					      { 0.4, 20, false, 0, 1 } },
+	assert_counts_within((struct loop[]){ { 0.2, 1, true, 0, 0, 0 },
+					      { 0.4, 30, false, 0, 1, 0 },
+					      { 0.4, 20, false, 0, 1, 0 } },
 			     5);
 }
 
 static void an_anchor_that_was_in_place_briefly_serves_the_whole_run(void **state)
 {
-	const struct loop loops[] = { { 1, 9, false, 0.2, 0.3 },
-				      { 0, 1, false, 0, 0 },
-				      { 0, 1, false, 0, 0 } };
+	const struct loop loops[] = { { 1, 9, false, 0.2, 0.3, 0 },
+				      { 0, 1, false, 0, 0, 0 },
+				      { 0, 1, false, 0, 0, 0 } };
 	struct simulation run;
 
 	simulate(&run, loops, 1);
@@ -174,9 +203,9 @@ static double stated_error(const struct loop *loops, double *true_error)
 
 static void the_error_tells_a_guess_from_a_measurement(void **state)
 {
-	struct loop loops[] = { { 0.5, 3.5, false, 0, 0 },
-				{ 0.3, 3, false, 0, 0 },
-				{ 0.2, 2, false, 0, 0 } };
+	struct loop loops[] = { { 0.5, 3.5, false, 0, 0, 0 },
+				{ 0.3, 3, false, 0, 0, 0 },
+				{ 0.2, 2, false, 0, 0, 0 } };
 	double true_error, error = stated_error(loops, &true_error);
 
 	assert_true(true_error > 0.3 && true_error < 2 * error);
@@ -188,9 +217,9 @@ static void the_error_tells_a_guess_from_a_measurement(void **state)
 
 static void a_dump_replays_to_the_same_counts(void **state)
 {
-	const struct loop loops[] = { { 0.2, 1, true, 0, 0 },
-				      { 0.4, 30, false, 0, 1 },
-				      { 0.4, 5, false, 0, 0 } };
+	const struct loop loops[] = { { 0.2, 1, true, 0, 0, 0 },
+				      { 0.4, 30, false, 0, 1, 0 },
+				      { 0.4, 5, false, 0, 0, 0 } };
 	char folder[] = "/tmp/brperf-test.XXXXXX", path[64];
 	struct simulation run, again = { 0 };
 	struct error err;
@@ -212,6 +241,7 @@ static void a_dump_replays_to_the_same_counts(void **state)
 }
 
 RUN_TESTS(TEST(timed_loops_get_their_time_over_their_speed),
+	  TEST(a_burst_that_leaves_a_slow_loop_is_not_taken_for_fast),
 	  TEST(anchors_correct_a_guess_that_is_far_off),
 	  TEST(anchors_and_timings_work_side_by_side),
 	  TEST(an_anchor_that_was_in_place_briefly_serves_the_whole_run),

@@ -100,36 +100,54 @@ static double hits_of_placed(const struct anchoring *anchoring, struct candidate
 	return hits;
 }
 
-/* The most frequent that fit in @allowed hits. If those are too rare, one more if it @must. */
-static void place_some(const struct anchored_process *process, struct candidates *candidates,
-		       double allowed, bool must)
-{
-	double hits = hits_of_placed(process->anchoring, candidates);
-	u32 anchored_visits = 0;
-	int nr_placed = 0;
+struct placement {
+	const struct anchored_process *process;
+	double hits, allowed; /* in the burst at hand */
+	int nr_placed;
+};
 
-	vec_sort(&candidates->table, compare_visits);
-	vec_for_each(candidate, &candidates->table) {
-		if (nr_placed == MOST_NEW_PER_BURST)
-			break;
+/* The most frequent that fit. */
+static void place_fitting(struct placement *placement, const struct candidate *first,
+			  const struct candidate *end)
+{
+	u32 anchored_visits = 0;
+
+	for (const struct candidate *candidate = first;
+	     candidate < end && placement->nr_placed < MOST_NEW_PER_BURST; candidate++) {
 		/* Branches with equal counts lie on one path, as a rule, and one tells of all. */
 		anchored_visits = candidate->has_anchor ? candidate->visits : anchored_visits;
 		if (!candidate->is_familiar || candidate->visits == anchored_visits ||
-		    hits + candidate->visits > allowed ||
-		    candidate->visits > MAX(allowed / FEWEST_ANCHORS_PER_BURST, 1) ||
-		    !place(process, candidate->key))
+		    placement->hits + candidate->visits > placement->allowed ||
+		    candidate->visits > MAX(placement->allowed / FEWEST_ANCHORS_PER_BURST, 1) ||
+		    !place(placement->process, candidate->key))
 			continue;
-		hits += candidate->visits;
+		placement->hits += candidate->visits;
 		anchored_visits = candidate->visits;
-		nr_placed++;
+		placement->nr_placed++;
 	}
-	for (size_t i = candidates->table.nr; hits < ENOUGH_HITS && i--;) {
-		const struct candidate *candidate = &candidates->table.v[i];
+}
 
-		if (candidate->is_familiar && candidate->visits >= ENOUGH_HITS &&
-		    (must || hits + candidate->visits <= allowed) && place(process, candidate->key))
-			hits += candidate->visits;
+/*
+ * If none that fits tells the burst's speed, the cheapest that does is placed if it @must. Rare
+ * branches come last, as the stub of one may take the room of a neighbour's.
+ */
+static void place_some(const struct anchored_process *process, struct candidates *candidates,
+		       double allowed, bool must)
+{
+	struct placement placement = { process, hits_of_placed(process->anchoring, candidates),
+				       allowed, 0 };
+	const struct candidate *all = candidates->table.v;
+	size_t nr_frequent;
+
+	vec_sort(&candidates->table, compare_visits);
+	nr_frequent = vec_bisect(&candidates->table, each, each->visits >= ENOUGH_HITS);
+	place_fitting(&placement, all, all + nr_frequent);
+	for (size_t i = nr_frequent; placement.hits < ENOUGH_HITS && i--;) {
+		if (all[i].is_familiar && (must || placement.hits + all[i].visits <= allowed) &&
+		    place(process, all[i].key))
+			placement.hits += all[i].visits;
 	}
+	place_fitting(&placement, all + nr_frequent, all + candidates->table.nr);
 }
 
 void anchoring_choose(struct anchored_process process, const struct path *path, bool is_timed)
@@ -154,7 +172,7 @@ void anchoring_choose(struct anchored_process process, const struct path *path, 
 		candidate->is_familiar |= edge->bursts > 1;
 	}
 	want_shadows(&process, path, instructions);
-	if (process.anchoring->shadows.nr)
+	if (process.anchoring->shadows.nr && candidates.table.nr)
 		place_some(&process, &candidates,
 			   instructions * process.share / hit_instructions(&process), !is_timed);
 	hash_free(&candidates.table);

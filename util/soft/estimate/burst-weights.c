@@ -7,9 +7,9 @@
 #include "util/soft/estimate/block-cycles.h"
 
 #define NEIGHBOURS 3 /* on each side */
-/* A path that repeats so often is warm, and logging it adds at most so many guessed times. */
-#define WARM_VISITS_PER_EDGE 50
+/* Logging adds at most so many guessed times, and a miss to memory for each edge. */
 #define MOST_LOGGING_COST 6
+#define COLD_EDGE_NS 200.0
 #define TIMED_SHARE 0.95 /* of its instructions, for a burst to count as timed */
 #define TIMER_ROUNDS 2
 
@@ -82,15 +82,13 @@ static void divide_time(struct estimator *estimator, const struct bursts *bursts
 		weighed->ns *= estimator->total_ns / gaps;
 }
 
-double guess_path_ns(const struct burst *burst, double instructions, double branches,
-		     double cycles_per_ns)
+double guess_path_ns(const struct burst *burst, double instructions, double cycles_per_ns)
 {
 	double ns = instructions / (GUESSED_IPC * cycles_per_ns);
 
 	if (!burst->log_ns)
 		return ns;
-	if (branches > WARM_VISITS_PER_EDGE * (double)burst->nr_edges)
-		ns = MAX(ns, burst->log_ns - MOST_LOGGING_COST * ns);
+	ns = MAX(ns, burst->log_ns - MOST_LOGGING_COST * ns - COLD_EDGE_NS * burst->nr_edges);
 	/* Much of a log's time is its own, so it moves the guess only a quarter of the way. */
 	return MIN(ns * sqrt(sqrt(burst->log_ns / ns)), burst->log_ns);
 }
@@ -116,7 +114,7 @@ static void pool_timings(const struct estimator *estimator, struct timed_edge *t
 	}
 }
 
-/* Tells whether any is timed. */
+/* Only what no burst has timed is guessed. Tells whether any is timed. */
 static bool weigh_by_speed(struct estimator *estimator)
 {
 	struct timed_edge *timed = xcalloc(estimator->evidence->edges.nr + 1, sizeof(*timed));
@@ -124,25 +122,21 @@ static bool weigh_by_speed(struct estimator *estimator)
 
 	pool_timings(estimator, timed);
 	vec_for_each(weighed, &estimator->all) {
-		double ns = 0, instructions = 0, branches = 0;
+		double ns = 0, untimed = 1;
 
 		burst_for_each_edge(visited, weighed->burst) {
 			const struct timed_edge *edge = &timed[visited->edge];
 
-			branches += visited->visits;
 			if (!edge->ns)
 				continue;
-			instructions += instructions_in(estimator, visited);
+			untimed -= instructions_in(estimator, visited) / weighed->instructions;
 			ns += instructions_in(estimator, visited) * edge->ns / edge->instructions;
 		}
-		weighed->is_timed = instructions > TIMED_SHARE * weighed->instructions;
+		ns += untimed * guess_path_ns(weighed->burst, weighed->instructions,
+					      estimator->evidence->facts.cycles_per_ns);
+		weighed->weight = weighed->ns / ns;
+		weighed->is_timed = 1 - untimed > TIMED_SHARE;
 		any |= weighed->is_timed;
-		weighed->weight = weighed->ns /
-				  (weighed->is_timed ?
-					   ns * weighed->instructions / instructions :
-					   guess_path_ns(weighed->burst, weighed->instructions,
-							 branches,
-							 estimator->evidence->facts.cycles_per_ns));
 	}
 	free(timed);
 	return any;

@@ -10,8 +10,7 @@
 #define GUESSED_IPC 2.0
 
 /* The native time of a path that was not timed, until anchors correct it. */
-double guess_path_ns(const struct burst *burst, double instructions, double branches,
-		     double cycles_per_ns);
+double guess_path_ns(const struct burst *burst, double instructions, double cycles_per_ns);
 
 /*
  * The run is taken to be each burst's path, repeated so many times. Fills in the count of every

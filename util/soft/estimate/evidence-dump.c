@@ -31,7 +31,8 @@ int evidence_dump(const struct evidence *evidence, const struct bursts *bursts, 
 		bursts->windows.nr,
 		bursts->nr,
 	};
-	FILE *file = fdopen(open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600), "w");
+	int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "w");
 
 	if (!file)
 		return error_errno(err, "cannot create %s", path);

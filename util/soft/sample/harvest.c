@@ -56,9 +56,7 @@ static double add_burst(struct sampler *sampler, const struct sampling_visit *vi
 
 	if (!burst.nr_edges)
 		return 0;
-	path_ns = burst.timed_ns ?:
-				   guess_path_ns(&burst, instructions, (double)path->branches.nr,
-						 run->clock.cycles_per_ns);
+	path_ns = burst.timed_ns ?: guess_path_ns(&burst, instructions, run->clock.cycles_per_ns);
 	burst.time = visit->time;
 	burst.process = sampled_process_of(thread)->number;
 	burst.gap_ns = (float)MAX(thread->unclaimed_ns, path_ns);
