@@ -32,7 +32,7 @@ check_lines() {
 check_stubs() {
 	objdump -d --disassemble=main "$1" | awk '/\tcall/ && !/<spin/ { print $(NF - 1) }' |
 		samples_at --elf "$PWD/$1"
-	assert_equal "$(resolved | sort | xargs)" \
+	assert_equal "$(resolved | sed s/__isoc23_// | sort | xargs)" \
 		"clock_gettime@plt+0x0 puts@plt+0x0 snprintf@plt+0x0 strtol@plt+0x0"
 }
 

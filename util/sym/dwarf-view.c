@@ -2,6 +2,7 @@
 /* libdw gets an ELF file of headers alone, whose sections are then pointed at the real bytes. */
 #include "util/sym/dwarf-view.h"
 
+#include <elfutils/version.h>
 #include <stdio.h>
 
 #define NAME_SIZE 24
@@ -31,7 +32,7 @@ void dwarf_view_take_sections(struct dwarf_view *view, const struct elf_file *fi
 	}
 }
 
-/* libdw checks where a string starts, but not that it ends. */
+/* Before 0.189, libdw checks where a string starts, but not that it ends. */
 static void drop_unended_string(struct cursor *strings, bool admits_size)
 {
 	const u8 *last = strings->left ? memrchr(strings->at, '\0', strings->left) : NULL;
@@ -103,8 +104,8 @@ bool dwarf_view_open(struct dwarf_view *view)
 
 	pad_info(view);
 	memcpy(shown, view->sections, sizeof(shown));
-	/* In .debug_str it also admits an offset that equals the size. */
-	drop_unended_string(&shown[DEBUG_STR], true);
+	/* In .debug_str those also admit an offset that equals the size. */
+	drop_unended_string(&shown[DEBUG_STR], !_ELFUTILS_PREREQ(0, 189));
 	drop_unended_string(&shown[DEBUG_LINE_STR], false);
 	view->headers = hollow_elf_new(shown);
 	view->elf = elf_memory(view->headers, sizeof(struct hollow_elf));

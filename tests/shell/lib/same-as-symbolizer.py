@@ -59,6 +59,7 @@ def ours(addresses):
 def comparable(chain, aliases):
     """Any name of the outermost function will do: we choose among aliases as perf does."""
     *inlined, (name, source) = chain
+    name = name.replace("·", ".")  # Go's own table has the name in the source, and its linker writes a dot
     name = "the function" if name in aliases or name + ".abi0" in aliases else name
     return [(name, chain[0][1])] if args.stripped_go else [*inlined, (name, source)]
 

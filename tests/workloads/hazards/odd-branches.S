@@ -101,8 +101,10 @@ begin prefixed
 	lea 1f(%rip), %rcx
 	notrack jmp *%rcx
 	hlt
-1:	bnd call 2f
-	bnd jmp 3f
+1:	.byte 0xf2		/* bnd, which newer assemblers lack */
+	call 2f
+	.byte 0xf2
+	jmp 3f
 2:	rep ret
 3:	.byte 0x66, 0x66, 0x48	/* as in a call of __tls_get_addr */
 	call 2b
