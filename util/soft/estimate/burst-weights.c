@@ -14,7 +14,7 @@
 #define TIMER_ROUNDS 2
 
 /* Relative standard errors. */
-#define ERROR_IF_MEASURED 0.03
+#define ERROR_IF_MEASURED 0.05
 #define ERROR_IF_GUESSED 0.5
 #define SPREAD_OF_TIMINGS 0.2
 

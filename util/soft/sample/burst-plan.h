@@ -6,7 +6,7 @@
 #include "util/soft/decode/path.h"
 #include "util/soft/trace/core-clock.h"
 
-#define USUAL_BURST 32000
+#define USUAL_BURST 64000
 
 /* In 16 bytes of a loop. */
 struct loop_speed {
