@@ -100,6 +100,9 @@ int annotate_load(struct annotate *annotate, const struct annotate_options *opti
 	    view_read(&annotate->view, &config, err) < 0 ||
 	    view_need_samples(&annotate->view, err) < 0)
 		return -1;
+	/* With progress on a screen, only the thread that draws may fetch debug files. */
+	if (!config.progress && !options->source_view)
+		view_start_findings(&annotate->view);
 	return find_groups(annotate, options, err);
 }
 

@@ -3,6 +3,7 @@
 
 #include "ui/cells.h"
 #include "ui/format.h"
+#include "util/base/parallel.h"
 #include "util/base/sort.h"
 #include "util/profile/inlined-chain.h"
 
@@ -292,11 +293,8 @@ static void prefetch_lines(const struct table *table, size_t nr)
 {
 	VEC(struct place) places = { 0 };
 
-	for (const struct row *row = table->rows.v; nr--; row++) {
+	for (const struct row *row = table->rows.v; nr--; row++)
 		vec_push(&places, { row->binary, row->address });
-		if (row->start != NO_START)
-			vec_push(&places, { row->binary, row->start });
-	}
 	places_prefetch_own_lines(places.v, places.nr);
 	vec_free(&places);
 }
@@ -306,6 +304,52 @@ static void free_blocks(void *blocks)
 	blocks_free(blocks);
 }
 
+struct filling {
+	struct table *table;
+	struct blocks *blocks;
+	const struct profile *profile;
+	const struct report_options *options;
+};
+
+static void fill_rows(const struct filling *filling)
+{
+	struct blocks *blocks = filling->blocks;
+
+	blocks_build(blocks, filling->profile, filling->table->event, filling->options->blocks);
+	blocks_add_unsampled(blocks, filling->profile);
+	if (filling->options->hide_unresolved)
+		keep_resolved(blocks);
+	if (filling->options->relative)
+		blocks_total_listed(blocks);
+	add_rows(filling->table, blocks);
+}
+
+/* The first line of a binary takes as long as the rows do, if its DWARF is compressed. */
+static void open_lines(const struct profile_event *event)
+{
+	const struct binary *last = NULL;
+	struct source_line line;
+
+	vec_for_each(range, &event->ranges) {
+		if (range->key.binary == last || range->filtered_out)
+			continue;
+		last = range->key.binary;
+		place_own_line(range_end(&range->key), &line);
+	}
+}
+
+enum { FILL_ROWS, OPEN_LINES, NR_FILLING_JOBS };
+
+static void fill(void *context, size_t job, unsigned int worker)
+{
+	const struct filling *filling = context;
+
+	if (job == FILL_ROWS)
+		fill_rows(filling);
+	else if (!filling->options->all_columns && !filling->options->percent_limit)
+		open_lines(filling->table->event);
+}
+
 struct table *block_table_new(const struct profile *profile, const struct profile_event *event,
 			      const struct report_options *options)
 {
@@ -313,12 +357,7 @@ struct table *block_table_new(const struct profile *profile, const struct profil
 	struct blocks *blocks = arena_alloc(&table->arena, sizeof(*blocks));
 	const struct event *leader = event->event->leader;
 
-	blocks_build(blocks, profile, event, options->blocks);
-	blocks_add_unsampled(blocks, profile);
-	if (options->hide_unresolved)
-		keep_resolved(blocks);
-	if (options->relative)
-		blocks_total_listed(blocks);
+	parallel_for(NR_FILLING_JOBS, fill, &(struct filling){ table, blocks, profile, options });
 	table->data = blocks;
 	table->free_data = free_blocks;
 	table->prefetch = prefetch_lines;
@@ -330,7 +369,6 @@ struct table *block_table_new(const struct profile *profile, const struct profil
 	table_add_stack_heading(table);
 	describe_counters(&table->legend, &table->arena, event);
 	add_columns(table, options);
-	add_rows(table, blocks);
 	table_limit(table, options->percent_limit);
 	add_remarks(table);
 	return table;

@@ -187,11 +187,32 @@ void view_take_notes(struct view *view, struct notes *notes)
 		move_notes(notes, &view->profile->notes);
 }
 
+static void *explain(void *context)
+{
+	struct view *view = context;
+
+	view->findings = explain_profile(view->profile,
+					 &(struct explain_config){ .only_hot_functions = true });
+	return NULL;
+}
+
+void view_start_findings(struct view *view)
+{
+	view->is_explaining = !pthread_create(&view->explainer, NULL, explain, view);
+}
+
+static void await_findings(struct view *view)
+{
+	if (view->is_explaining)
+		pthread_join(view->explainer, NULL);
+	view->is_explaining = false;
+}
+
 const struct explanation *view_findings(struct view *view)
 {
+	await_findings(view);
 	if (!view->findings)
-		view->findings = explain_profile(
-			view->profile, &(struct explain_config){ .only_hot_functions = true });
+		explain(view);
 	return view->findings;
 }
 
@@ -199,6 +220,7 @@ int view_close(struct view *view, int status, struct error *err)
 {
 	struct notes notes = { 0 };
 
+	await_findings(view);
 	view_take_notes(view, &notes);
 	if (!view->quiet)
 		cli_print_notes(&notes);

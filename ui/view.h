@@ -5,6 +5,8 @@
 
 #include <sys/types.h>
 
+#include <pthread.h>
+
 #include "ui/pager.h"
 #include "util/base/options.h"
 #include "util/explain/explain.h"
@@ -71,6 +73,8 @@ struct view {
 	const char *caller;
 	bool quiet, is_live;
 	struct explanation *findings; /* through view_findings() */
+	pthread_t explainer;
+	bool is_explaining;
 	bool damaged; /* a file is cut: show what there is, and view_close() fails with @damage */
 	struct error damage;
 };
@@ -86,6 +90,8 @@ int view_need_stacks(const struct view *view, struct error *err);
 int view_need_call_stacks(const struct view *view, struct error *err);
 /* Those to show beside code. The profile needs explain_prepare(). */
 const struct explanation *view_findings(struct view *view);
+/* Makes them on another core meanwhile. The view must then stay where it is. */
+void view_start_findings(struct view *view);
 /* For a table that came out empty: adds a note if these options may be why. */
 void view_note_no_rows(struct view *view, const struct view_options *options, double percent_limit);
 /* For a new file that shows code or source: private, unless anybody may read all the recordings. */

@@ -62,6 +62,12 @@ int file_map(struct file_map *map, const char *path, struct error *err)
 	return ret < 0 ? error_prefix(err, "%s", path) : 0;
 }
 
+void file_map_drop_pages(const struct file_map *map)
+{
+	if (map->data)
+		madvise((void *)map->data, map->size, MADV_DONTNEED);
+}
+
 void file_unmap(struct file_map *map)
 {
 	if (map->data)

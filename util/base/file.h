@@ -23,6 +23,8 @@ struct file_map {
 
 int file_map_fd(struct file_map *map, int fd, struct error *err);
 int file_map(struct file_map *map, const char *path, struct error *err);
+/* Leaves less for file_unmap() to do. The data can still be read. */
+void file_map_drop_pages(const struct file_map *map);
 void file_unmap(struct file_map *map);
 
 /* All that is left, with a NUL after it; the caller frees it. @size may be NULL. */

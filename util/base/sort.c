@@ -44,6 +44,13 @@ static struct ticket *sort_tickets(struct ticket *tickets, size_t nr)
 	return tickets;
 }
 
+static void prefetch_item(const char *item, size_t size)
+{
+	for (size_t at = 0; at < size; at += CACHE_LINE)
+		__builtin_prefetch(item + at);
+	__builtin_prefetch(item + size - 1);
+}
+
 /* In place, a cycle of the permutation at a time. */
 static void move_items(char *items, size_t size, struct ticket *tickets, size_t nr)
 {
@@ -56,7 +63,7 @@ static void move_items(char *items, size_t size, struct ticket *tickets, size_t 
 			continue;
 		memcpy(first, items + start * size, size);
 		for (size_t from; (from = tickets[at].index) != start; at = from) {
-			__builtin_prefetch(items + tickets[from].index * size);
+			prefetch_item(items + tickets[tickets[from].index].index * size, size);
 			memcpy(items + at * size, items + from * size, size);
 			tickets[at].index = at;
 		}

@@ -404,6 +404,12 @@ void reader_release(struct reader *reader, u64 mark)
 	queue_release(&reader->queue, mark);
 }
 
+void reader_drop_pages(const struct reader *reader)
+{
+	vec_for_each(iter, &reader->files.iters)
+		file_map_drop_pages(&iter->map);
+}
+
 bool reader_ask_tracepoint(struct reader *reader, const struct sample *sample)
 {
 	struct error err;

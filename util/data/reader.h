@@ -61,6 +61,8 @@ int reader_check_header(const struct reader *reader, struct error *err);
 u64 reader_mark(const struct reader *reader);
 /* Call it from the thread that reads. */
 void reader_release(struct reader *reader, u64 mark);
+/* After the last record, on any thread: the slow part of reader_close(), which changes nothing. */
+void reader_drop_pages(const struct reader *reader);
 
 /*
  * The fields of tracepoint samples, as perf script has them. Another process prints them, so ask

@@ -7,6 +7,7 @@
 #include "util/explain/whole-event.h"
 
 #define USUAL_IPC 2.0 /* where nothing tells the cycles */
+#define LEAST_HOT 0.004 /* a fifth of the least finding */
 
 static const struct profile_event *busiest_with_ranges(const struct profile *profile)
 {
@@ -84,6 +85,25 @@ static u64 target_of(const void *transfer, void *context)
 	return ((const struct transfer *)transfer)->to;
 }
 
+static void add_edges_from(struct hot_code *code, u32 from)
+{
+	const struct flow *flow = &code->loops.flow;
+	struct range_key range = hot_code_range(code, from);
+	size_t nr;
+	const struct edge *edges = profile_edges_in(code->stacks, range.binary, range.start,
+						    range.end + 1, &nr);
+
+	for (size_t i = 0; i < nr; i++) {
+		u32 to = flow_node_at(flow, edges[i].key.to);
+
+		if (to != NO_NODE &&
+		    (flow->nodes.v[from].end != END_JUMP ||
+		     (flow->nodes.v[from].left > 0 && flow->nodes.v[to].called > 0)))
+			vec_push(&code->transfers,
+				 { to, from, scaled(code, from, (double)edges[i].count) });
+	}
+}
+
 static void add_transfers(struct hot_code *code)
 {
 	const struct flow *flow = &code->loops.flow;
@@ -93,16 +113,8 @@ static void add_transfers(struct hot_code *code)
 			vec_push(&code->transfers,
 				 { arc->to, arc->from, scaled(code, arc->from, arc->count) });
 	}
-	vec_for_each(edge, &code->stacks->edges) {
-		u32 from = flow_node_at(flow, edge->key.from);
-		u32 to = flow_node_at(flow, edge->key.to);
-
-		if (from != NO_NODE && to != NO_NODE &&
-		    (flow->nodes.v[from].end != END_JUMP ||
-		     (flow->nodes.v[from].left > 0 && flow->nodes.v[to].called > 0)))
-			vec_push(&code->transfers,
-				 { to, from, scaled(code, from, (double)edge->count) });
-	}
+	for (u32 node = 0; node < flow->nodes.nr; node++)
+		add_edges_from(code, node);
 	vec_sort_by_key(&code->transfers, .key = target_of);
 }
 
@@ -133,7 +145,7 @@ static void blame_misses(struct hot_code *code)
 {
 	const struct flow *flow = &code->loops.flow;
 
-	vec_for_each(range, &code->stacks->ranges) {
+	vec_for_each(range, &code->widened.ranges) {
 		double passed = misses_of(code->stacks, &range->stats) - range->stats.mispredicts;
 		double total = 0;
 		u32 first, last;
@@ -264,9 +276,8 @@ void hot_code_build(struct hot_code *code, const struct profile *profile, double
 	if (!code->stacks)
 		return;
 	state_bases(code);
-	event_widen(&code->widened, profile, code->stacks);
-	if (only_hot_functions)
-		code->coverage = event_drop_cold_functions(&code->widened);
+	code->coverage = event_widen(&code->widened, profile, code->stacks,
+				     only_hot_functions ? LEAST_HOT : 0);
 	loops_find(&code->loops, profile, &code->widened);
 	add_blocks(code);
 	add_transfers(code);

@@ -67,7 +67,7 @@ void mixes_build(struct mixes *mixes, const struct profile *profile,
 	struct blocks blocks;
 
 	*mixes = (struct mixes){ 0 };
-	event_widen(&wide, profile, event);
+	event_widen(&wide, profile, event, 0);
 	blocks_build(&blocks, profile, &wide, BLOCKS_BASIC);
 	vec_for_each(block, &blocks.list) {
 		const struct code_reader code = code_reader_of(profile, event, block->key.binary);

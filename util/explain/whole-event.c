@@ -3,7 +3,6 @@
 
 #include "util/profile/code-reader.h"
 
-#define LEAST_HOT 0.001
 #define LONGEST_TAIL 256 /* instructions */
 
 struct arrivals {
@@ -63,25 +62,65 @@ static void add_tails(struct profile_event *wide, const struct profile *profile)
 	hash_free(&targets);
 }
 
-void event_widen(struct profile_event *wide, const struct profile *profile,
-		 const struct profile_event *event)
+static bool is_counted(const struct profile_event *event, const struct range *unsampled)
 {
-	size_t next = 0;
+	return event_counts_whole_run(event) && unsampled->stats.executions > 0;
+}
 
-	*wide = *event;
-	memset(&wide->ranges, 0, sizeof(wide->ranges));
-	vec_for_each(range, &event->unsampled) {
-		if (!event_counts_whole_run(event) || range->stats.executions <= 0)
+/* The ranges that end in one function. Without symbols, a binary is one function. */
+struct function_ranges {
+	const struct range *sampled, *sampled_end, *unsampled, *unsampled_end;
+};
+
+static const struct range *end_of_function(const struct range *range, const struct range *end,
+					   struct binary *binary, const struct symbol *symbol)
+{
+	while (range < end && range->key.binary == binary &&
+	       (symbol ? range->key.end < symbol->end : !place_symbol(range_end(&range->key))))
+		range++;
+	return range;
+}
+
+/* @function is zeroed at first. */
+static bool next_function(const struct profile_event *event, struct function_ranges *function)
+{
+	const struct range *sampled = function->sampled_end ?: event->ranges.v;
+	const struct range *unsampled = function->unsampled_end ?: event->unsampled.v;
+	size_t nr_sampled = event->ranges.nr - (sampled - event->ranges.v);
+	size_t nr_unsampled = event->unsampled.nr - (unsampled - event->unsampled.v);
+	const struct symbol *symbol;
+	const struct range *first;
+
+	if (!nr_sampled && !nr_unsampled)
+		return false;
+	first = !nr_unsampled || (nr_sampled && range_order(&sampled->key, &unsampled->key) < 0) ?
+			sampled :
+			unsampled;
+	symbol = place_symbol(range_end(&first->key));
+	*function = (struct function_ranges){ sampled, sampled, unsampled, unsampled };
+	if (nr_sampled)
+		function->sampled_end = end_of_function(sampled + (first == sampled),
+							sampled + nr_sampled, first->key.binary,
+							symbol);
+	if (nr_unsampled)
+		function->unsampled_end = end_of_function(unsampled + (first == unsampled),
+							  unsampled + nr_unsampled,
+							  first->key.binary, symbol);
+	return true;
+}
+
+static void add_function(struct profile_event *wide, struct function_ranges function)
+{
+	for (; function.unsampled != function.unsampled_end; function.unsampled++) {
+		if (!is_counted(wide, function.unsampled))
 			continue;
-		while (next < event->ranges.nr &&
-		       range_order(&event->ranges.v[next].key, &range->key) < 0)
-			vec_push(&wide->ranges, event->ranges.v[next++]);
-		vec_push(&wide->ranges, *range);
+		while (function.sampled != function.sampled_end &&
+		       range_order(&function.sampled->key, &function.unsampled->key) < 0)
+			vec_push(&wide->ranges, *function.sampled++);
+		vec_push(&wide->ranges, *function.unsampled);
 	}
-	while (next < event->ranges.nr)
-		vec_push(&wide->ranges, event->ranges.v[next++]);
-	if (event->exact)
-		add_tails(wide, profile);
+	while (function.sampled != function.sampled_end)
+		vec_push(&wide->ranges, *function.sampled++);
 }
 
 static double weight_of(const struct profile_event *event, const struct pass_stats *stats)
@@ -91,40 +130,49 @@ static double weight_of(const struct profile_event *event, const struct pass_sta
 	return event->cycles_source == CYCLES_NONE ? (double)stats->count : stats->cycles;
 }
 
-/* Without symbols, a binary is one function. */
-static bool is_in_function(const struct range *range, struct binary *binary,
-			   const struct symbol *symbol)
+struct heat {
+	double weight, listed_weight, passes;
+};
+
+static void add_heat(struct heat *heat, const struct profile_event *event,
+		     const struct range *range)
 {
-	return range->key.binary == binary &&
-	       (symbol ? range->key.end < symbol->end : !place_symbol(range_end(&range->key)));
+	heat->weight += weight_of(event, &range->stats);
+	heat->listed_weight += range->filtered_out ? 0 : weight_of(event, &range->stats);
+	heat->passes += (double)range->stats.count;
 }
 
-double event_drop_cold_functions(struct profile_event *wide)
+static struct heat heat_of(const struct profile_event *event, struct function_ranges function)
 {
-	struct range *ranges = wide->ranges.v;
-	double total = 0, kept = 0;
-	size_t nr = wide->ranges.nr;
+	struct heat heat = { 0 };
 
-	vec_for_each(range, &wide->ranges)
-		total += weight_of(wide, &range->stats);
-	wide->ranges.nr = 0;
-	for (size_t first = 0, end; first < nr; first = end) {
-		const struct symbol *symbol = place_symbol(range_end(&ranges[first].key));
-		double weight = 0, passes = 0;
-
-		for (end = first;
-		     end == first ||
-		     (end < nr && is_in_function(&ranges[end], ranges[first].key.binary, symbol));
-		     end++) {
-			weight += ranges[end].filtered_out ? 0 :
-							     weight_of(wide, &ranges[end].stats);
-			passes += (double)ranges[end].stats.count;
-		}
-		if (weight < LEAST_HOT * total && passes < LEAST_HOT * (double)wide->total.count)
-			continue;
-		memmove(ranges + wide->ranges.nr, ranges + first, (end - first) * sizeof(*ranges));
-		wide->ranges.nr += end - first;
-		kept += weight;
+	for (; function.sampled != function.sampled_end; function.sampled++)
+		add_heat(&heat, event, function.sampled);
+	for (; function.unsampled != function.unsampled_end; function.unsampled++) {
+		if (is_counted(event, function.unsampled))
+			add_heat(&heat, event, function.unsampled);
 	}
-	return total > 0 ? kept / total : 1;
+	return heat;
+}
+
+double event_widen(struct profile_event *wide, const struct profile *profile,
+		   const struct profile_event *event, double least_share)
+{
+	double total = 0, kept = 0;
+
+	*wide = *event;
+	memset(&wide->ranges, 0, sizeof(wide->ranges));
+	for (struct function_ranges function = { 0 }; next_function(event, &function);) {
+		struct heat heat = heat_of(event, function);
+
+		total += heat.weight;
+		if (heat.listed_weight < least_share * weight_of(event, &event->total) &&
+		    heat.passes < least_share * (double)event->total.count)
+			continue;
+		kept += heat.listed_weight;
+		add_function(wide, function);
+	}
+	if (event->exact && !least_share)
+		add_tails(wide, profile);
+	return least_share && total > 0 ? kept / total : 1;
 }

@@ -14,11 +14,11 @@ static inline bool event_counts_whole_run(const struct profile_event *event)
 /*
  * Stacks sample branches, so a slow loop may be in none, although a burst has counted it. Makes
  * @wide a copy of @event with such code among its ranges. Free wide->ranges alone.
+ *
+ * It leaves out functions with less than @least_share of both the cycles and the passes, and gives
+ * the part of the cycles that it has kept.
  */
-void event_widen(struct profile_event *wide, const struct profile *profile,
-		 const struct profile_event *event);
-/* Keeps the ranges of functions with a thousandth of the cycles or passes. Gives the listed part.
- */
-double event_drop_cold_functions(struct profile_event *wide);
+double event_widen(struct profile_event *wide, const struct profile *profile,
+		   const struct profile_event *event, double least_share);
 
 #endif

@@ -48,7 +48,8 @@ static void index_earlier(struct profile_recordings *recordings)
 /* The first binary of an earlier recording that is the same, or else @binary itself. */
 static struct binary *representative(struct profile_recordings *recordings, struct binary *binary)
 {
-	struct binary_alias *alias = hash_get(&recordings->aliases, binary);
+	struct binary_alias *alias = hash_get_again(&recordings->aliases, &recordings->last_alias,
+						    binary);
 
 	if (!alias->same && recordings->nr_earlier && binary_kind(binary) != BINARY_JIT) {
 		index_earlier(recordings);

@@ -25,6 +25,7 @@ struct fact_link {
 /* Zeroed is empty. */
 struct profile_recordings {
 	HASH(struct binary_alias) aliases;
+	u32 last_alias;
 	size_t nr_earlier; /* the aliases that finished recordings left */
 	HASH(struct earlier_binary) earlier;
 	size_t nr_indexed; /* of those aliases, in @earlier */

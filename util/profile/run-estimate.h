@@ -28,6 +28,7 @@ struct run_estimate {
 	struct resolver *resolver;
 	struct event_tables *tables;
 	const struct facts *facts; /* may be NULL */
+	const struct map *const *fact_maps; /* for each of their objects */
 	bool unfiltered; /* else the facts' counts are of more than is shown */
 	VEC(struct known_block) blocks; /* by place */
 	VEC(struct run_stretch) stretches; /* the ranges by place, and then the unsampled blocks */

@@ -3,11 +3,13 @@
 
 #include <math.h>
 
+#include "util/base/parallel.h"
 #include "util/profile/place-sort.h"
 #include "util/profile/recordings.h"
 #include "util/profile/run-estimate.h"
 
 #define FITTING_ROUNDS 4
+#define PIECE 16384 /* of blocks or stretches, for a worker */
 /* Timer samples in code that no burst saw make one row until they lie this far apart. */
 #define LONGEST_GAP 256
 
@@ -26,10 +28,11 @@ static struct place start_of(const void *range)
 	return (struct place){ key->binary, key->start };
 }
 
-static void place_blocks(struct run_estimate *run, const struct map *const *maps)
+static void place_blocks(struct run_estimate *run)
 {
+	vec_reserve(&run->blocks, run->facts->blocks.nr);
 	vec_for_each(fact, &run->facts->blocks) {
-		const struct map *map = maps[fact->object];
+		const struct map *map = run->fact_maps[fact->object];
 		u64 end = fact_run_time_address(map, fact->end), length = fact->end - fact->start;
 		struct place place = recordings_place(run->resolver->profile->recordings, map, end);
 
@@ -77,8 +80,6 @@ static void find_blocks(const struct run_estimate *run, struct run_stretch *stre
 
 static void list_ranges(struct run_estimate *run)
 {
-	size_t after = 0;
-
 	vec_reserve(&run->stretches, run->tables->ranges.nr);
 	vec_for_each(range, &run->tables->ranges) {
 		struct pass_stats *stats = &range->stats;
@@ -95,6 +96,25 @@ static void list_ranges(struct run_estimate *run)
 	}
 	run->nr_sampled = run->stretches.nr;
 	vec_sort_by_place(&run->stretches, end_of_stretch, compare_stretches);
+}
+
+enum { LIST_RANGES, PLACE_BLOCKS, NR_LISTS };
+
+static void make_list(void *context, size_t list, unsigned int worker)
+{
+	struct run_estimate *run = context;
+
+	if (list == LIST_RANGES)
+		list_ranges(run);
+	else if (run->facts)
+		place_blocks(run);
+}
+
+static void match_ranges_with_blocks(struct run_estimate *run)
+{
+	size_t after = 0;
+
+	parallel_for(NR_LISTS, make_list, run);
 	vec_for_each(stretch, &run->stretches)
 		find_blocks(run, stretch, &after);
 }
@@ -109,21 +129,38 @@ static void sum_passes(struct run_estimate *run)
 	}
 }
 
-/* One round of iterative scaling, toward counts that add up to each block's executions. */
-static void fit_ranges(struct run_estimate *run)
+static void find_excess(void *context, size_t piece, unsigned int worker)
 {
-	vec_for_each(block, &run->blocks) {
+	struct run_estimate *run = context;
+
+	for (size_t i = piece * PIECE; i < MIN((piece + 1) * PIECE, run->blocks.nr); i++) {
+		struct known_block *block = &run->blocks.v[i];
+
 		if (block->passes > 0)
 			block->log_excess = log(block->fact->executions / block->passes);
 	}
-	vec_for_each(stretch, &run->stretches) {
+}
+
+static void scale_stretches(void *context, size_t piece, unsigned int worker)
+{
+	struct run_estimate *run = context;
+
+	for (size_t i = piece * PIECE; i < MIN((piece + 1) * PIECE, run->stretches.nr); i++) {
+		struct run_stretch *stretch = &run->stretches.v[i];
 		double sum = 0;
 
-		for (u32 i = 0; i < stretch->nr; i++)
-			sum += run->blocks.v[stretch->first + i].log_excess;
+		for (u32 block = 0; block < stretch->nr; block++)
+			sum += run->blocks.v[stretch->first + block].log_excess;
 		if (stretch->nr)
 			stretch->passes *= exp(sum / stretch->nr);
 	}
+}
+
+/* One round of iterative scaling, toward counts that add up to each block's executions. */
+static void fit_ranges(struct run_estimate *run)
+{
+	parallel_for(run->blocks.nr / PIECE + 1, find_excess, run);
+	parallel_for(run->stretches.nr / PIECE + 1, scale_stretches, run);
 	sum_passes(run);
 }
 
@@ -303,6 +340,7 @@ void estimate_whole_run(struct resolver *resolver, const struct map *const *fact
 {
 	struct run_estimate run = { .resolver = resolver,
 				    .facts = resolver->session->header->facts,
+				    .fact_maps = fact_maps,
 				    .unfiltered = !resolver->session->nr_filtered_out };
 
 	if (!run.facts && !resolver->timer)
@@ -321,11 +359,9 @@ void estimate_whole_run(struct resolver *resolver, const struct map *const *fact
 	for (size_t i = 0; resolver->timer && i < resolver->timer->costs.nr; i++)
 		vec_push(&run.timer, resolver->timer->costs.v[i]);
 	vec_sort_by_place(&run.timer, start_of, compare_cost_tallies);
-	if (run.facts)
-		place_blocks(&run, fact_maps);
+	match_ranges_with_blocks(&run);
 	/* The stretches point into it. */
 	vec_reserve(&run.unsampled, run.blocks.nr + 1);
-	list_ranges(&run);
 	sum_passes(&run);
 	for (int i = 0; i < FITTING_ROUNDS && run.unfiltered && !run.tables->head.exact; i++)
 		fit_ranges(&run);
