@@ -5,9 +5,9 @@
 
 #include "util/soft/anchor/anchoring.h"
 
-/* What a hit costs is mostly one more taken branch, and a line in each of the caches. */
-#define HIT_INSTRUCTIONS 20.0
-#define HIT_BY_CPU_INSTRUCTIONS 26.0
+/* A hit is two far jumps, which predictors hold less well, and a line in each cache and TLB. */
+#define HIT_INSTRUCTIONS 50.0
+#define HIT_BY_CPU_INSTRUCTIONS 56.0
 
 struct anchor_state {
 	size_t window; /* while it is placed */

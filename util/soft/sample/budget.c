@@ -16,8 +16,8 @@
 #define EARLY_NS 60e9
 #define LASTING_SHARE 0.015
 
-#define MOST_ANCHOR_SHARE 0.02
-#define ANCHOR_PART 0.25
+#define MOST_ANCHOR_SHARE 0.04
+#define ANCHOR_PART 0.3
 #define TIMER_PART 0.5 /* of what anchors leave; bursts have the rest */
 #define SHORTEST_PERIOD_NS (100 * NSEC_PER_USEC)
 #define RESERVE_PERIOD_NS 2e6 /* for when samples get lost */
