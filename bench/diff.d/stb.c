@@ -11,10 +11,7 @@
 
 #define WIDTH 1600
 #define HEIGHT 1200
-#define KEYS 20000
-#ifndef RECORD_WORDS
-#define RECORD_WORDS 1
-#endif
+#define KEYS 60000
 
 static unsigned char pixels[HEIGHT][WIDTH][3], file[sizeof(pixels)];
 static int file_size;
@@ -71,13 +68,13 @@ static long read_jpeg(void)
 static long look_up(void)
 {
 	struct {
-		long key, value[RECORD_WORDS];
+		long key, value;
 	} *map = NULL, record = { 0 };
 	long sum = 0;
 
 	for (record.key = 0; record.key < KEYS; record.key++)
 		hmputs(map, record);
-	for (int i = 0; i < 6000000; i++) {
+	for (int i = 0; i < 12000000; i++) {
 		long key = (next_random() >> 8) % KEYS;
 
 		sum += hmgeti(map, key);

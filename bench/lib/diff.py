@@ -2,8 +2,9 @@
 """Whether diff finds planted changes, and no others.
 
 Three of stb's libraries each get a change. diff's headline, from one recording with --repeat 5 on
-each side, is held against the CPU time of plain runs that take turns. Then a program is compared with
-itself, by time and by instructions.
+each side, is held against the CPU time of plain runs. Where we may make cgroups, all four take
+turns of 0.1 s, so that the machine's changes of speed fall on them alike. Then a program is compared
+with itself, by time and by instructions, in recordings that follow each other.
 """
 
 import argparse
@@ -18,12 +19,17 @@ from typing import Any
 
 import catalog
 import runs
+import turns
 from catalog import Command
 
 STB = Path("/usr/include/stb")
-PLAIN_RUNS = 5
-MATCH = "int d = stbiw__zlib_countm(hlist[j], data+i, data_len-i);"
+PLAIN_RUNS = 7  # as long as five recorded ones
+MATCH = "for (i=0; i < limit && i < 258; ++i)"
+WORDWISE = ("for (i=0; i+8 <= limit && i < 248; i+=8) { unsigned long x, y; memcpy(&x, a+i, 8); memcpy(&y, b+i, 8);"
+            " if (x != y) return i + __builtin_ctzl(x^y)/8; } for (; i < limit && i < 258; ++i)")
 IDCT = "z->idct_block_kernel(z->img_comp[n].data+z->img_comp[n].w2*y2+x2, z->img_comp[n].w2, data);"
+INDEX = "ptrdiff_t index[STBDS_BUCKET_LENGTH];"
+PADDING = 1920
 
 
 @dataclass
@@ -31,29 +37,26 @@ class Plant:
     task: str
     title: str
     function: str
-    header: str = ""
-    old: str = ""
-    new: str = ""
-    flag: str = "-DPLANTED"
+    header: str
+    old: str
+    new: str
 
 
 PLANTS = [
-    Plant("png", "a faster loop", "stbi_zlib_compress", "stb_image_write.h", MATCH,
-          "if (i + best <= data_len && hlist[j][best-1] != data[i+best-1]) continue; " + MATCH),
+    Plant("png", "a faster loop", "stbiw__zlib_countm", "stb_image_write.h", MATCH, WORDWISE),
     Plant("jpeg", "more calls", "stbi__idct_simd", "stb_image.h", IDCT, f"{IDCT} if (!n) {IDCT}"),
-    # No code changes here. The keys miss the cache where they are compared.
-    Plant("map", "a worse layout", "memcmp", flag="-DRECORD_WORDS=5"),
+    Plant("map", "a worse layout", "stbds_hm_find_slot", "stb_ds.h", INDEX, f"char padding[{PADDING}]; {INDEX}"),
 ]
 
 
 def build(folder: Path, plant: Plant | None) -> Path:
     shutil.copytree(STB, folder / "stb")
-    if plant and plant.header:
+    if plant:
         header = folder / "stb" / plant.header
         if plant.old not in header.read_text():
             sys.exit(f"{plant.header} has changed, and no longer has: {plant.old}")
         header.write_text(header.read_text().replace(plant.old, plant.new))
-    runs.checked(["cc", "-O2", "-g", f"-I{folder}", *([plant.flag] if plant else []), "-o",
+    runs.checked(["cc", "-O2", "-g", f"-I{folder}", "-o",
                   str(folder / "app"), str(catalog.TOP / "bench/diff.d/stb.c"), "-lm"])
     return folder / "app"
 
@@ -70,16 +73,19 @@ def diff(old: Path, new: Path, *options: str) -> Any:
     return json.loads(result.stdout)
 
 
-def measure_plants(work: Path, original: Path, targets: runs.Targets) -> None:
+def measure_plants(work: Path, original: Path, in_turns: bool, targets: runs.Targets) -> None:
     worst, first = 0.0, 0
     print(f"{'Change':24}{'Plain runs':>11}{'diff':>8}{'Interval':>20}  First function")
     for plant in PLANTS:
         commands = [[str(program), plant.task] for program in (original, build(work / plant.task, plant))]
-        seconds = [0.0, 0.0]
-        for turn in range(2 * PLAIN_RUNS):
-            seconds[turn % 2] += runs.checked(commands[turn % 2]).cpu_seconds
-        old, new = (record(work / f"{side}.data", commands[side], "--repeat", "5") for side in (0, 1))
-        answer, truth = diff(old, new), seconds[1] / seconds[0] - 1
+        files = [work / "old.data", work / "new.data"]
+        players = [["sh", "-c", f'for i in $(seq {PLAIN_RUNS}); do "$@"; done', "sh", *command] for command in commands]
+        players += [runs.recording(data, command, ["--repeat", "5"]) for data, command in zip(files, commands)]
+        results = turns.run(players) if in_turns else [runs.run(player) for player in players]
+        for result in results:
+            if result.status:
+                sys.exit(result.errors)
+        answer, truth = diff(*files), results[1].cpu_seconds / results[0].cpu_seconds - 1
         total, name = answer["total"], answer["functions"][0]["name"]
         print(f"{plant.task + ', ' + plant.title:24}{truth:+11.1%}{total['change']:+8.1%}"
               f"{total['low']:+9.1%} to {total['high']:+7.1%}  {name}")
@@ -101,12 +107,13 @@ def main() -> int:
     parser.add_argument("--trials", type=int, default=40,
                         help="comparisons of a program with itself (default: %(default)s)")
     parser.add_argument("--no-plants", action="store_true", help="make only those comparisons")
+    turns.add_option(parser)
     arguments, targets = parser.parse_args(), runs.Targets()
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         original = build(work / "original", None)
         if not arguments.no_plants:
-            measure_plants(work, original, targets)
+            measure_plants(work, original, arguments.in_turns, targets)
         if arguments.trials:
             command, few = [str(original), "jpeg"], max(arguments.trials // 8, 1)
             alarms = count_alarms(work, command, arguments.trials, ["--repeat", "5"], ["--fail-above", "3"])
