@@ -54,7 +54,7 @@ assert_short_loops() {
 
 @test "stacks give the trips of short loops, and a lower bound for long ones" {
 	for level in -O0 -O2; do
-		record_trips $level --overhead 90 -b -- ./trips 500000
+		record_trips $level --overhead 90 -F 100000 -b -- ./trips 500000
 		assert_short_loops
 		assert_equal "$(of varying 'Whole Runs')" 2-22
 		assert_between "$(of varying Trips)" 8 16

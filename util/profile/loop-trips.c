@@ -203,6 +203,10 @@ struct trips loop_trips(const struct loops *loops, const struct loop *loop)
 
 	if (loops->flow.blocks.event->exact)
 		return (struct trips){ .count = loop->iterations / fmax(loop->entries, 1) };
+	/* Few long runs fit whole, so where runs differ, all that were seen in part tell more. */
+	if (runs->fewest < runs->most && !runs->outlasting && passages >= EXITS_FOR_ESTIMATE)
+		return (struct trips){ .count = CLAMP(loop->iterations / passages,
+						      (double)runs->fewest, (double)runs->most) };
 	if (runs->whole && !runs->outlasting)
 		return (struct trips){ .count = whole };
 	/* The runs that did not fit are longer than those that did, and than their own pieces. */
