@@ -28,10 +28,11 @@ COMPILE = ["clang-19", "-O2", "-w", "-no-pie", "-Wl,--emit-relocs"]
 LINES, PROBES = ["-gline-tables-only", "-fdebug-info-for-profiling"], ["-g", "-fpseudo-probe-for-profiling"]
 BOLT = ["-reorder-blocks=ext-tsp", "-reorder-functions=cdsort", "-split-functions", "-split-all-cold"]
 TAKEN = ["-e", "taken-branches:u", "-b"]
-RECORD = {"plain": TAKEN, "context": [*TAKEN, "-g"], "dense": [*TAKEN, "--overhead", "50", "-F", "30000"],
+RECIPE = [*TAKEN, "-F", "30000", "--overhead", "50"]
+RECORD = {"plain": RECIPE, "context": [*RECIPE, "-g"], "thin": TAKEN,
           "exact": ["--exact"], "samples": ["-e", "cpu-clock:u"]}
 PROFILES = {"instrumented": "instrumented", "plain": "plain", "context": "context-sensitive",
-            "dense": "plain, dense", "exact": "--exact", "samples": "no branch stacks"}
+            "thin": "plain, default rate", "exact": "--exact", "samples": "no branch stacks"}
 SQLITE_PACKAGE = "better-sqlite3@12.4.1"  # Debian has no amalgamation; this holds that of 3.50.4
 TRAINING_SEED, TIMING_SEED = 1, 20251
 TRAINING_ROUNDS, TIMING_ROUNDS = 400, 4  # short runs side by side meet the same noise

@@ -487,7 +487,9 @@ int profile_read(struct profile *profile, struct session *session, struct error 
 	struct reading reading = {
 		.loading = PTHREAD_MUTEX_INITIALIZER,
 		.turn = PTHREAD_MUTEX_INITIALIZER,
-		.resolver = { .profile = profile, .session = session },
+		.resolver = { .profile = profile,
+			      .session = session,
+			      .recordings = profile->recordings },
 		/* The facts tell better, but only of the whole run. */
 		.weighs_stacks =
 			profile->config.caller ||

@@ -74,6 +74,14 @@ struct place recordings_place(struct profile_recordings *recordings, const struc
 					      map_offset(map, address)) };
 }
 
+void recordings_take_binaries(struct profile_recordings *recordings,
+			      struct profile_recordings *apart)
+{
+	vec_for_each(alias, &apart->aliases)
+		representative(recordings, alias->key);
+	recordings_free(apart);
+}
+
 /* For a file that only the counting run of --exact loaded. */
 static const struct map *make_up_map(const struct session *session,
 				     const struct fact_object *object, struct arena *arena)

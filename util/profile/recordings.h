@@ -37,6 +37,10 @@ struct profile_recordings {
 struct place recordings_place(struct profile_recordings *recordings, const struct map *map,
 			      u64 address);
 
+/* Learns of the binaries that @apart has given places in, and frees it. */
+void recordings_take_binaries(struct profile_recordings *recordings,
+			      struct profile_recordings *apart);
+
 /* A map for each object in the session's facts, or NULL for one that it lacks. In @arena. */
 const struct map **recordings_fact_maps(const struct session *session, struct arena *arena);
 

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "util/base/parallel.h"
 #include "util/base/sort.h"
 #include "util/profile/recordings.h"
 
@@ -63,8 +64,7 @@ static bool is_filtered_out(const struct resolver *resolver, const struct spot *
 
 static struct spot spot_in(const struct resolver *resolver, const struct map *map, u64 address)
 {
-	return (struct spot){ map, address,
-			      recordings_place(resolver->profile->recordings, map, address) };
+	return (struct spot){ map, address, recordings_place(resolver->recordings, map, address) };
 }
 
 static struct spot locate(const struct resolver *resolver, const struct space *space, u64 address)
@@ -86,12 +86,6 @@ static struct range_key range_to(const struct resolver *resolver, const struct s
 		range.start = first.address;
 	return range;
 }
-
-struct resolved_step_stats {
-	struct event_tables *tables;
-	struct range range;
-	struct edge edge; /* none if its count is 0 */
-};
 
 static double weight_of(const struct sample_context *context)
 {
@@ -123,56 +117,107 @@ static void add_cost(struct event_tables *tables, const struct sample_context *c
 	costs_add(&tables->costs, &tally);
 }
 
-static void resolve_step(struct resolver *resolver, const struct raw_step_stats *step,
-			 struct resolved_step_stats *resolved)
+static struct range range_of_step(struct resolver *resolver, const struct raw_step_stats *step)
 {
-	const struct sample_context_key *context = &resolver->contexts.v[step->context].key;
-	struct spot from = locate(resolver, context->space, step->from), to;
-	double weight = weight_of(&resolver->contexts.v[step->context]);
+	const struct sample_context *context = &resolver->contexts.v[step->context];
+	struct event_tables *tables = resolver_tables(resolver, context->key.event);
+	struct spot from = locate(resolver, context->key.space, step->from);
+	struct range range = { range_to(resolver, context->key.space, step->start, &from),
+			       step->stats, is_filtered_out(resolver, &from) };
+	double weight = weight_of(context);
 
-	*resolved = (struct resolved_step_stats){
-		.tables = resolver_tables(resolver, context->event),
-		.range.key = range_to(resolver, context->space, step->start, &from),
-		.range.stats = step->stats,
-		.range.filtered_out = is_filtered_out(resolver, &from),
-	};
-	resolved->range.stats.executions = (double)step->stats.count * weight;
-	resolved->range.stats.run_cycles = step->stats.cycles * weight;
+	range.stats.executions = (double)step->stats.count * weight;
+	range.stats.run_cycles = step->stats.cycles * weight;
 	if (resolver->profile->config.costs)
-		add_cost(resolved->tables, &resolver->contexts.v[step->context], &resolved->range);
-	if (step->start && resolved->range.key.start == NO_START)
-		resolved->tables->head.implausible += step->stats.count;
-	if (!step->to || resolver->profile->config.without_edges)
-		return;
-	to = locate(resolver, context->space, step->to);
-	resolved->edge = (struct edge){
+		add_cost(tables, context, &range);
+	if (step->start && range.key.start == NO_START)
+		tables->head.implausible += step->stats.count;
+	return range;
+}
+
+static struct edge edge_of_step(const struct resolver *resolver, const struct raw_step_stats *step)
+{
+	const struct space *space = resolver->contexts.v[step->context].key.space;
+	struct spot from = locate(resolver, space, step->from);
+	struct spot to = locate(resolver, space, step->to);
+
+	return (struct edge){
 		.key = { from.place, to.place },
 		.count = step->stats.count,
 		.mispredicts = step->stats.mispredicts,
 		.type = step->type,
-		.filtered_out = resolved->range.filtered_out && is_filtered_out(resolver, &to),
+		.filtered_out = is_filtered_out(resolver, &from) && is_filtered_out(resolver, &to),
 	};
 }
 
-/* A stage at a time, so that the lookups' waits for memory overlap. */
-static void fold_steps(void *resolver, const struct raw_step_stats *steps, size_t nr)
+static struct event_tables *tables_of(struct resolver *resolver, const struct raw_step_stats *step)
 {
-	struct resolved_step_stats round[VISITED_STEPS], *step;
+	return resolver_tables(resolver, resolver->contexts.v[step->context].key.event);
+}
 
-	for (step = round; step < round + nr; step++) {
-		resolve_step(resolver, &steps[step - round], step);
-		hash_prefetch_slot(&step->tables->ranges, &step->range.key);
-		hash_prefetch_slot(&step->tables->edges, &step->edge.key);
+/* A stage at a time, so that the lookups' waits for memory overlap. */
+static void fold_ranges(void *resolver, const struct raw_step_stats *steps, size_t nr)
+{
+	struct range ranges[VISITED_STEPS];
+
+	for (size_t i = 0; i < nr; i++) {
+		ranges[i] = range_of_step(resolver, &steps[i]);
+		hash_prefetch_slot(&tables_of(resolver, &steps[i])->ranges, &ranges[i].key);
 	}
-	for (step = round; step < round + nr; step++) {
-		hash_prefetch_entry(&step->tables->ranges, &step->range.key);
-		hash_prefetch_entry(&step->tables->edges, &step->edge.key);
+	for (size_t i = 0; i < nr; i++)
+		hash_prefetch_entry(&tables_of(resolver, &steps[i])->ranges, &ranges[i].key);
+	for (size_t i = 0; i < nr; i++)
+		event_tables_add_range(tables_of(resolver, &steps[i]), &ranges[i]);
+}
+
+static void fold_edges(void *resolver, const struct raw_step_stats *steps, size_t nr)
+{
+	struct edge edges[VISITED_STEPS];
+
+	for (size_t i = 0; i < nr; i++) {
+		edges[i] = edge_of_step(resolver, &steps[i]);
+		hash_prefetch_slot(&tables_of(resolver, &steps[i])->edges, &edges[i].key);
 	}
-	for (step = round; step < round + nr; step++) {
-		event_tables_add_range(step->tables, &step->range);
-		if (step->edge.count)
-			event_tables_add_edge(step->tables, &step->edge);
+	for (size_t i = 0; i < nr; i++)
+		hash_prefetch_entry(&tables_of(resolver, &steps[i])->edges, &edges[i].key);
+	for (size_t i = 0; i < nr; i++) {
+		if (steps[i].to)
+			event_tables_add_edge(tables_of(resolver, &steps[i]), &edges[i]);
 	}
+}
+
+enum { FOLD_RANGES, FOLD_EDGES, NR_STEP_FOLDS };
+
+struct step_folding {
+	const struct raw_counts *counts;
+	struct resolver *resolvers[NR_STEP_FOLDS];
+};
+
+static void fold_part(void *context, size_t part, unsigned int worker)
+{
+	const struct step_folding *folding = context;
+
+	raw_counts_visit_steps(folding->counts, part == FOLD_RANGES ? fold_ranges : fold_edges,
+			       folding->resolvers[part]);
+}
+
+/* In a first recording each binary stands for itself, so two threads need share no table. */
+static void fold_steps(struct resolver *resolver, const struct raw_counts *counts)
+{
+	bool wants_edges = !resolver->profile->config.without_edges;
+	struct profile_recordings apart = { 0 };
+	struct resolver second = *resolver;
+
+	if (!wants_edges || resolver->recordings->nr) {
+		raw_counts_visit_steps(counts, fold_ranges, resolver);
+		if (wants_edges)
+			raw_counts_visit_steps(counts, fold_edges, resolver);
+		return;
+	}
+	second.recordings = &apart;
+	parallel_for(NR_STEP_FOLDS, fold_part,
+		     &(struct step_folding){ counts, { resolver, &second } });
+	recordings_take_binaries(resolver->recordings, &apart);
 }
 
 /* Most recordings have one event with stacks. Its tables are spared growing by steps. */
@@ -259,7 +304,7 @@ static struct tally tally_of(const struct resolver *resolver, const struct raw_b
 	return tally;
 }
 
-/* In stages, as fold_steps(). */
+/* In stages, as fold_ranges(). */
 static void fold_round(struct resolver *resolver, const struct raw_branch *branches, size_t nr)
 {
 	struct tally tallies[ROUND_BRANCHES];
@@ -345,7 +390,7 @@ void resolver_fold(struct resolver *resolver, struct raw_counts *counts)
 			event_tables_describe(*tables, &resolver->profile->notes);
 	}
 	reserve_for_steps(resolver, raw_counts_nr_steps(counts));
-	raw_counts_visit_steps(counts, fold_steps, resolver);
+	fold_steps(resolver, counts);
 	vec_for_each(detail, &counts->details)
 		fold_detail(resolver, detail);
 	fold_branches(resolver, counts);

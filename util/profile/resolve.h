@@ -11,6 +11,7 @@
 struct resolver {
 	struct profile *profile;
 	struct session *session;
+	struct profile_recordings *recordings; /* the profile's, but on a second thread */
 	VEC(struct event_tables *) tables; /* by event->index; NULL for one without samples */
 	struct event_tables *timer;
 	HASH(struct sample_context) contexts;
