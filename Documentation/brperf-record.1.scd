@@ -187,7 +187,7 @@ records or throttling.
 
 *--burst* _branches_
 	Software engine: the length of a burst, from 2 to 100000. By default
-	64000, and less in loops.
+	64000, and less in loops and between frequent system calls.
 
 *--no-anchors*
 	Software engine: put no counters on branches of the native code, and so

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/sample/burst-plan.h"
 
+#include <math.h>
+
 #include "util/data/abi.h"
 
 #define MOST_COUNTS_PER_SHARD 2000
@@ -15,11 +17,22 @@
 #define LONGEST_LOG_NS 400e3
 #define SHORTEST_LOG 160
 #define LOOP_GRAIN 16
+#define WHOLE_BURSTS_PER_CUT 4
+#define MOST_HALVINGS 8
 
-struct burst_plan burst_plan_at(const struct loop_speeds *speeds, location_t location, u32 length)
+void burst_limit_note(struct burst_limit *limit, bool was_cut_short)
+{
+	limit->halvings =
+		CLAMP(limit->halvings + (was_cut_short ? 1 : -1.0f / WHOLE_BURSTS_PER_CUT), 0,
+		      MOST_HALVINGS);
+}
+
+struct burst_plan burst_plan_at(const struct loop_speeds *speeds, struct burst_limit limit,
+				location_t location, u32 length)
 {
 	const struct loop_speed *speed = hash_find(&speeds->table, location / LOOP_GRAIN);
-	u32 branches = speed ? (u32)CLAMP(speed->branches, SHORTEST_LOG, USUAL_BURST) : USUAL_BURST;
+	u32 longest = (u32)(USUAL_BURST / exp2f(limit.halvings));
+	u32 branches = speed ? (u32)CLAMP(speed->branches, SHORTEST_LOG, longest) : longest;
 	u32 counts = MIN(branches / LOGGED_PER_SHARD_COUNT, MOST_COUNTS_PER_SHARD);
 
 	return (struct burst_plan){

@@ -19,8 +19,19 @@ struct loop_speeds {
 	HASH(struct loop_speed) table;
 };
 
+/*
+ * A system call ends a burst. If most ended so, the code before a call would be in all of them and
+ * the code after it in none. So a process's bursts shrink until only one in five is cut short.
+ */
+struct burst_limit {
+	float halvings; /* of the usual length */
+};
+
+void burst_limit_note(struct burst_limit *limit, bool was_cut_short);
+
 /* For a thread at @location. @length is the user's, or 0. */
-struct burst_plan burst_plan_at(const struct loop_speeds *speeds, location_t location, u32 length);
+struct burst_plan burst_plan_at(const struct loop_speeds *speeds, struct burst_limit limit,
+				location_t location, u32 length);
 void loop_speeds_note(struct loop_speeds *speeds, const struct path *path, double log_ns);
 
 struct burst_times {

@@ -104,6 +104,8 @@ static double read_burst(struct sampler *sampler, const struct sampling_visit *v
 		process_can_translate(host->process, slot->pc);
 	if (slot->chain_ticks)
 		core_clock_add(&run->clock, slot->chain_ticks);
+	burst_limit_note(&sampled_process_of(sampled_thread_of(host))->burst_limit,
+			 burst_outcome(slot) == LEAVE_SYSCALL && slot->phase == PHASE_LOG);
 	path_read(&source, log, &run->path);
 	branch_log_wipe(log);
 	if (!run->path.branches.nr) {

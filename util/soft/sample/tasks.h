@@ -6,6 +6,7 @@
 #include "util/soft/anchor/anchoring.h"
 #include "util/soft/jit/tracee.h"
 #include "util/soft/output/run.h"
+#include "util/soft/sample/burst-plan.h"
 
 /* One program in one process: an exec brings another. */
 struct sampled_process {
@@ -13,6 +14,7 @@ struct sampled_process {
 	u32 nr_threads; /* with those that have ended but are still being visited */
 	struct anchoring anchoring;
 	u64 anchors_read_at;
+	struct burst_limit burst_limit;
 	u32 nr_visits;
 	u32 number; /* from 1; no other has it */
 	u64 visited_at; /* when the last began */

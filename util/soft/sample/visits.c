@@ -26,8 +26,8 @@ static struct burst_plan plan_burst(struct sampler *sampler, const struct sample
 							   registers->pc);
 	struct soft_run *run = sampler->run;
 	struct burst_plan plan = burst_plan_at(
-		&sampler->loop_speeds, code_map_locate(&thread->tracee.process->map, registers->pc),
-		run->request->burst);
+		&sampler->loop_speeds, sampled_process_of(thread)->burst_limit,
+		code_map_locate(&thread->tracee.process->map, registers->pc), run->request->burst);
 
 	/* Code that may change checks itself as it runs, so its timing would tell nothing. */
 	if (!region || !region->relied_on)
