@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <math.h>
+
 #include "util/explain/callers.h"
 #include "util/explain/counters.h"
 #include "util/explain/cpu-model.h"
@@ -74,11 +76,14 @@ static bool exceeds(const struct hot_code *code, struct stall *stall)
 	const struct hot_block *block = &code->blocks.v[stall->node];
 	double misses = block->misses + hot_code_misses_into(code, stall->node);
 	double cycles = ratio(block->cycles - misses * DEAR_MISPREDICT, block->passes);
+	/* Too low an estimate of its passes would also make a block look slow. */
+	double error = fmax(flow_block(&code->loops.flow, stall->node)->error, 0);
+	double least_cycles = cycles / exp(2 * error);
 
 	stall->time = block->time *
 		      ratio((cycles - stall->warm.cycles) * block->passes, block->cycles);
-	return cycles >= FAR_BEYOND * stall->warm.cycles &&
-	       cycles >= stall->warm.cycles + LEAST_STALL;
+	return least_cycles >= FAR_BEYOND * stall->warm.cycles &&
+	       least_cycles >= stall->warm.cycles + LEAST_STALL;
 }
 
 /* Without samples of time, another slow instruction could be the cause. */
