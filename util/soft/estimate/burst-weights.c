@@ -158,6 +158,16 @@ static void scale(struct weighed_burst *weighed, double factor)
 	weighed->weight *= factor;
 }
 
+/* By the cycles that were last estimated for its edges. */
+static double implied_ns(const struct estimator *estimator, const struct burst *burst)
+{
+	double cycles = 0;
+
+	burst_for_each_edge(visited, burst)
+		cycles += visited->visits * (double)edge_of(estimator, visited)->cycles;
+	return cycles / estimator->evidence->facts.cycles_per_ns;
+}
+
 /* The timer knows a loop's share of the time far better than the number of its bursts does. */
 static void give_loops_their_time(struct estimator *estimator)
 {
@@ -166,16 +176,12 @@ static void give_loops_their_time(struct estimator *estimator)
 	count_edges(estimator);
 	estimate_edge_cycles(estimator->evidence);
 	vec_for_each(weighed, &estimator->all) {
-		double cycles = 0;
-
 		if (!weighed->is_timed) {
 			other_ns += weighed->ns;
 			continue;
 		}
-		burst_for_each_edge(visited, weighed->burst)
-			cycles += visited->visits * (double)edge_of(estimator, visited)->cycles;
-		scale(weighed, weighed->weight * cycles / estimator->evidence->facts.cycles_per_ns /
-				       weighed->ns);
+		scale(weighed,
+		      weighed->weight * implied_ns(estimator, weighed->burst) / weighed->ns);
 		timed_ns += weighed->ns;
 	}
 	vec_for_each(weighed, &estimator->all) {
@@ -197,6 +203,14 @@ static void add_own_work(struct estimator *estimator)
 	evidence_scale_times(estimator->evidence, factor);
 }
 
+/* No path is slower than its log. One that seems so is counted too seldom, by that much or more. */
+static double error_of_guess(const struct estimator *estimator, const struct burst *burst)
+{
+	double excess = burst->log_ns ? implied_ns(estimator, burst) / burst->log_ns : 0;
+
+	return ERROR_IF_GUESSED + log(MAX(excess, 1));
+}
+
 /* An edge's count varies with which bursts were drawn, and is biased with their speeds. */
 static void state_errors(struct estimator *estimator)
 {
@@ -208,14 +222,15 @@ static void state_errors(struct estimator *estimator)
 	vec_for_each(weighed, &estimator->all) {
 		double share = weighed->is_timed ? 0 : weighed->ns / estimator->total_ns;
 		double guessed = weighed->is_timed ? 0 : 1 - weighed->anchored;
+		double bias = ERROR_IF_MEASURED +
+			      guessed * error_of_guess(estimator, weighed->burst);
 		double spread = weighed->is_timed ? SPREAD_OF_TIMINGS : 1;
 
 		share_squares += share * share;
 		burst_for_each_edge(visited, weighed->burst) {
 			double count = weighed->weight * visited->visits;
 
-			sums[visited->edge].bias +=
-				count * (ERROR_IF_MEASURED + guessed * ERROR_IF_GUESSED);
+			sums[visited->edge].bias += count * bias;
 			sums[visited->edge].squares += count * count * spread * spread;
 			sums[visited->edge].count += weighed->is_timed ? 0 : count;
 			sums[visited->edge].by_share += count * share;
@@ -243,6 +258,7 @@ void weigh_bursts(struct evidence *evidence, const struct bursts *bursts, double
 	fit_to_anchors(&estimator.all, evidence, bursts);
 	add_own_work(&estimator);
 	count_edges(&estimator);
+	estimate_edge_cycles(evidence);
 	state_errors(&estimator);
 	vec_for_each(weighed, &estimator.all)
 		*weights++ = weighed->weight;
