@@ -85,7 +85,7 @@ def measure_plants(work: Path, original: Path, in_turns: bool, targets: runs.Tar
         for result in results:
             if result.status:
                 sys.exit(result.errors)
-        answer, truth = diff(*files), results[1].cpu_seconds / results[0].cpu_seconds - 1
+        answer, truth = diff(files[0], files[1]), results[1].cpu_seconds / results[0].cpu_seconds - 1
         total, name = answer["total"], answer["functions"][0]["name"]
         print(f"{plant.task + ', ' + plant.title:24}{truth:+11.1%}{total['change']:+8.1%}"
               f"{total['low']:+9.1%} to {total['high']:+7.1%}  {name}")

@@ -52,9 +52,8 @@ struct sample {
 	 * group whose count moved since the last sample, with the difference. perf shows the sample
 	 * once for each. @periods and @reads last only until the next record.
 	 */
-	u32 nr_periods;
+	u32 nr_periods, nr_reads;
 	const struct event_period *periods;
-	u32 nr_reads;
 	const struct read_value *reads;
 	u64 time_enabled, time_running;
 

@@ -67,60 +67,59 @@ static bool is_counted(const struct profile_event *event, const struct range *un
 	return event_counts_whole_run(event) && unsampled->stats.executions > 0;
 }
 
-/* The ranges that end in one function. Without symbols, a binary is one function. */
+/* The ranges that end in one function, by their numbers. Without symbols, a binary is one. */
 struct function_ranges {
-	const struct range *sampled, *sampled_end, *unsampled, *unsampled_end;
+	size_t sampled, sampled_end, unsampled, unsampled_end;
 };
 
-static const struct range *end_of_function(const struct range *range, const struct range *end,
-					   struct binary *binary, const struct symbol *symbol)
+static size_t end_of_function(const struct range *ranges, size_t nr, size_t at, struct place first)
 {
-	while (range < end && range->key.binary == binary &&
-	       (symbol ? range->key.end < symbol->end : !place_symbol(range_end(&range->key))))
-		range++;
-	return range;
+	const struct symbol *symbol = place_symbol(first);
+
+	while (at < nr && ranges[at].key.binary == first.binary &&
+	       (ranges[at].key.end == first.address ||
+		(symbol ? ranges[at].key.end < symbol->end :
+			  !place_symbol(range_end(&ranges[at].key)))))
+		at++;
+	return at;
 }
 
 /* @function is zeroed at first. */
 static bool next_function(const struct profile_event *event, struct function_ranges *function)
 {
-	const struct range *sampled = function->sampled_end ?: event->ranges.v;
-	const struct range *unsampled = function->unsampled_end ?: event->unsampled.v;
-	size_t nr_sampled = event->ranges.nr - (sampled - event->ranges.v);
-	size_t nr_unsampled = event->unsampled.nr - (unsampled - event->unsampled.v);
-	const struct symbol *symbol;
-	const struct range *first;
+	size_t sampled = function->sampled_end, unsampled = function->unsampled_end;
+	bool has_sampled = sampled < event->ranges.nr,
+	     has_unsampled = unsampled < event->unsampled.nr;
+	struct place first = { 0 };
 
-	if (!nr_sampled && !nr_unsampled)
-		return false;
-	first = !nr_unsampled || (nr_sampled && range_order(&sampled->key, &unsampled->key) < 0) ?
-			sampled :
-			unsampled;
-	symbol = place_symbol(range_end(&first->key));
-	*function = (struct function_ranges){ sampled, sampled, unsampled, unsampled };
-	if (nr_sampled)
-		function->sampled_end = end_of_function(sampled + (first == sampled),
-							sampled + nr_sampled, first->key.binary,
-							symbol);
-	if (nr_unsampled)
-		function->unsampled_end = end_of_function(unsampled + (first == unsampled),
-							  unsampled + nr_unsampled,
-							  first->key.binary, symbol);
-	return true;
+	if (has_sampled)
+		first = range_end(&event->ranges.v[sampled].key);
+	if (has_unsampled &&
+	    (!has_sampled || place_order(range_end(&event->unsampled.v[unsampled].key), first) < 0))
+		first = range_end(&event->unsampled.v[unsampled].key);
+	*function = (struct function_ranges){
+		sampled, end_of_function(event->ranges.v, event->ranges.nr, sampled, first),
+		unsampled,
+		end_of_function(event->unsampled.v, event->unsampled.nr, unsampled, first)
+	};
+	return has_sampled || has_unsampled;
 }
 
-static void add_function(struct profile_event *wide, struct function_ranges function)
+static void add_function(struct profile_event *wide, const struct profile_event *event,
+			 struct function_ranges function)
 {
-	for (; function.unsampled != function.unsampled_end; function.unsampled++) {
-		if (!is_counted(wide, function.unsampled))
+	for (size_t i = function.unsampled; i < function.unsampled_end; i++) {
+		const struct range *range = &event->unsampled.v[i];
+
+		if (!is_counted(event, range))
 			continue;
-		while (function.sampled != function.sampled_end &&
-		       range_order(&function.sampled->key, &function.unsampled->key) < 0)
-			vec_push(&wide->ranges, *function.sampled++);
-		vec_push(&wide->ranges, *function.unsampled);
+		while (function.sampled < function.sampled_end &&
+		       range_order(&event->ranges.v[function.sampled].key, &range->key) < 0)
+			vec_push(&wide->ranges, event->ranges.v[function.sampled++]);
+		vec_push(&wide->ranges, *range);
 	}
-	while (function.sampled != function.sampled_end)
-		vec_push(&wide->ranges, *function.sampled++);
+	while (function.sampled < function.sampled_end)
+		vec_push(&wide->ranges, event->ranges.v[function.sampled++]);
 }
 
 static double weight_of(const struct profile_event *event, const struct pass_stats *stats)
@@ -146,11 +145,11 @@ static struct heat heat_of(const struct profile_event *event, struct function_ra
 {
 	struct heat heat = { 0 };
 
-	for (; function.sampled != function.sampled_end; function.sampled++)
-		add_heat(&heat, event, function.sampled);
-	for (; function.unsampled != function.unsampled_end; function.unsampled++) {
-		if (is_counted(event, function.unsampled))
-			add_heat(&heat, event, function.unsampled);
+	for (size_t i = function.sampled; i < function.sampled_end; i++)
+		add_heat(&heat, event, &event->ranges.v[i]);
+	for (size_t i = function.unsampled; i < function.unsampled_end; i++) {
+		if (is_counted(event, &event->unsampled.v[i]))
+			add_heat(&heat, event, &event->unsampled.v[i]);
 	}
 	return heat;
 }
@@ -170,7 +169,7 @@ double event_widen(struct profile_event *wide, const struct profile *profile,
 		    heat.passes < least_share * (double)event->total.count)
 			continue;
 		kept += heat.listed_weight;
-		add_function(wide, function);
+		add_function(wide, event, function);
 	}
 	if (event->exact && !least_share)
 		add_tails(wide, profile);
