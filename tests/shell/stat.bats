@@ -25,9 +25,9 @@ field() {
 	brperf stat -q -x, --log-fd 9 "${@:2}" 9>&1 >/dev/null | cut -d, -f "$1" | xargs
 }
 
-# The same for any numbers of the same kind.
+# The same for any numbers of the same kind, and whichever run is the slower.
 shape() {
-	sed -E 's/ *[0-9]+(\.[0-9]+)?/ N/g; s/[KMG]?\/sec */\/sec/; s/ *\( \+- N% \)//; s/ *#*$//; s/^ *#/#/'
+	sed -E 's/ *[0-9]+(\.[0-9]+)?/ N/g; s/\([-+] N\)/(N)/; s/[KMG]?\/sec */\/sec/; s/ *\( \+- N% \)//; s/ *#*$//; s/^ *#/#/'
 }
 
 @test "the layouts are perf's" {
