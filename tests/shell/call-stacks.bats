@@ -112,7 +112,7 @@ need_timer() {
 	assert_near "$("$PERF" report --stdio -g none 2>/dev/null |
 		awk '/keeps_secret/ && !/^#/ { print $1 + 0 }')" "$(children keeps_secret)" 0.1
 	assert_contains "$(brperf report -q --total-cycles | head -n 1)" frames.c
-	"${RECORD[@]}" -q -g -b "$COPIES" 5 >/dev/null
+	"${RECORD[@]}" -q -g -b --overhead 90 -F 50000 "$COPIES" 8 >/dev/null
 	"$PERF" script -F event,ip,sym --no-inline |
 		awk -v RS= '/branch-instructions/ && $3 == "two_ways" { print $5, $7 }' | sort -u >callers
 	assert_equal "$(<callers)" $'adder alternate\nmultiplier alternate'
@@ -125,11 +125,20 @@ graph_lines() {
 		/[a-z]/ && row + 0 >= 2 { gsub(/[| ]/, " "); print row ":" $0 }' | sort
 }
 
+perf_reaches_start() {
+	"$PERF" script -F ip,sym --no-inline 2>/dev/null | awk -v RS= '$NF != "_start" { cut = 1 } END { exit cut }'
+}
+
 @test "stacks: perf's frame-pointer and DWARF recordings give perf's graphs" {
 	need_reference_perf
 	need_timer
 	for method in fp dwarf; do
-		"$PERF" record -q -e cpu-clock:u --call-graph $method -D 30 "$COPIES-fp" 8 >/dev/null
+		# Now and then perf gives up on a DWARF sample that we unwind to its start.
+		for _ in 1 2 3 4 5; do
+			"$PERF" record -q -e cpu-clock:u --call-graph $method -D 30 "$COPIES-fp" 8 >/dev/null
+			[[ $method == fp ]] || perf_reaches_start || continue
+			break
+		done
 		for words in '--children -g graph,2' '--no-children -g graph,2' '--no-children -g folded,2,caller'; do
 			read -ra options <<<"--stdio --no-inline -s dso,sym $words"
 			diff <("$PERF" report "${options[@]}" 2>/dev/null | graph_lines) \
