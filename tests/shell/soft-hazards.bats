@@ -411,3 +411,22 @@ forbid() {
 		assert_contains "$output" euid=65533
 	done
 }
+
+@test "a setuid program keeps its privileges if a thread executes it during a visit" {
+	((EUID == 0)) || skip "only root can make a program that is setuid to someone else"
+	become_ordinary_user
+	build_workload exec-traced hazards/exec-traced.c
+	install -o 65533 -m 4755 "$(command -v bash)" shell
+	# shellcheck disable=SC2016 # for that shell
+	show='echo "$EUID $(</proc/$$/comm) $0 $* $WORD"'
+	[[ $("${AS_USER[@]}" ./shell -pc "$show") == 65533* ]] || skip "setuid has no effect here"
+	printf '#!%s -p\n%s\n' "$PWD/shell" "$show" >script
+	chmod 755 script .
+	export HAZARD_MS=60000 WORD=word
+	for _ in 1 2 3 4 5; do
+		run --separate-stderr "${RECORD[@]}" "${STRESS[@]}" -- ./exec-traced ./shell name -pc "$show" zero one
+		assert_equal "$output" "65533 shell zero one word"
+		run --separate-stderr "${RECORD[@]}" "${STRESS[@]}" -- ./exec-traced ./script name one
+		assert_matches "$output" '^65533 .* \./script one word$'
+	done
+}

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/soft/jit/inject.h"
 
+#include <limits.h>
+
 #include "util/soft/trace/task-status.h"
 
 #define STUB_MARGIN 64 /* of zeroes that may still belong to what precedes the stub */
@@ -91,4 +93,49 @@ enum skip inject_calls(struct tracee *tracee, const struct injected_call *calls,
 		skip = make_next_call(tracee, &results[i]);
 	leave_stub(tracee, &stub);
 	return skip;
+}
+
+/* The path that it was given, unless that is a script, or a descriptor that the exec has closed. */
+static u64 place_program_path(const struct code_map *map, u64 sp)
+{
+	static const char own_program[] = "/proc/self/exe";
+	u64 given = task_program_name_address(map->pid), spare = sp - sizeof(own_program);
+	char path[PATH_MAX] = "";
+
+	code_map_read(map, given, path, sizeof(path) - 1);
+	if (task_would_gain_privileges(map->pid, path))
+		return given;
+	code_map_write(map, spare, own_program, sizeof(own_program));
+	return spare;
+}
+
+static void enter_exec_stub(const struct code_map *map)
+{
+	struct call_stub stub = { .address = find_room(map) };
+	struct injected_call exec = { .number = CALL_EXECVE };
+	struct registers entry;
+	u64 sp, argc;
+
+	if (!stub.address || !tracer_get(map->pid, &stub.registers) || !stub.registers.is_64_bit ||
+	    !tracer_get_signal_mask(map->pid, &stub.signal_mask))
+		return;
+	sp = registers_sp(&stub.registers);
+	if (code_map_read(map, sp, &argc, sizeof(argc)) != sizeof(argc))
+		return;
+	exec.arguments[0] = place_program_path(map, sp);
+	exec.arguments[1] = sp + sizeof(u64);
+	exec.arguments[2] = sp + (argc + 2) * sizeof(u64);
+	entry = call_stub_assemble(&stub, &exec, 1);
+	if (code_map_write(map, stub.address, stub.bytes, sizeof(stub.bytes)))
+		tracer_set(map->pid, &entry);
+}
+
+void inject_exec_again(pid_t pid, struct objects *objects)
+{
+	struct code_map map;
+
+	code_map_init(&map, pid, objects);
+	code_map_refresh(&map);
+	enter_exec_stub(&map);
+	code_map_free(&map);
 }

@@ -14,4 +14,10 @@
 enum skip inject_calls(struct tracee *tracee, const struct injected_call *calls, size_t nr_calls,
 		       u64 *results);
 
+/*
+ * For a process that has stopped at the end of an exec: once it is let go, it executes the same
+ * program again. None of that has run yet, so it cannot tell.
+ */
+void inject_exec_again(pid_t pid, struct objects *objects);
+
 #endif

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "util/base/clock.h"
+#include "util/soft/jit/inject.h"
 #include "util/soft/jit/repair.h"
 #include "util/soft/trace/task-status.h"
 #include "util/soft/trace/trigger.h"
@@ -193,6 +194,14 @@ static void on_job_control(struct visitor *visitor, struct tracee *tracee,
 	let_go(visitor, tracee, tracee->tid, 0);
 }
 
+/* The kernel grants no privileges to a thread with an unprivileged tracer. */
+static void on_exec(struct visitor *visitor, struct tracee *tracee, pid_t pid)
+{
+	if (task_was_denied_privileges(pid))
+		inject_exec_again(pid, tracee->process->map.objects);
+	let_go(visitor, tracee, pid, 0);
+}
+
 static void handle(struct visitor *visitor, struct tracee *tracee, const struct stop *stop)
 {
 	struct registers registers;
@@ -210,7 +219,7 @@ static void handle(struct visitor *visitor, struct tracee *tracee, const struct 
 	else if (stop->kind == STOP_JOB_CONTROL)
 		on_job_control(visitor, tracee, &registers);
 	else
-		let_go(visitor, tracee, stop->tid, 0);
+		on_exec(visitor, tracee, stop->tid);
 }
 
 static void on_stop(struct visitor *visitor, struct stop stop)

@@ -103,6 +103,20 @@ u64 task_program_id(pid_t tid)
 	return vector.text[0] ? hash_bytes(vector.text, AUXILIARY_VECTOR_SIZE) : 0;
 }
 
+u64 task_program_name_address(pid_t tid)
+{
+	struct proc_text vector = { 0 };
+	Elf64_auxv_t entry;
+
+	read_text(&vector, tid, "auxv");
+	for (size_t at = 0; at < AUXILIARY_VECTOR_SIZE; at += sizeof(entry)) {
+		memcpy(&entry, vector.text + at, sizeof(entry));
+		if (entry.a_type == AT_EXECFN)
+			return entry.a_un.a_val;
+	}
+	return 0;
+}
+
 u64 task_writes(pid_t pid)
 {
 	struct proc_text io;

@@ -12,6 +12,8 @@ char task_state(pid_t tid);
 bool task_lives(pid_t tid);
 /* A number that an exec changes, as a rule; 0 if it cannot be read. */
 u64 task_program_id(pid_t tid);
+/* Where the path lies that was given to its execve(); 0 if that cannot be read. */
+u64 task_program_name_address(pid_t tid);
 /* How many calls a process has made that write, by which it might have changed its code. */
 u64 task_writes(pid_t pid);
 /* Where it runs or waits to; -1 if it does neither. */
