@@ -3,12 +3,6 @@
 
 #include "util/base/text.h"
 
-bool annotate_wants(const struct annotate_options *options, const struct function *function)
-{
-	return function->wanted && function->percent >= options->percent_limit &&
-	       (!options->symbol || function_is_named(function, options->symbol));
-}
-
 void annotate_note_sources(const struct annotation *annotation, struct notes *notes)
 {
 	if (annotation->missing_source)
@@ -48,12 +42,17 @@ static int fail_for_symbol(const struct annotator *annotator, const char *name, 
 	return -1;
 }
 
-static bool has_wanted(const struct annotate_options *options, const struct annotator *annotator)
+bool annotate_choose(struct annotator *annotator, const struct annotate_options *options)
 {
-	vec_for_each(function, &annotator->functions)
-		if (annotate_wants(options, function))
-			return true;
-	return false;
+	bool any = false;
+
+	vec_for_each(function, &annotator->functions) {
+		function->chosen =
+			function->wanted && function->percent >= options->percent_limit &&
+			(!options->symbol || function_is_named(function, options->symbol));
+		any |= function->chosen;
+	}
+	return any;
 }
 
 static int find_groups(struct annotate *annotate, const struct annotate_options *options,
@@ -70,7 +69,7 @@ static int find_groups(struct annotate *annotate, const struct annotate_options 
 		if (leader && (config.all_events || (*event)->event->leader == leader))
 			continue;
 		annotator = annotator_new(profile, *event, &config);
-		if (has_wanted(options, annotator)) {
+		if (annotate_choose(annotator, options)) {
 			vec_push(&annotate->groups, annotator);
 		} else {
 			if (!leader && options->symbol)

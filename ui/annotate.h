@@ -19,7 +19,7 @@ struct annotate_options {
 /* Zeroed is empty. */
 struct annotate {
 	struct view view;
-	VEC(struct annotator *) groups; /* those with a function to show; at least one */
+	VEC(struct annotator *) groups; /* those with a chosen function; at least one */
 };
 
 /* @extra, which may be NULL, is as for report_load(). Close it after a failure too. */
@@ -28,7 +28,8 @@ int annotate_load(struct annotate *annotate, const struct annotate_options *opti
 /* As view_close(). */
 int annotate_close(struct annotate *annotate, int status, struct error *err);
 
-bool annotate_wants(const struct annotate_options *options, const struct function *function);
+/* Marks the functions that @options ask for, and tells whether there are any. */
+bool annotate_choose(struct annotator *annotator, const struct annotate_options *options);
 /* Adds a note if the annotation lacks a source file. */
 void annotate_note_sources(const struct annotation *annotation, struct notes *notes);
 

@@ -311,8 +311,9 @@ struct filling {
 	const struct report_options *options;
 };
 
-static void fill_rows(const struct filling *filling)
+static void fill_rows(void *context)
 {
+	const struct filling *filling = context;
 	struct blocks *blocks = filling->blocks;
 
 	blocks_build(blocks, filling->profile, filling->table->event, filling->options->blocks);
@@ -325,29 +326,20 @@ static void fill_rows(const struct filling *filling)
 }
 
 /* The first line of a binary takes as long as the rows do, if its DWARF is compressed. */
-static void open_lines(const struct profile_event *event)
+static void open_lines(void *context)
 {
+	const struct filling *filling = context;
 	const struct binary *last = NULL;
 	struct source_line line;
 
-	vec_for_each(range, &event->ranges) {
+	if (filling->options->all_columns || filling->options->percent_limit)
+		return;
+	vec_for_each(range, &filling->table->event->ranges) {
 		if (range->key.binary == last || range->filtered_out)
 			continue;
 		last = range->key.binary;
 		place_own_line(range_end(&range->key), &line);
 	}
-}
-
-enum { FILL_ROWS, OPEN_LINES, NR_FILLING_JOBS };
-
-static void fill(void *context, size_t job, unsigned int worker)
-{
-	const struct filling *filling = context;
-
-	if (job == FILL_ROWS)
-		fill_rows(filling);
-	else if (!filling->options->all_columns && !filling->options->percent_limit)
-		open_lines(filling->table->event);
 }
 
 struct table *block_table_new(const struct profile *profile, const struct profile_event *event,
@@ -357,7 +349,7 @@ struct table *block_table_new(const struct profile *profile, const struct profil
 	struct blocks *blocks = arena_alloc(&table->arena, sizeof(*blocks));
 	const struct event *leader = event->event->leader;
 
-	parallel_for(NR_FILLING_JOBS, fill, &(struct filling){ table, blocks, profile, options });
+	parallel_pair(fill_rows, open_lines, &(struct filling){ table, blocks, profile, options });
 	table->data = blocks;
 	table->free_data = free_blocks;
 	table->prefetch = prefetch_lines;

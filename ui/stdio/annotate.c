@@ -181,7 +181,7 @@ static int print_source_views(struct pager *pager, struct annotate *annotate,
 		vec_for_each(function, &(*group)->functions) {
 			struct table *table;
 
-			if (pager->out.errnum || !annotate_wants(options, function))
+			if (pager->out.errnum || !function->chosen)
 				continue;
 			table = source_table_new(*group, function, &listing,
 						 &annotate->view.profile->notes, err);
@@ -217,7 +217,7 @@ int print_annotations(struct pager *pager, struct annotate *annotate,
 		vec_for_each(function, &(*group)->functions) {
 			struct annotation *annotation;
 
-			if (pager->out.errnum || !annotate_wants(options, function))
+			if (pager->out.errnum || !function->chosen)
 				continue;
 			annotation = annotation_new(*group, function, with_source, err);
 			if (!annotation) {

@@ -55,11 +55,13 @@ struct annotator *tui_annotator(struct tui *tui, const struct profile_event *eve
 			annotator_new(tui->view->profile, event, &tui->annotator_config));
 }
 
-void tui_forget_annotators(struct tui *tui)
+void tui_forget_profile(struct tui *tui)
 {
 	vec_for_each(annotator, &tui->annotators)
 		annotator_free(*annotator);
 	vec_free(&tui->annotators);
+	explanation_free(tui->explanation);
+	tui->explanation = NULL;
 }
 
 void tui_draw_line(struct tui *tui, struct strip strip, int skip, enum style style)

@@ -53,6 +53,7 @@ struct tui {
 	struct view *view;
 	struct annotator_config annotator_config;
 	VEC(struct annotator *) annotators; /* of view->profile, each made when first needed */
+	struct explanation *explanation; /* likewise */
 
 	/* These hold from page to page. */
 	struct listing_options listing;
@@ -70,7 +71,7 @@ int tui_key(struct tui *tui);
 void tui_say(struct tui *tui, const char *fmt, ...) PRINTF_LIKE(2, 3);
 
 struct annotator *tui_annotator(struct tui *tui, const struct profile_event *event);
-void tui_forget_annotators(struct tui *tui);
+void tui_forget_profile(struct tui *tui);
 /* What the TUI needs of a profile, with a progress bar that a key can cancel. */
 struct profile_config tui_profile_config(struct tui *tui);
 

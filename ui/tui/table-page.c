@@ -163,7 +163,7 @@ int table_page_reload(struct tui *tui, struct table_page *self, enum report_kind
 		self->sort_column = NOT_SORTED;
 	memcpy(self->tid, zoomed_tid, sizeof(zoomed_tid));
 	*self->report = fresh;
-	tui_forget_annotators(tui);
+	tui_forget_profile(tui);
 	view_take_notes(&old.view, &tui->notes);
 	report_close(&old, -1, &ignored);
 	show_table(tui, self, shown);

@@ -117,13 +117,14 @@ void open_messages(struct tui *tui, const struct page *from)
 
 void open_findings(struct tui *tui)
 {
-	struct explanation *explanation = explain_profile(tui->view->profile, NULL);
 	struct text *text = open_text(tui, "Findings", NULL);
 	struct out printed = { 0 };
 	enum style style = STYLE_NORMAL;
 	size_t length;
 
-	print_explanation_text(&printed, explanation, SIZE_MAX,
+	if (!tui->explanation)
+		tui->explanation = explain_profile(tui->view->profile, NULL);
+	print_explanation_text(&printed, tui->explanation, SIZE_MAX,
 			       (struct finding_style){ .width = MAX(tui->screen.columns - 2, 1) });
 	for (const char *line = out_string(&printed); *line; line += length + 1) {
 		length = strcspn(line, "\n");
@@ -132,7 +133,6 @@ void open_findings(struct tui *tui)
 		style = length ? STYLE_NORMAL : STYLE_STRONG;
 	}
 	out_free(&printed);
-	explanation_free(explanation);
 }
 
 void open_details(struct tui *tui, struct page *from)

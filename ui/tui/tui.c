@@ -176,7 +176,7 @@ int tui_finish(struct tui *tui, int status, const struct error *err)
 	if (!tui->view->quiet)
 		cli_print_notes(&tui->notes);
 	notes_free(&tui->notes);
-	tui_forget_annotators(tui);
+	tui_forget_profile(tui);
 	vec_free(&tui->pages);
 	styled_free(&tui->line);
 	out_free(&tui->message);
@@ -213,8 +213,9 @@ static int open_first_function(struct tui *tui, const struct annotate *annotate,
 	if (!options->symbol || !starts_with(options->symbol, "0x") ||
 	    !parse_u64(options->symbol, &address))
 		address = AT_HOTTEST;
+	annotate_choose(annotator, options);
 	vec_for_each(function, &annotator->functions) {
-		if (!annotate_wants(options, function))
+		if (!function->chosen)
 			continue;
 		if ((options->source_view ? open_source : open_code)(
 			    tui, annotator, function, address, failed ? &later : err) < 0) {

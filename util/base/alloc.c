@@ -23,6 +23,12 @@ void alloc_return_large_blocks(void)
 	mallopt(M_MMAP_THRESHOLD, 128 * 1024);
 }
 
+void alloc_reuse_large_blocks(void)
+{
+	mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE_SIZE);
+	mallopt(M_TRIM_THRESHOLD, 8 * HUGE_PAGE_SIZE);
+}
+
 static void *checked(void *memory)
 {
 	if (!memory)

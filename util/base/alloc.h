@@ -25,5 +25,7 @@ char *xasprintf(const char *fmt, ...) PRINTF_LIKE(1, 2) ALLOCATES;
 
 /* From now on a large block that is freed goes back to the system. */
 void alloc_return_large_blocks(void);
+/* For when tables have stopped growing. Short-lived arrays then cost no page faults. */
+void alloc_reuse_large_blocks(void);
 
 #endif

@@ -52,3 +52,20 @@ void parallel_for(size_t nr, void (*work)(void *context, size_t item, unsigned i
 	while (started)
 		pthread_join(threads[--started], NULL);
 }
+
+struct pair {
+	void (*jobs[2])(void *context);
+	void *context;
+};
+
+static void run_one_of_pair(void *context, size_t item, unsigned int worker)
+{
+	const struct pair *pair = context;
+
+	pair->jobs[item](pair->context);
+}
+
+void parallel_pair(void (*first)(void *context), void (*second)(void *context), void *context)
+{
+	parallel_for(2, run_one_of_pair, &(struct pair){ { first, second }, context });
+}

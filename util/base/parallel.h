@@ -14,4 +14,7 @@ unsigned int parallel_workers(void);
 void parallel_for(size_t nr, void (*work)(void *context, size_t item, unsigned int worker),
 		  void *context);
 
+/* Runs two jobs, side by side if there are two workers, and waits. */
+void parallel_pair(void (*first)(void *context), void (*second)(void *context), void *context);
+
 #endif

@@ -3,6 +3,8 @@
 
 #define DIGIT_BITS 9
 #define NR_DIGITS (1 << DIGIT_BITS)
+#define GATHER_AHEAD 16
+#define LARGEST_GATHERED 48 /* a copy of larger items would take too much memory */
 
 struct ticket {
 	u64 key;
@@ -51,6 +53,20 @@ static void prefetch_item(const char *item, size_t size)
 	__builtin_prefetch(item + size - 1);
 }
 
+/* By way of a copy, so that no load waits for the one before. */
+static void gather_items(char *items, size_t size, const struct ticket *tickets, size_t nr)
+{
+	char *copy = xreallocarray(NULL, nr, size);
+
+	memcpy(copy, items, nr * size);
+	for (size_t i = 0; i < nr; i++) {
+		if (i + GATHER_AHEAD < nr)
+			prefetch_item(copy + tickets[i + GATHER_AHEAD].index * size, size);
+		memcpy(items + i * size, copy + tickets[i].index * size, size);
+	}
+	free(copy);
+}
+
 /* In place, a cycle of the permutation at a time. */
 static void move_items(char *items, size_t size, struct ticket *tickets, size_t nr)
 {
@@ -87,17 +103,25 @@ static void sort_ties(char *items, size_t nr, size_t size, const struct keyed_or
 void sort_by_key(void *items, size_t nr, size_t size, const struct keyed_order *order)
 {
 	struct ticket *tickets;
+	bool ascends = true;
 
 	if (nr < 2)
 		return;
 	if (nr > UINT32_MAX)
 		out_of_memory();
 	tickets = xreallocarray(NULL, nr, sizeof(*tickets));
-	for (size_t i = 0; i < nr; i++)
+	for (size_t i = 0; i < nr; i++) {
 		tickets[i] = (struct ticket){ order->key((char *)items + i * size, order->context),
 					      i };
-	tickets = sort_tickets(tickets, nr);
-	move_items(items, size, tickets, nr);
+		ascends &= !i || tickets[i - 1].key <= tickets[i].key;
+	}
+	if (!ascends) {
+		tickets = sort_tickets(tickets, nr);
+		if (size <= LARGEST_GATHERED)
+			gather_items(items, size, tickets, nr);
+		else
+			move_items(items, size, tickets, nr);
+	}
 	for (size_t first = 0, end = 0; order->compare && first < nr; first = end) {
 		while (end < nr && tickets[end].key == tickets[first].key)
 			end++;

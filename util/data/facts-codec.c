@@ -1,41 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "util/data/facts-codec.h"
 
-#include <endian.h>
-
-void code_u64(struct facts_codec *codec, u64 *value)
-{
-	u64 little = htole64(*value);
-
-	if (codec->out)
-		out_bytes(codec->out, &little, sizeof(little));
-	else
-		*value = cursor_u64(&codec->in);
-}
-
-void code_u32(struct facts_codec *codec, u32 *value)
-{
-	u32 little = htole32(*value);
-
-	if (codec->out)
-		out_bytes(codec->out, &little, sizeof(little));
-	else
-		*value = cursor_u32(&codec->in);
-}
-
-void code_double(struct facts_codec *codec, double *value)
-{
-	u64 bits;
-
-	memcpy(&bits, value, sizeof(bits));
-	code_u64(codec, &bits);
-	if (codec->out)
-		return;
-	memcpy(value, &bits, sizeof(bits));
-	if (!(*value >= 0 && *value < 0x1p63))
-		codec->in.overrun = true;
-}
-
 void code_blob(struct facts_codec *codec, const u8 **bytes, u32 *size)
 {
 	const void *stored;

@@ -3,6 +3,8 @@
 #ifndef BRPERF_DATA_FACTS_CODEC_H
 #define BRPERF_DATA_FACTS_CODEC_H
 
+#include <endian.h>
+
 #include "util/base/cursor.h"
 #include "util/data/facts.h"
 
@@ -13,12 +15,42 @@ struct facts_codec {
 	struct arena *arena;
 };
 
-void code_u32(struct facts_codec *codec, u32 *value);
-void code_u64(struct facts_codec *codec, u64 *value);
+static inline void code_u64(struct facts_codec *codec, u64 *value)
+{
+	u64 little = htole64(*value);
+
+	if (codec->out)
+		out_bytes(codec->out, &little, sizeof(little));
+	else
+		*value = cursor_u64(&codec->in);
+}
+
+static inline void code_u32(struct facts_codec *codec, u32 *value)
+{
+	u32 little = htole32(*value);
+
+	if (codec->out)
+		out_bytes(codec->out, &little, sizeof(little));
+	else
+		*value = cursor_u32(&codec->in);
+}
+
+/* One that is negative, not a number or too large for a u64 counts as damage. */
+static inline void code_double(struct facts_codec *codec, double *value)
+{
+	u64 bits;
+
+	memcpy(&bits, value, sizeof(bits));
+	code_u64(codec, &bits);
+	if (codec->out)
+		return;
+	memcpy(value, &bits, sizeof(bits));
+	if (!(*value >= 0 && *value < 0x1p63))
+		codec->in.overrun = true;
+}
+
 /* In 1 to 10 bytes, seven bits each. */
 void code_uleb128(struct facts_codec *codec, u64 *value);
-/* One that is negative, not a number or too large for a u64 counts as damage. */
-void code_double(struct facts_codec *codec, double *value);
 /* What is read lives as long as the facts, and gets a NUL after it. */
 void code_blob(struct facts_codec *codec, const u8 **bytes, u32 *size);
 void code_string(struct facts_codec *codec, const char **text);

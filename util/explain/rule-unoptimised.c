@@ -77,7 +77,8 @@ static bool is_unoptimised(struct hot_code *code, const struct hot_function *fun
 
 	if (!binary || binary_kind(binary) != BINARY_FILE)
 		return false;
-	for (u32 node = function->first; node < function->end; node++)
+	for (u32 node = function->first; node < function->end && !habits.moves_frame_pointer;
+	     node++)
 		note_block(&habits, code, node);
 	*in_frame = ratio(habits.in_frame, habits.instructions);
 	verdict = habits.reloads && !habits.moves_frame_pointer && *in_frame >= LEAST_IN_FRAME &&

@@ -171,6 +171,7 @@ double event_widen(struct profile_event *wide, const struct profile *profile,
 		kept += heat.listed_weight;
 		add_function(wide, event, function);
 	}
+	/* A tail runs once, so it is never hot. */
 	if (event->exact && !least_share)
 		add_tails(wide, profile);
 	return least_share && total > 0 ? kept / total : 1;

@@ -13,6 +13,7 @@ struct function {
 	double percent; /* of all time; if nothing tells that, of the first event's period */
 	u64 passes;
 	bool wanted; /* by --dsos and --symbols */
+	bool chosen; /* for a view to set */
 };
 
 typedef VEC(struct function) function_vec;

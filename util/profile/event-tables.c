@@ -320,16 +320,17 @@ static struct place end_of_range(const void *range)
 	return range_end(range);
 }
 
-enum { SORT_RANGES, SORT_THE_REST, NR_SORTS };
-
-static void sort_tables(void *context, size_t item, unsigned int worker)
+static void sort_ranges(void *context)
 {
 	struct profile_event *head = context;
 
-	if (item == SORT_RANGES) {
-		vec_sort_by_place(&head->ranges, end_of_range, compare_ranges);
-		return;
-	}
+	vec_sort_by_place(&head->ranges, end_of_range, compare_ranges);
+}
+
+static void sort_the_rest(void *context)
+{
+	struct profile_event *head = context;
+
 	vec_sort_by_place(&head->unsampled, end_of_range, compare_ranges);
 	vec_sort_by_place(&head->costs, end_of_range, compare_cost_tallies);
 	vec_sort_by_place(&head->edges, leading_place, compare_edges);
@@ -357,5 +358,5 @@ void event_tables_finish(struct event_tables *tables)
 		hash_free(&tables->name);                         \
 	})
 	FOR_EACH_TABLE(MOVE_TABLE);
-	parallel_for(NR_SORTS, sort_tables, head);
+	parallel_pair(sort_ranges, sort_the_rest, head);
 }

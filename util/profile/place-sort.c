@@ -56,6 +56,15 @@ static int compare_at_place(const void *left, const void *right, void *context)
 				       0;
 }
 
+static bool is_in_order(struct place_sort *sort, const char *items, size_t nr, size_t size)
+{
+	for (size_t i = 1; i < nr; i++) {
+		if (compare_at_place(items + (i - 1) * size, items + i * size, sort) > 0)
+			return false;
+	}
+	return true;
+}
+
 struct place leading_place(const void *item)
 {
 	return *(const struct place *)item;
@@ -66,6 +75,8 @@ void sort_by_place(void *items, size_t nr, size_t size, struct place (*place_of)
 {
 	struct place_sort sort = { .place_of = place_of, .compare = compare };
 
+	if (is_in_order(&sort, items, nr, size))
+		return;
 	rank_binaries(&sort, items, nr, size);
 	sort_by_key(items, nr, size,
 		    &(struct keyed_order){ key_of_place, compare_at_place, &sort });

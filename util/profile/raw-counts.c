@@ -393,38 +393,53 @@ static const struct raw_step *step_at(const struct raw_steps *steps, size_t size
 	return (const void *)(steps->full.buf + (index - steps->table.nr) * size);
 }
 
-void raw_counts_visit_steps(const struct raw_counts *counts,
-			    void (*visit)(void *context, const struct raw_step_stats *steps,
-					  size_t nr),
-			    void *context)
+void raw_counts_list_steps(const struct raw_counts *counts, listed_step_vec *list)
 {
-	struct raw_step_stats sums[VISITED_STEPS];
-	size_t nr = 0;
-
-	for (size_t nr_counters = 0; nr_counters < ARRAY_SIZE(counts->steps); nr_counters++) {
+	for (u32 nr_counters = 0; nr_counters < ARRAY_SIZE(counts->steps); nr_counters++) {
 		const struct raw_steps *steps = &counts->steps[nr_counters];
 		size_t size = raw_step_size(nr_counters);
+		size_t nr = steps->table.nr + steps->full.len / size;
 
-		for (size_t i = 0; i < steps->table.nr + steps->full.len / size; i++) {
-			sums[nr] = unpack_step(step_at(steps, size, i), nr_counters);
-			nr += sums[nr].from && sums[nr].stats.count;
-			if (nr == VISITED_STEPS) {
-				visit(context, sums, nr);
-				nr = 0;
-			}
+		vec_reserve(list, list->nr + nr);
+		for (size_t i = 0; i < nr; i++) {
+			const struct raw_step *step = step_at(steps, size, i);
+			u64 length = step->key.from - step->key.start;
+
+			if (step->key.from && passes_of(step))
+				vec_push(list,
+					 { .end.address = step->key.from,
+					   .step = step,
+					   .context = step->key.kind >> TYPE_BITS,
+					   .nr_counters = nr_counters,
+					   .length = length <= LONGEST_RANGE ? length + 1 : 0 });
 		}
 	}
-	if (nr)
-		visit(context, sums, nr);
 }
 
-size_t raw_counts_nr_steps(const struct raw_counts *counts)
+int compare_listed_steps(const void *left, const void *right)
 {
-	size_t nr = 0;
+	const struct listed_step *a = left, *b = right;
 
-	for (size_t i = 0; i < ARRAY_SIZE(counts->steps); i++)
-		nr += counts->steps[i].table.nr;
-	return nr;
+	return COMPARE(b->length, a->length);
+}
+
+void listed_steps_visit(const listed_step_vec *list,
+			void (*visit)(void *context, const struct raw_step_stats *steps, size_t nr),
+			void *context)
+{
+	struct raw_step_stats sums[VISITED_STEPS];
+
+	for (size_t first = 0; first < list->nr; first += VISITED_STEPS) {
+		const struct listed_step *listed = &list->v[first];
+		size_t nr = MIN(list->nr - first, VISITED_STEPS);
+
+		for (size_t i = 0; i < nr; i++) {
+			if (first + VISITED_STEPS + i < list->nr)
+				__builtin_prefetch(listed[VISITED_STEPS + i].step);
+			sums[i] = unpack_step(listed[i].step, listed[i].nr_counters);
+		}
+		visit(context, sums, nr);
+	}
 }
 
 /* For a merge that has come to entry @at of @more. */

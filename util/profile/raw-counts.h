@@ -103,14 +103,26 @@ static inline const struct branch_entry *entry_before(const struct branch_entry 
 void raw_counts_add_batch(struct raw_counts *counts, const struct profile_config *config,
 			  const struct sample_batch *batch);
 
+/* Points into a struct raw_counts. One key may come several times. */
+struct listed_step {
+	struct place end; /* at first a run-time address, in no binary */
+	const struct raw_step *step;
+	u32 context : 28, nr_counters : 4;
+	u32 length; /* 1 + how far its start lies before its end; 0 if that is unknown */
+};
+
+typedef VEC(struct listed_step) listed_step_vec;
+
+void raw_counts_list_steps(const struct raw_counts *counts, listed_step_vec *list);
+/* By their starts. */
+int compare_listed_steps(const void *left, const void *right);
+
 #define VISITED_STEPS 32
 
-/* Shows all steps to @visit, up to VISITED_STEPS at a time. One key may come several times. */
-void raw_counts_visit_steps(const struct raw_counts *counts,
-			    void (*visit)(void *context, const struct raw_step_stats *steps,
-					  size_t nr),
-			    void *context);
-size_t raw_counts_nr_steps(const struct raw_counts *counts);
+/* Shows them to @visit, up to VISITED_STEPS at a time. */
+void listed_steps_visit(const listed_step_vec *list,
+			void (*visit)(void *context, const struct raw_step_stats *steps, size_t nr),
+			void *context);
 /* Empties @more. */
 void raw_counts_merge(struct raw_counts *counts, struct raw_counts *more);
 void raw_counts_free(struct raw_counts *counts);

@@ -467,19 +467,19 @@ static void end_recording(struct resolver *resolver)
 	profile->lost_samples += resolver->session->lost_samples;
 }
 
-enum { RESOLVE, DROP_PAGES, NR_ENDING_JOBS };
-
-/* Resolving takes one core, which leaves another free. */
-static void end_reading(void *context, size_t job, unsigned int worker)
+static void resolve_all(void *context)
 {
 	struct reading *reading = context;
 
-	if (job == DROP_PAGES) {
-		reader_drop_pages(reading->resolver.session->reader);
-		return;
-	}
 	fold(reading);
 	end_recording(&reading->resolver);
+}
+
+static void drop_pages(void *context)
+{
+	const struct reading *reading = context;
+
+	reader_drop_pages(reading->resolver.session->reader);
 }
 
 int profile_read(struct profile *profile, struct session *session, struct error *err)
@@ -512,7 +512,8 @@ int profile_read(struct profile *profile, struct session *session, struct error 
 			reading.status = error_errno(err, "%s", reader_name(session->reader));
 		}
 	}
-	parallel_for(NR_ENDING_JOBS, end_reading, &reading);
+	alloc_reuse_large_blocks();
+	parallel_pair(resolve_all, drop_pages, &reading);
 	resolver_free(&reading.resolver);
 	profile->call_stacks.has_callers |= reading.callers.saw_chain;
 	profile->saw_caller |= reading.callers.saw_caller;

@@ -5,6 +5,7 @@
 
 #include "util/base/parallel.h"
 #include "util/base/sort.h"
+#include "util/profile/place-sort.h"
 #include "util/profile/recordings.h"
 
 #define ROUND_BRANCHES 32
@@ -186,40 +187,6 @@ static void fold_edges(void *resolver, const struct raw_step_stats *steps, size_
 	}
 }
 
-enum { FOLD_RANGES, FOLD_EDGES, NR_STEP_FOLDS };
-
-struct step_folding {
-	const struct raw_counts *counts;
-	struct resolver *resolvers[NR_STEP_FOLDS];
-};
-
-static void fold_part(void *context, size_t part, unsigned int worker)
-{
-	const struct step_folding *folding = context;
-
-	raw_counts_visit_steps(folding->counts, part == FOLD_RANGES ? fold_ranges : fold_edges,
-			       folding->resolvers[part]);
-}
-
-/* In a first recording each binary stands for itself, so two threads need share no table. */
-static void fold_steps(struct resolver *resolver, const struct raw_counts *counts)
-{
-	bool wants_edges = !resolver->profile->config.without_edges;
-	struct profile_recordings apart = { 0 };
-	struct resolver second = *resolver;
-
-	if (!wants_edges || resolver->recordings->nr) {
-		raw_counts_visit_steps(counts, fold_ranges, resolver);
-		if (wants_edges)
-			raw_counts_visit_steps(counts, fold_edges, resolver);
-		return;
-	}
-	second.recordings = &apart;
-	parallel_for(NR_STEP_FOLDS, fold_part,
-		     &(struct step_folding){ counts, { resolver, &second } });
-	recordings_take_binaries(resolver->recordings, &apart);
-}
-
 /* Most recordings have one event with stacks. Its tables are spared growing by steps. */
 static void reserve_for_steps(struct resolver *resolver, size_t nr)
 {
@@ -383,19 +350,84 @@ static void fold_hit(struct resolver *resolver, const struct raw_hit *raw)
 		add_hit_cost(tables, context, &hit);
 }
 
+struct folding {
+	struct raw_counts *counts;
+	listed_step_vec steps;
+	struct resolver *first, *second; /* for each of two jobs */
+};
+
+/* Tables that grow in their final order need no sorting, and are read in sequence meanwhile. */
+static void list_steps_by_place(void *context)
+{
+	struct folding *folding = context;
+	const struct resolver *resolver = folding->first;
+
+	raw_counts_list_steps(folding->counts, &folding->steps);
+	vec_for_each(step, &folding->steps) {
+		const struct space *space = resolver->contexts.v[step->context].key.space;
+
+		step->end = locate(resolver, space, step->end.address).place;
+	}
+	vec_sort_by_place(&folding->steps, leading_place, compare_listed_steps);
+}
+
+static void fold_all_but_steps(void *context)
+{
+	const struct folding *folding = context;
+
+	vec_for_each(detail, &folding->counts->details)
+		fold_detail(folding->second, detail);
+	fold_branches(folding->second, folding->counts);
+	vec_for_each(hit, &folding->counts->hits)
+		fold_hit(folding->second, hit);
+}
+
+static void fold_all_ranges(void *context)
+{
+	const struct folding *folding = context;
+
+	listed_steps_visit(&folding->steps, fold_ranges, folding->first);
+}
+
+static void fold_all_edges(void *context)
+{
+	const struct folding *folding = context;
+
+	if (!folding->second->profile->config.without_edges)
+		listed_steps_visit(&folding->steps, fold_edges, folding->second);
+}
+
+/* In a first recording each binary stands for itself, so two threads need share no table. */
+static void fold_pair(struct folding *folding, void (*first)(void *), void (*second)(void *))
+{
+	struct profile_recordings apart = { 0 };
+	struct resolver copy = *folding->first;
+
+	if (copy.recordings->nr) {
+		folding->second = folding->first;
+		first(folding);
+		second(folding);
+		return;
+	}
+	copy.recordings = &apart;
+	folding->second = &copy;
+	parallel_pair(first, second, folding);
+	folding->second = NULL;
+	recordings_take_binaries(folding->first->recordings, &apart);
+}
+
 void resolver_fold(struct resolver *resolver, struct raw_counts *counts)
 {
+	struct folding folding = { .counts = counts, .first = resolver };
+
 	vec_for_each(tables, &resolver->tables) {
 		if (*tables)
 			event_tables_describe(*tables, &resolver->profile->notes);
 	}
-	reserve_for_steps(resolver, raw_counts_nr_steps(counts));
-	fold_steps(resolver, counts);
-	vec_for_each(detail, &counts->details)
-		fold_detail(resolver, detail);
-	fold_branches(resolver, counts);
-	vec_for_each(hit, &counts->hits)
-		fold_hit(resolver, hit);
+	fold_pair(&folding, list_steps_by_place, fold_all_but_steps);
+	reserve_for_steps(resolver, folding.steps.nr);
+	fold_pair(&folding, fold_all_ranges, fold_all_edges);
+	vec_free(&folding.steps);
 	raw_counts_free(counts);
 }
 

@@ -28,8 +28,12 @@ static struct place start_of(const void *range)
 	return (struct place){ key->binary, key->start };
 }
 
-static void place_blocks(struct run_estimate *run)
+static void place_blocks(void *context)
 {
+	struct run_estimate *run = context;
+
+	if (!run->facts)
+		return;
 	vec_reserve(&run->blocks, run->facts->blocks.nr);
 	vec_for_each(fact, &run->facts->blocks) {
 		const struct map *map = run->fact_maps[fact->object];
@@ -78,8 +82,10 @@ static void find_blocks(const struct run_estimate *run, struct run_stretch *stre
 	stretch->nr = *after - first;
 }
 
-static void list_ranges(struct run_estimate *run)
+static void list_ranges(void *context)
 {
+	struct run_estimate *run = context;
+
 	vec_reserve(&run->stretches, run->tables->ranges.nr);
 	vec_for_each(range, &run->tables->ranges) {
 		struct pass_stats *stats = &range->stats;
@@ -98,23 +104,11 @@ static void list_ranges(struct run_estimate *run)
 	vec_sort_by_place(&run->stretches, end_of_stretch, compare_stretches);
 }
 
-enum { LIST_RANGES, PLACE_BLOCKS, NR_LISTS };
-
-static void make_list(void *context, size_t list, unsigned int worker)
-{
-	struct run_estimate *run = context;
-
-	if (list == LIST_RANGES)
-		list_ranges(run);
-	else if (run->facts)
-		place_blocks(run);
-}
-
 static void match_ranges_with_blocks(struct run_estimate *run)
 {
 	size_t after = 0;
 
-	parallel_for(NR_LISTS, make_list, run);
+	parallel_pair(list_ranges, place_blocks, run);
 	vec_for_each(stretch, &run->stretches)
 		find_blocks(run, stretch, &after);
 }
