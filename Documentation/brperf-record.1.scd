@@ -171,7 +171,9 @@ records or throttling.
 	*brperf diff* then knows how much runs vary; other views show their sum. Each
 	run gets the same standard input, unless that is a terminal. A run that a
 	signal ends, or that exits with another status than the first, is the last.
-	With *--exact* there are _n_ timed runs and then _n_ counted ones.
+	With *--exact* there are _n_ timed runs and then _n_ counted ones. The software
+	engine samples each run more thinly than a single one, so as to disturb its time
+	less.
 
 *--exact*
 	Software engine, which it implies: count every branch. *The command runs

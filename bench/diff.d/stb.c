@@ -1,17 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Usage: stb png|jpeg|map. bench/diff builds it with stb's own headers, and with changed ones. */
-#define STB_DS_IMPLEMENTATION
+/*
+ * Usage: stb png|jpeg|pack|none [PAINTINGS]. bench/diff builds it with stb's own headers, and with
+ * changed ones. Painting is work that no change touches.
+ */
 #define STB_IMAGE_IMPLEMENTATION
 #define STB_IMAGE_WRITE_IMPLEMENTATION
+#define STB_RECT_PACK_IMPLEMENTATION
+#include <stdint.h>
 #include <stdio.h>
 
-#include <stb/stb_ds.h>
 #include <stb/stb_image.h>
 #include <stb/stb_image_write.h>
+#include <stb/stb_rect_pack.h>
 
 #define WIDTH 1600
 #define HEIGHT 1200
-#define KEYS 60000
+#define ATLAS_WIDTH 8192
+#define RECTANGLES 200000
 
 static unsigned char pixels[HEIGHT][WIDTH][3], file[sizeof(pixels)];
 static int file_size;
@@ -65,21 +70,20 @@ static long read_jpeg(void)
 	return sum;
 }
 
-static long look_up(void)
+static long pack_rectangles(void)
 {
-	struct {
-		long key, value;
-	} *map = NULL, record = { 0 };
+	static stbrp_node nodes[ATLAS_WIDTH];
+	static stbrp_rect rectangles[RECTANGLES];
+	stbrp_context atlas;
 	long sum = 0;
 
-	for (record.key = 0; record.key < KEYS; record.key++)
-		hmputs(map, record);
-	for (int i = 0; i < 12000000; i++) {
-		long key = (next_random() >> 8) % KEYS;
-
-		sum += hmgeti(map, key);
-	}
-	hmfree(map);
+	for (int i = 0; i < RECTANGLES; i++)
+		rectangles[i] = (stbrp_rect){ .w = 4 + (next_random() >> 27),
+					      .h = 4 + (next_random() >> 27) };
+	stbrp_init_target(&atlas, ATLAS_WIDTH, UINT16_MAX, nodes, ATLAS_WIDTH);
+	stbrp_pack_rects(&atlas, rectangles, RECTANGLES);
+	for (int i = 0; i < RECTANGLES; i++)
+		sum += rectangles[i].y;
 	return sum;
 }
 
@@ -87,8 +91,12 @@ int main(int argc, char **argv)
 {
 	const char *task = argc > 1 ? argv[1] : "";
 
+	for (long left = argc > 2 ? atol(argv[2]) : 0; left > 0; left--)
+		paint();
+	if (!strcmp(task, "none"))
+		return 0;
 	printf("%ld\n", !strcmp(task, "png")  ? write_png() :
 			!strcmp(task, "jpeg") ? read_jpeg() :
-						look_up());
+						pack_rectangles());
 	return 0;
 }

@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Whether diff finds planted changes, and no others.
 
-Three of stb's libraries each get a change. diff's headline, from one recording with --repeat 5 on
-each side, is held against the CPU time of plain runs. Where we may make cgroups, all four take
-turns of 0.1 s, so that the machine's changes of speed fall on them alike. Then a program is compared
-with itself, by time and by instructions, in recordings that follow each other.
+Three of stb's libraries each get a change, and both builds so much other work that the change is
+about -20%, +10% or +50% of the time. diff's headline, from one recording with --repeat 5 on each side,
+is held against the CPU time of plain runs. Where we may make cgroups, all take turns of 20 ms on one
+CPU, so that the machine's changes of speed fall on them alike. A second series of plain runs shows how
+well the first is known. Then a program is compared with itself, by time and by instructions, in
+recordings that follow each other.
 """
 
 import argparse
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -23,19 +26,22 @@ import turns
 from catalog import Command
 
 STB = Path("/usr/include/stb")
-PLAIN_RUNS = 7  # as long as five recorded ones
+REPEATS = 5
+TURN = 0.02  # seconds
+TIMED_PAINTINGS = 50
 MATCH = "for (i=0; i < limit && i < 258; ++i)"
 WORDWISE = ("for (i=0; i+8 <= limit && i < 248; i+=8) { unsigned long x, y; memcpy(&x, a+i, 8); memcpy(&y, b+i, 8);"
             " if (x != y) return i + __builtin_ctzl(x^y)/8; } for (; i < limit && i < 258; ++i)")
-IDCT = "z->idct_block_kernel(z->img_comp[n].data+z->img_comp[n].w2*y2+x2, z->img_comp[n].w2, data);"
-INDEX = "ptrdiff_t index[STBDS_BUCKET_LENGTH];"
-PADDING = 1920
+COLOUR = "z->YCbCr_to_RGB_kernel(out, y, coutput[1], coutput[2], z->s->img_x, n);"
+LINK = "stbrp_node  *next;"
+PADDING = 1008  # so that the nodes of a list compete for a sixteenth of the cache sets
 
 
 @dataclass
 class Plant:
     task: str
     title: str
+    size: float
     function: str
     header: str
     old: str
@@ -43,9 +49,11 @@ class Plant:
 
 
 PLANTS = [
-    Plant("png", "a faster loop", "stbiw__zlib_countm", "stb_image_write.h", MATCH, WORDWISE),
-    Plant("jpeg", "more calls", "stbi__idct_simd", "stb_image.h", IDCT, f"{IDCT} if (!n) {IDCT}"),
-    Plant("map", "a worse layout", "stbds_hm_find_slot", "stb_ds.h", INDEX, f"char padding[{PADDING}]; {INDEX}"),
+    Plant("png", "a faster loop", -0.2, "stbiw__zlib_countm", "stb_image_write.h", MATCH, WORDWISE),
+    Plant("jpeg", "more calls", 0.1, "stbi__YCbCr_to_RGB_simd", "stb_image.h", COLOUR,
+          f"{COLOUR} if (j % 2) {COLOUR}"),
+    Plant("pack", "a worse layout", 0.5, "stbrp__skyline_find", "stb_rect_pack.h", LINK,
+          f"{LINK} char padding[{PADDING}];"),
 ]
 
 
@@ -73,26 +81,47 @@ def diff(old: Path, new: Path, *options: str) -> Any:
     return json.loads(result.stdout)
 
 
-def measure_plants(work: Path, original: Path, in_turns: bool, targets: runs.Targets) -> None:
+def repeated(command: Command, times: int) -> Command:
+    return ["sh", "-c", f'for i in $(seq {times}); do "$@"; done', "sh", *command]
+
+
+def cpu_seconds(commands: list[Command], in_turns: bool) -> list[float]:
+    results = turns.run(commands, TURN) if in_turns else [runs.run(command) for command in commands]
+    for result in results:
+        if result.status:
+            sys.exit(result.errors)
+    return [result.cpu_seconds for result in results]
+
+
+def diluted(plant: Plant, programs: list[Path], in_turns: bool) -> list[Command]:
+    """The old and the new command, with as many paintings as bring the change down to its size."""
+    pinned = [["taskset", "-c", str(max(os.sched_getaffinity(0))), str(program)] for program in programs]
+    old, new, paintings = cpu_seconds([[*pinned[0], plant.task], [*pinned[1], plant.task],
+                                       [*pinned[0], "none", str(TIMED_PAINTINGS)]], in_turns)
+    needed = max((new - old) / plant.size - old, 0) / paintings * TIMED_PAINTINGS
+    return [[*command, plant.task, str(round(needed))] for command in pinned]
+
+
+def measure_plants(work: Path, original: Path, rounds: int, in_turns: bool, targets: runs.Targets) -> None:
     worst, first = 0.0, 0
-    print(f"{'Change':24}{'Plain runs':>11}{'diff':>8}{'Interval':>20}  First function")
+    files = [work / "old.data", work / "new.data"]
+    print(f"{'Change':24}{'Plain runs':>11}{'again':>8}{'diff':>8}{'Interval':>20}  First function")
     for plant in PLANTS:
-        commands = [[str(program), plant.task] for program in (original, build(work / plant.task, plant))]
-        files = [work / "old.data", work / "new.data"]
-        players = [["sh", "-c", f'for i in $(seq {PLAIN_RUNS}); do "$@"; done', "sh", *command] for command in commands]
-        players += [runs.recording(data, command, ["--repeat", "5"]) for data, command in zip(files, commands)]
-        results = turns.run(players) if in_turns else [runs.run(player) for player in players]
-        for result in results:
-            if result.status:
-                sys.exit(result.errors)
-        answer, truth = diff(files[0], files[1]), results[1].cpu_seconds / results[0].cpu_seconds - 1
-        total, name = answer["total"], answer["functions"][0]["name"]
-        print(f"{plant.task + ', ' + plant.title:24}{truth:+11.1%}{total['change']:+8.1%}"
-              f"{total['low']:+9.1%} to {total['high']:+7.1%}  {name}")
-        worst = max(worst, abs(total["change"] - truth))
-        first += plant.function in name
+        programs = [original, build(work / plant.task, plant)]
+        for _ in range(rounds):
+            commands = diluted(plant, programs, in_turns)
+            players = [repeated(command, REPEATS) for command in commands * 2]
+            players += [runs.recording(data, command, ["--repeat", str(REPEATS)])
+                        for data, command in zip(files, commands)]
+            times = cpu_seconds(players, in_turns)
+            answer, truth, again = diff(files[0], files[1]), times[1] / times[0] - 1, times[3] / times[2] - 1
+            total, name = answer["total"], answer["functions"][0]["name"]
+            print(f"{plant.task + ', ' + plant.title:24}{truth:+11.1%}{again:+8.1%}{total['change']:+8.1%}"
+                  f"{total['low']:+9.1%} to {total['high']:+7.1%}  {name}", flush=True)
+            worst = max(worst, abs(total["change"] - truth))
+            first += plant.function in name
     targets.at_most("the headline's largest error", worst, 0.05, ".1%")
-    targets.at_least("changed functions that come first", first, len(PLANTS), "d")
+    targets.at_least("changed functions that come first", first, rounds * len(PLANTS), "d")
 
 
 def count_alarms(work: Path, command: Command, trials: int, recording: list[str], gate: list[str]) -> int:
@@ -106,17 +135,18 @@ def main() -> int:
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--trials", type=int, default=40,
                         help="comparisons of a program with itself (default: %(default)s)")
-    parser.add_argument("--no-plants", action="store_true", help="make only those comparisons")
+    parser.add_argument("--rounds", type=int, default=1, help="for each planted change (default: %(default)s)")
     turns.add_option(parser)
     arguments, targets = parser.parse_args(), runs.Targets()
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         original = build(work / "original", None)
-        if not arguments.no_plants:
-            measure_plants(work, original, arguments.in_turns, targets)
+        if arguments.rounds:
+            measure_plants(work, original, arguments.rounds, arguments.in_turns, targets)
         if arguments.trials:
             command, few = [str(original), "jpeg"], max(arguments.trials // 8, 1)
-            alarms = count_alarms(work, command, arguments.trials, ["--repeat", "5"], ["--fail-above", "3"])
+            alarms = count_alarms(work, command, arguments.trials, ["--repeat", str(REPEATS)],
+                                  ["--fail-above", "3"])
             targets.at_most(f"failures of a 3% gate on time in {arguments.trials}", alarms,
                             arguments.trials // 20, "d")
             alarms = count_alarms(work, command, few, ["--exact"],

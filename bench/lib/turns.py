@@ -58,11 +58,11 @@ class _Player:
         self.ending = os.pidfd_open(self.started.process.pid)
         self.seconds = 0.0
 
-    def take_turn(self) -> bool:
+    def take_turn(self, seconds: float) -> bool:
         """Whether it wants another."""
         began = time.perf_counter()
         self.freeze.write_text("0")
-        ended = select.select([self.ending], [], [], TURN)[0]
+        ended = select.select([self.ending], [], [], seconds)[0]
         self.freeze.write_text("1")
         self.seconds += time.perf_counter() - began
         return not ended
@@ -74,12 +74,12 @@ class _Player:
         return result
 
 
-def run(commands: Sequence[Command]) -> list[runs.Run]:
+def run(commands: Sequence[Command], turn: float = TURN) -> list[runs.Run]:
     with contextlib.ExitStack() as stack:
         players = [_Player(command, stack.enter_context(_cgroup(str(number))))
                    for number, command in enumerate(commands)]
         playing = players
         while playing:
-            playing = [player for player in playing if player.take_turn()]
+            playing = [player for player in playing if player.take_turn(turn)]
         results = [player.finish() for player in players]
     return results

@@ -29,9 +29,10 @@
 
 static double share_at(const struct budget *budget, double ns)
 {
+	double first = budget->dense_part ? exp(-ns / FIRST_NS / budget->dense_part) : 0;
+
 	return budget->flat_share ?:
-				    budget->starts_dense * FIRST_SHARE * exp(-ns / FIRST_NS) +
-			       EARLY_SHARE * exp(-ns / EARLY_NS) + LASTING_SHARE;
+		       FIRST_SHARE * first + EARLY_SHARE * exp(-ns / EARLY_NS) + LASTING_SHARE;
 }
 
 static double anchor_part_of(double share)
@@ -45,10 +46,10 @@ static double period_for(const struct budget *budget, double share)
 		     SHORTEST_PERIOD_NS, LONGEST_PERIOD_NS);
 }
 
-void budget_start(struct budget *budget, double flat_share, bool starts_dense, double sample_ns)
+void budget_start(struct budget *budget, double flat_share, double dense_part, double sample_ns)
 {
 	*budget = (struct budget){ .flat_share = flat_share,
-				   .starts_dense = starts_dense,
+				   .dense_part = dense_part,
 				   .sample_ns = sample_ns,
 				   .saved_ns = MOST_SAVED_NS,
 				   .burst_ns = FIRST_BURST_NS };

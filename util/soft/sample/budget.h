@@ -11,7 +11,7 @@
  */
 struct budget {
 	double flat_share; /* or 0 */
-	bool starts_dense;
+	double dense_part; /* how long its dense start lasts, from 0 to 1 for the usual time */
 	double sample_ns; /* what a timer sample costs; 0 if there are no timers */
 	int quickest_timer; /* that the recorder has kept up with */
 	double program_ns;
@@ -19,7 +19,7 @@ struct budget {
 	double burst_ns; /* what one has cost of late */
 };
 
-void budget_start(struct budget *budget, double flat_share, bool starts_dense, double sample_ns);
+void budget_start(struct budget *budget, double flat_share, double dense_part, double sample_ns);
 /* Gives @events a timer for each period that may be needed. */
 void budget_plan_timers(const struct budget *budget, struct task_events *events);
 /* The one that should run now. */

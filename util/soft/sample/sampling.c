@@ -13,6 +13,7 @@
 #include "util/soft/trace/timer-cost.h"
 
 #define TIME_ONLY_SHARE 0.4 /* of which the timer gets half */
+#define LEAST_TIME_ONLY_SHARE 0.04
 #define SHORTEST_TICK_NS 200e3
 #define USUAL_TICK_NS 10e6
 #define CALM_TICK_NS 50e6
@@ -311,6 +312,11 @@ static void set_up(struct sampler *sampler)
 {
 	const struct record_request *request = sampler->run->request;
 	u32 log = MAX(request->burst ?: USUAL_BURST, SHORTEST_LOG);
+	/*
+	 * Repeats are for timing, and samples slow a program that needs its caches by more than
+	 * they are known to cost. So each repeat gets few, unless it is brief.
+	 */
+	double runs = MAX(request->repeat, 1);
 
 	sampler->tasks = (struct tasks){
 		.run = sampler->run,
@@ -319,8 +325,10 @@ static void set_up(struct sampler *sampler)
 	sampler->events.wants_stacks = (sampler->run->sink || sampler->run->function) &&
 				       request->unwinding != UNWIND_NONE;
 	sampler->events.stack_bytes = request->stack_bytes;
-	budget_start(&sampler->budget, request->exact ? TIME_ONLY_SHARE : request->overhead / 100,
-		     !request_attaches(request),
+	budget_start(&sampler->budget,
+		     request->exact ? MAX(TIME_ONLY_SHARE / runs, LEAST_TIME_ONLY_SHARE) :
+				      request->overhead / 100,
+		     request_attaches(request) ? 0 : 1 / (runs * runs),
 		     timer_sample_cost_ns(sampler->events.wants_stacks));
 	sampler->has_timers = sampler->budget.sample_ns;
 	budget_plan_timers(&sampler->budget, &sampler->events);
