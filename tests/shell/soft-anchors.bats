@@ -35,6 +35,14 @@ counted() {
 @test "so they do across threads" { need_rseq && counted threads; }
 @test "so they do in children, which inherit the anchors" { counted children; }
 
+@test "so they do just after system calls, and just before" {
+	build_workload between-calls anchors/between-calls.c
+	passes -- ./between-calls
+	for step in early_step:1e7 middle_step:4e8 late_step:1e7; do
+		assert_between "$(blocks branch "SELECT max(executions) / ${step#*:} FROM blocks WHERE symbol = '${step%:*}'")" 0.7 1.3
+	done
+}
+
 @test "the heading tells when counts rest on a guess, and only then" {
 	passes -- "$BATS_FILE_TMPDIR/counted" plain
 	assert_lacks "$(brperf report --stdio --total-cycles)" "without anchors"

@@ -72,6 +72,7 @@ refused() {
 @test "a handler switches between green threads" { hazard signal-switch; }
 @test "queued signals arrive once and in order" { hazard signal-queue; }
 @test "blocked signals, masks and handlers stay as they are" { hazard signal-blocked; }
+@test "a signal that a system call raises comes before the next instruction" { hazard raised-by-call; }
 @test "the program gets no signal from the recorder" { hazard signal-none; }
 @test "faults show their true address and registers" { hazard faults; }
 @test "a faulting store is retried once" { hazard fault-retry; }

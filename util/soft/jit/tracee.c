@@ -145,6 +145,18 @@ void tracee_start_burst(struct tracee *tracee, const struct burst_plan *plan, u6
 		tracer_set_signal_mask(tracee->tid, tracee->signal_mask | ~FAULTS);
 }
 
+bool tracee_resume_burst(struct tracee *tracee, struct registers *registers)
+{
+	struct workspace *workspace = tracee->workspace;
+
+	if (!workspace_is_mapped_in(workspace, tracee->tid) || check_state(tracee, registers) ||
+	    workspace_is_spent(workspace, &tracee->process->map))
+		return false;
+	workspace_show(workspace, &tracee->process->map);
+	burst_go_on(&workspace->cache, registers);
+	return tracer_set(tracee->tid, registers);
+}
+
 bool tracee_rewind(struct tracee *tracee, struct registers *registers)
 {
 	bool was_finishing = tracee->is_finishing, our_fault;

@@ -28,6 +28,8 @@ static inline bool tracee_is_in_workspace(const struct tracee *tracee, u64 pc)
 /* The caller resumes the thread. Only counting code needs the @range_start. */
 void tracee_start_burst(struct tracee *tracee, const struct burst_plan *plan, u64 range_start,
 			struct registers *registers);
+/* After a system call that has broken it off. False if its translations or its thread cannot. */
+bool tracee_resume_burst(struct tracee *tracee, struct registers *registers);
 /* Gives a thread that stopped in its workspace its native state. True if a fault there is ours. */
 bool tracee_rewind(struct tracee *tracee, struct registers *registers);
 /* The same at a signal. False if that was our doing, and must be discarded. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "util/base/clock.h"
+#include "util/soft/jit/crossing.h"
 #include "util/soft/jit/inject.h"
 #include "util/soft/jit/repair.h"
 #include "util/soft/trace/task-status.h"
@@ -19,6 +20,7 @@
 #define LONGEST_SLEEP_NS (10 * NSEC_PER_MSEC)
 #define LONGEST_WAIT_NS (50 * NSEC_PER_MSEC) /* for a turn on a CPU, or for a burst to end */
 #define LONGEST_CALL_NS (200 * NSEC_PER_MSEC)
+#define LONGEST_CROSSING_NS (2 * NSEC_PER_MSEC)
 #define EASED_PERIOD_NS NSEC_PER_MSEC
 #define LONGEST_HOLD_NS NSEC_PER_MSEC
 #define SIGNALS_LATELY_NS (100 * NSEC_PER_MSEC)
@@ -27,6 +29,7 @@ enum host_state {
 	HOST_AWAITED,
 	HOST_OWES_STOP, /* for a SIGSTOP of ours, which must not outlast the visit */
 	HOST_BURSTING,
+	HOST_CROSSING, /* it makes a system call natively, after which its burst may go on */
 	HOST_LIKE_ESCORT, /* nothing more is wanted of it */
 };
 
@@ -35,6 +38,7 @@ struct visitor {
 	struct trigger trigger;
 	enum host_state state;
 	u64 state_since;
+	u64 call_pc, call_entered_at; /* of the one that it crosses; by the TSC, or 0 before then */
 	bool has_interrupted, has_detached, is_eased;
 };
 
@@ -106,6 +110,14 @@ static void seize_escorts(const struct visit *visit)
 		tracer_seize((*escort)->tid, false);
 }
 
+static void run_burst(struct visitor *visitor)
+{
+	let_escorts_take_signals(visitor->visit);
+	enter_state(visitor, HOST_BURSTING);
+	visitor->has_interrupted = false;
+	tracer_resume(visitor->visit->host->tid, RESUME_TO_DUMMY_SYSCALL, 0);
+}
+
 static void do_work(struct visitor *visitor, struct registers *registers)
 {
 	struct visit *visit = visitor->visit;
@@ -118,11 +130,7 @@ static void do_work(struct visitor *visitor, struct registers *registers)
 	if (visit->skip == SKIP_THREAD_LEFT) {
 		enter_state(visitor, HOST_LIKE_ESCORT);
 	} else if (visit->has_burst) {
-		let_escorts_take_signals(visit);
-		enter_state(visitor, HOST_BURSTING);
-		visitor->has_interrupted = false;
-		visit->resumed_at = read_tsc();
-		tracer_resume(host->tid, RESUME_TO_DUMMY_SYSCALL, 0);
+		run_burst(visitor);
 	} else {
 		let_go(visitor, host, host->tid, 0);
 	}
@@ -145,6 +153,51 @@ static void on_signal(struct visitor *visitor, struct tracee *tracee, struct reg
 		tracer_resume(tracee->tid, RESUME_FREELY, signal);
 	else
 		let_go(visitor, tracee, tracee->tid, signal);
+}
+
+static bool may_cross(const struct visitor *visitor, const struct registers *registers)
+{
+	const struct visit *visit = visitor->visit;
+	const struct slot *slot = tracee_slot(visit->host);
+
+	return burst_outcome(slot) == LEAVE_SYSCALL && slot->phase == PHASE_LOG &&
+	       visit->crossings < visit->most_crossings && !visit->should_end &&
+	       !visitor->has_interrupted && call_can_be_crossed(visit->host->tid, registers);
+}
+
+/* At the dummy call by which the agent stops the host. */
+static void on_ring(struct visitor *visitor, struct registers *registers)
+{
+	struct tracee *host = visitor->visit->host;
+
+	tracee_rewind(host, registers);
+	if (!may_cross(visitor, registers)) {
+		let_go(visitor, host, host->tid, 0);
+		return;
+	}
+	visitor->visit->crossings++;
+	visitor->call_pc = registers->pc;
+	visitor->call_entered_at = 0;
+	let_escorts_take_signals(visitor->visit);
+	enter_state(visitor, HOST_CROSSING);
+	tracer_resume(host->tid, RESUME_TO_SYSCALL, 0);
+}
+
+/* It stops at the end of the dummy call, and then at the start and the end of its own. */
+static void on_crossing(struct visitor *visitor, struct registers *registers)
+{
+	struct visit *visit = visitor->visit;
+
+	if (!visitor->call_entered_at) {
+		visitor->call_entered_at = registers->pc == visitor->call_pc ? 0 : read_tsc();
+		tracer_resume(visit->host->tid, RESUME_TO_SYSCALL, 0);
+		return;
+	}
+	visit->ticks_in_calls += read_tsc() - visitor->call_entered_at;
+	if (!call_is_unsettled(registers) && !visit->should_end && visit->resume(visit, registers))
+		run_burst(visitor);
+	else if (repair_call(visit->host, registers, false))
+		let_go(visitor, visit->host, visit->host->tid, 0);
 }
 
 static void on_syscall(struct visitor *visitor, struct tracee *tracee, struct registers *registers)
@@ -204,6 +257,7 @@ static void on_exec(struct visitor *visitor, struct tracee *tracee, pid_t pid)
 
 static void handle(struct visitor *visitor, struct tracee *tracee, const struct stop *stop)
 {
+	bool is_host = tracee == visitor->visit->host;
 	struct registers registers;
 
 	if (!tracer_get(stop->tid, &registers))
@@ -214,6 +268,10 @@ static void handle(struct visitor *visitor, struct tracee *tracee, const struct 
 		on_interrupt(visitor, tracee, &registers, false);
 	else if (stop->kind == STOP_SIGNAL)
 		on_signal(visitor, tracee, &registers, stop->signal);
+	else if (stop->kind == STOP_SYSCALL && is_host && visitor->state == HOST_BURSTING)
+		on_ring(visitor, &registers);
+	else if (stop->kind == STOP_SYSCALL && is_host && visitor->state == HOST_CROSSING)
+		on_crossing(visitor, &registers);
 	else if (stop->kind == STOP_SYSCALL)
 		on_syscall(visitor, tracee, &registers);
 	else if (stop->kind == STOP_JOB_CONTROL)
@@ -274,6 +332,8 @@ static void on_timeout(struct visitor *visitor)
 	ease_trigger(visitor);
 	if (visitor->state == HOST_BURSTING && is_late && !visitor->has_interrupted)
 		visitor->has_interrupted = tracer_interrupt(visit->host->tid);
+	else if (visitor->state == HOST_CROSSING)
+		gives_up |= state != 't' && (state != 'R' || is_late);
 	else if (visitor->state == HOST_AWAITED && visitor->has_interrupted)
 		gives_up |= visit->should_end && is_late;
 	else if (visitor->state == HOST_AWAITED && !is_worth_waiting_for(visitor, state))
@@ -310,7 +370,9 @@ static struct patience patience_now(const struct visitor *visitor)
 	if (visitor->state == HOST_LIKE_ESCORT && !any_is_finishing(visitor->visit))
 		return (struct patience){ 0, SHORTEST_SLEEP_NS };
 	if (visitor->state != HOST_AWAITED)
-		return (struct patience){ waited < spin_ns ? spin_ns : 0, LONGEST_SLEEP_NS };
+		return (struct patience){ waited < spin_ns ? spin_ns : 0,
+					  visitor->state == HOST_CROSSING ? LONGEST_CROSSING_NS :
+									    LONGEST_SLEEP_NS };
 	if (spin_ns && waited < SHORTEST_SLEEP_NS)
 		return (struct patience){ SHORTEST_SLEEP_NS, 0 };
 	return (struct patience){ 0, CLAMP(waited / 2, SHORTEST_SLEEP_NS, LONGEST_SLEEP_NS) };

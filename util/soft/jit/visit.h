@@ -31,12 +31,16 @@ struct visit {
 	bool shuns_parents; /* a child of the host may be about to trace it */
 	/* Gets the stopped host. If that has started a burst, it sets @has_burst. */
 	enum skip (*work)(struct visit *visit, struct registers *registers);
+	/* Gets the host after a system call in its burst, and tells whether it has resumed that. */
+	bool (*resume)(struct visit *visit, struct registers *registers);
+	u32 most_crossings; /* of such calls */
 	bool should_end; /* as soon as it safely can */
 
 	bool has_worked, has_burst, is_over;
 	enum skip skip;
 	u32 trigger_periods; /* that have passed in vain */
-	u64 asked_at, resumed_at, released_at; /* by the TSC */
+	u32 crossings;
+	u64 asked_at, released_at, ticks_in_calls; /* by the TSC */
 	pthread_t thread;
 };
 

@@ -20,8 +20,9 @@ struct loop_speeds {
 };
 
 /*
- * A system call ends a burst. If most ended so, the code before a call would be in all of them and
- * the code after it in none. So a process's bursts shrink until only one in five is cut short.
+ * A burst crosses only some system calls, and only so many. If most bursts ended at one, the code
+ * before it would be in all of them and the code after it in none. So a process's bursts shrink
+ * until only one in five is cut short.
  */
 struct burst_limit {
 	float halvings; /* of the usual length */

@@ -137,7 +137,8 @@ static void take_as_sample(struct sampler *sampler, const struct sampling_visit 
 static double held_ns(const struct sampler *sampler, const struct sampling_visit *visit,
 		      double burst_ns)
 {
-	u64 ticks = visit->visit.released_at - visit->stopped_at - visit->setup_ticks;
+	u64 ticks = visit->visit.released_at - visit->stopped_at - visit->setup_ticks -
+		    visit->visit.ticks_in_calls;
 
 	if (cpu_load_is_high(&sampler->load) || !visit->visit.has_worked ||
 	    !visit->visit.released_at)
@@ -154,11 +155,9 @@ void harvest_visit(struct sampler *sampler, const struct sampling_visit *visit)
 
 	cost_ns += visit->visit.trigger_periods * sampler->budget.sample_ns;
 	if (visit->visit.has_burst) {
-		const struct slot *slot = tracee_slot(visit->visit.host);
+		u64 ticks = visit->earlier_ticks + burst_ticks(tracee_slot(visit->visit.host));
 
-		if (slot->entered && slot->started > slot->entered)
-			burst_ns = MIN(core_clock_ns(clock, slot->started - slot->entered),
-				       LONGEST_UNPREEMPTED_NS);
+		burst_ns = MIN(core_clock_ns(clock, ticks), LONGEST_UNPREEMPTED_NS);
 	}
 	if (!sampler->has_timers && visit->time)
 		take_as_sample(sampler, visit, burst_ns);
@@ -175,6 +174,7 @@ void harvest_visit(struct sampler *sampler, const struct sampling_visit *visit)
 			     MIN(core_clock_ns(clock, visit->setup_ticks), LONGEST_UNPREEMPTED_NS));
 	if (visit->visit.asked_at) {
 		budget_spend_on_burst(&sampler->budget, cost_ns);
-		sampler->explained_ns += UNSEEN_SAMPLES_PER_VISIT * sampler->budget.sample_ns / 2;
+		sampler->explained_ns += (1 + visit->visit.crossings) * UNSEEN_SAMPLES_PER_VISIT *
+					 sampler->budget.sample_ns / 2;
 	}
 }

@@ -23,6 +23,7 @@ struct sampling_visit {
 	u64 writes; /* by the process, when its code was last found unchanged */
 	u64 time_tsc;
 	u64 stopped_at, cpu_ns; /* by the TSC; and the CPU time of the thread then */
+	u64 earlier_ticks; /* of its burst, before the last system call that it has crossed */
 	u64 setup_ticks; /* for a new workspace, which is no part of what a burst costs */
 };
 

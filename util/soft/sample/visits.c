@@ -15,6 +15,7 @@
 #define FEWEST_TRIGGER_PERIODS 5
 #define MOST_TRIGGER_PERIODS 100
 #define MOST_ESCORTS 8
+#define MOST_CROSSINGS 8 /* which cost about as much as the rest of a burst */
 
 /* A new page costs as much as translating what it holds, so a process must earn its cache. */
 #define USER_NS_PER_BLOCK 5e3
@@ -119,6 +120,24 @@ static enum skip sample_thread(struct visit *base, struct registers *registers)
 	tracee_start_burst(base->host, &visit->plan, 0, registers);
 	base->has_burst = true;
 	return SKIP_NONE;
+}
+
+static bool resume_burst(struct visit *base, struct registers *registers)
+{
+	struct sampling_visit *visit = container_of(base, struct sampling_visit, visit);
+	struct code_map *map = &base->host->process->map;
+	u64 ticks = burst_ticks(tracee_slot(base->host));
+
+	map->reader = base->host->tid;
+	/* No event tells of this one. */
+	if (registers->syscall == CALL_MUNMAP)
+		code_map_note_change(map, call_argument(registers, 0), call_argument(registers, 1),
+				     false);
+	if (!following_is_current(visit->sampler, sampled_thread_of(base->host)) ||
+	    !tracee_resume_burst(base->host, registers))
+		return false;
+	visit->earlier_ticks += ticks;
+	return true;
 }
 
 /* The kernel offers a process's signal to its leader, and a child's exit to the child's parent. */
@@ -236,6 +255,8 @@ void visits_start(struct sampler *sampler, struct sampled_thread *thread)
 		soft_run_announce_code(sampler->run, map, monotonic_ns());
 	}
 	visit->visit.work = sample_thread;
+	visit->visit.resume = resume_burst;
+	visit->visit.most_crossings = process->checks_leaks ? 0 : MOST_CROSSINGS;
 	launch(sampler, visit);
 }
 

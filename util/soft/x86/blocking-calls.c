@@ -28,6 +28,58 @@ bool call_restarts_unnoticed(long number)
 	return false;
 }
 
+enum call_kind call_kind(s64 number)
+{
+	switch (number) {
+	case CALL_READ:
+	case CALL_PREAD:
+	case CALL_READV:
+	case CALL_PREADV:
+	case CALL_RECVFROM:
+	case CALL_RECVMSG:
+		return CALL_READS;
+	case CALL_WRITE:
+	case CALL_PWRITE:
+	case CALL_WRITEV:
+	case CALL_PWRITEV:
+	case CALL_SENDTO:
+	case CALL_SENDMSG:
+		return CALL_WRITES;
+	case CALL_OPEN:
+	case CALL_OPENAT:
+	case CALL_CLOSE:
+	case CALL_LSEEK:
+	case CALL_STAT:
+	case CALL_FSTAT:
+	case CALL_LSTAT:
+	case CALL_FSTATAT:
+	case CALL_STATX:
+	case CALL_ACCESS:
+	case CALL_READLINK:
+	case CALL_BRK:
+	case CALL_MMAP:
+	case CALL_MUNMAP:
+	case CALL_MPROTECT:
+	case CALL_MADVISE:
+	case CALL_FUTEX:
+	case CALL_POLL:
+	case CALL_SELECT:
+	case CALL_EPOLL_CTL:
+	case CALL_SCHED_YIELD:
+	case CALL_RT_SIGACTION:
+	case CALL_RT_SIGPROCMASK:
+	case CALL_GETPID:
+	case CALL_GETPPID:
+	case CALL_GETTID:
+	case CALL_GETRUSAGE:
+	case CALL_TIMES:
+	case CALL_CLOCK_GETTIME:
+		return CALL_IS_PLAIN;
+	default:
+		return CALL_IS_OTHER;
+	}
+}
+
 static bool read_memory(struct memory_reader memory, u64 address, void *buf, size_t size)
 {
 	return memory.read(memory.context, address, buf, size);

@@ -11,6 +11,15 @@
 /* Whether the kernel itself resumes a call that is woken for nothing, with its timeout. */
 bool call_restarts_unnoticed(long number);
 
+enum call_kind {
+	CALL_IS_OTHER,
+	CALL_IS_PLAIN, /* it does not sleep, or restarts unnoticed */
+	CALL_READS, /* by the descriptor in its first argument */
+	CALL_WRITES,
+};
+
+enum call_kind call_kind(s64 number);
+
 /* Copies from the program, and tells whether all of it was there. */
 struct memory_reader {
 	bool (*read)(const void *context, u64 address, void *buf, size_t size);

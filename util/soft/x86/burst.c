@@ -26,6 +26,19 @@ void burst_enter(const struct code_cache *cache, const struct burst_plan *plan, 
 	go_to_routine(cache, cache->routines.exit, registers);
 }
 
+/* Signals are no longer deferred, as one that the call has raised must come before any code. */
+void burst_go_on(const struct code_cache *cache, struct registers *registers)
+{
+	struct slot *slot = cache->slot;
+
+	slot->pc = registers->pc;
+	slot->site = EXIT_AT_PC;
+	slot->entered = 0;
+	slot->reason = LEAVE_NOT_YET;
+	slot->plan.defers_signals = slot->plan.reads_clock = false;
+	go_to_routine(cache, cache->routines.exit, registers);
+}
+
 void burst_finish_call(const struct code_cache *cache, const struct registers *cut_short,
 		       struct transfer_so_far transfer, struct registers *rest)
 {

@@ -13,6 +13,9 @@
 void burst_enter(const struct code_cache *cache, const struct burst_plan *plan, u64 range_start,
 		 struct registers *registers);
 
+/* The same for a burst that has left at a system call, which the thread has made since. */
+void burst_go_on(const struct code_cache *cache, struct registers *registers);
+
 /*
  * Changes @rest, which has the arguments for the rest of the call that was @cut_short, so that the
  * thread makes that call and then goes on as if the two had been one.
@@ -32,6 +35,12 @@ static inline enum leave_reason burst_outcome(const struct slot *slot)
 	u32 reason = __atomic_load_n(&slot->reason, __ATOMIC_ACQUIRE);
 
 	return MIN(reason, LEAVE_EVICTED);
+}
+
+/* How long it has run since it began or went on, by the TSC. */
+static inline u64 burst_ticks(const struct slot *slot)
+{
+	return slot->entered && slot->started > slot->entered ? slot->started - slot->entered : 0;
 }
 
 /* Whether the thread is waiting for burst_renew_log(). */

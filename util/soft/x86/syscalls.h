@@ -10,18 +10,27 @@
 enum {
 	CALL_READ = 0,
 	CALL_WRITE = 1,
+	CALL_OPEN = 2,
 	CALL_CLOSE = 3,
+	CALL_STAT = 4,
+	CALL_FSTAT = 5,
+	CALL_LSTAT = 6,
 	CALL_POLL = 7,
+	CALL_LSEEK = 8,
 	CALL_MMAP = 9,
 	CALL_MPROTECT = 10,
 	CALL_MUNMAP = 11,
+	CALL_BRK = 12,
+	CALL_RT_SIGACTION = 13,
 	CALL_RT_SIGPROCMASK = 14,
 	CALL_RT_SIGRETURN = 15,
 	CALL_PREAD = 17,
 	CALL_PWRITE = 18,
 	CALL_READV = 19,
 	CALL_WRITEV = 20,
+	CALL_ACCESS = 21,
 	CALL_SELECT = 23,
+	CALL_SCHED_YIELD = 24,
 	CALL_MREMAP = 25,
 	CALL_MADVISE = 28,
 	CALL_SHMAT = 30,
@@ -40,17 +49,26 @@ enum {
 	CALL_VFORK = 58,
 	CALL_EXECVE = 59,
 	CALL_WAIT4 = 61,
+	CALL_READLINK = 89,
+	CALL_GETRUSAGE = 98,
+	CALL_TIMES = 100,
 	CALL_PTRACE = 101,
+	CALL_GETPPID = 110,
 	CALL_RT_SIGTIMEDWAIT = 128,
 	CALL_RT_SIGSUSPEND = 130,
 	CALL_PRCTL = 157,
+	CALL_GETTID = 186,
 	CALL_FUTEX = 202,
 	CALL_IO_GETEVENTS = 208,
 	CALL_RESTART_SYSCALL = 219,
 	CALL_SEMTIMEDOP = 220,
+	CALL_CLOCK_GETTIME = 228,
 	CALL_CLOCK_NANOSLEEP = 230,
 	CALL_EPOLL_WAIT = 232,
+	CALL_EPOLL_CTL = 233,
 	CALL_WAITID = 247,
+	CALL_OPENAT = 257,
+	CALL_FSTATAT = 262,
 	CALL_PSELECT = 270,
 	CALL_PPOLL = 271,
 	CALL_SPLICE = 275,
@@ -66,6 +84,7 @@ enum {
 	CALL_PREADV2 = 327,
 	CALL_PWRITEV2 = 328,
 	CALL_PKEY_MPROTECT = 329,
+	CALL_STATX = 332,
 	CALL_IO_PGETEVENTS = 333,
 	CALL_IO_URING_ENTER = 426,
 	CALL_CLONE3 = 435,
@@ -92,6 +111,12 @@ static inline u64 call_argument(const struct registers *registers, int index)
 static inline void call_set_argument(struct registers *registers, int index, u64 value)
 {
 	registers->gpr[call_argument_register(index)] = value;
+}
+
+/* Of a thread that stands at a syscall instruction. */
+static inline s64 call_to_be_made(const struct registers *registers)
+{
+	return (s64)registers->gpr[RAX];
 }
 
 static inline s64 call_result(const struct registers *registers)

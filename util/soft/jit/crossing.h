@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which system calls a thread may make in the middle of a burst. */
+#ifndef BRPERF_SOFT_JIT_CROSSING_H
+#define BRPERF_SOFT_JIT_CROSSING_H
+
+#include <sys/types.h>
+
+#include "util/soft/x86/registers.h"
+
+/*
+ * For a thread that is about to make one. It stays traced meanwhile, so the call must be one that a
+ * needless wake-up cannot change, and must come back to the same code in the same thread.
+ */
+bool call_can_be_crossed(pid_t tid, const struct registers *registers);
+
+#endif
