@@ -10,7 +10,7 @@ endif
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -DBRPERF_VERSION='"$(VERSION)"' \
 	-I. -pthread
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-LIBS := -Wl,--as-needed -ldw -lelf -lZydis -liberty -llzma -lmd -lzstd -ltraceevent -lslang \
+LIBS := -Wl,--as-needed -ldw -lelf -lZydis -liberty -ldeflate -llzma -lmd -lzstd -ltraceevent -lslang \
 	-lsqlite3 -lz -lprotobuf-nanopb -lm
 
 O ?= build

@@ -113,6 +113,13 @@ check_split() {
 	same_as_symbolizer old --reference whole
 }
 
+@test "DWARF that is compressed with zstd" {
+	compile g++
+	g++ -o whole main.o words.o
+	objcopy --compress-debug-sections=zstd whole packed || skip "this objcopy lacks zstd"
+	same_as_symbolizer packed --reference whole
+}
+
 @test "rustc, plain and with LTO and a package" {
 	need_command rustc
 	rustc -O -g -o plain "$WORKLOADS/names/words.rs"

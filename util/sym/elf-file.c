@@ -8,6 +8,7 @@
 
 #include "util/base/file.h"
 #include "util/base/text.h"
+#include "util/sym/elf-inflate.h"
 
 #define MAX_SEGMENTS 1024 /* they are searched one by one */
 
@@ -217,6 +218,8 @@ void elf_file_close(struct elf_file *file)
 	if (!file)
 		return;
 	elf_end(file->elf);
+	vec_for_each(section, &file->sections)
+		free(section->inflated);
 	vec_free(&file->sections);
 	vec_free(&file->segments);
 	free(file->copy);
@@ -249,15 +252,16 @@ const u8 *elf_section_bytes(const struct elf_file *file, const struct elf_sectio
 
 struct cursor elf_section_inflated(const struct elf_file *file, const struct elf_section *section)
 {
-	Elf_Data *data = NULL;
-	GElf_Shdr header;
+	struct elf_section *kept = section ? &file->sections.v[section - file->sections.v] : NULL;
+	const u8 *bytes = elf_section_bytes(file, section);
 
-	if (section && starts_with(section->name, ".zdebug"))
-		elf_compress_gnu(section->scn, 0, 0);
-	if (section && gelf_getshdr(section->scn, &header) &&
-	    (!(header.sh_flags & SHF_COMPRESSED) || elf_compress(section->scn, 0, 0) >= 0))
-		data = elf_getdata(section->scn, NULL);
-	return elf_cursor(file, data ? data->d_buf : NULL, data ? data->d_size : 0);
+	if (!bytes)
+		return elf_cursor(file, NULL, 0);
+	if (!elf_section_is_compressed(section))
+		return elf_cursor(file, bytes, section->header.sh_size);
+	if (!kept->inflated)
+		kept->inflated = elf_inflate(file, section, &kept->inflated_size);
+	return elf_cursor(file, kept->inflated, kept->inflated_size);
 }
 
 struct cursor elf_debug_section(const struct elf_file *file, const char *name)

@@ -13,6 +13,8 @@ struct elf_section {
 	const char *name;
 	Elf_Scn *scn;
 	GElf_Shdr header;
+	void *inflated; /* once that is asked for */
+	size_t inflated_size;
 };
 
 /* Bytes of the file that get loaded. */

@@ -92,17 +92,6 @@ static void index_units(struct lines *lines)
 		range->reach = reach = MAX(reach, range->end);
 }
 
-static const char *why_unreadable(const struct elf_file *file)
-{
-	const struct elf_section *info = elf_section_named(file, ".debug_info");
-	const char *cause = dwarf_errmsg(-1);
-	GElf_Chdr header;
-
-	if (info && gelf_getchdr(info->scn, &header) && header.ch_type != ELFCOMPRESS_ZLIB)
-		return "this libelf cannot inflate them; run 'objcopy --decompress-debug-sections' on it";
-	return cause;
-}
-
 struct lines *lines_new(struct binary *binary, const struct elf_file *file,
 			const struct elf_file *shared, struct error *err)
 {
@@ -118,7 +107,7 @@ struct lines *lines_new(struct binary *binary, const struct elf_file *file,
 	dwarf_view_take_sections(&lines->main, file, "");
 	if (!dwarf_view_open(&lines->main)) {
 		error_format(err, "cannot read the source lines in %s: %s", file->path,
-			     why_unreadable(file));
+			     dwarf_errmsg(-1));
 		lines_free(lines);
 		return NULL;
 	}
