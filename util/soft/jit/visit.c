@@ -147,9 +147,9 @@ static void on_signal(struct visitor *visitor, struct tracee *tracee, struct reg
 		if (!repair_call(tracee, registers, false))
 			return;
 	}
-	/* A program with a quick timer of its own would otherwise seldom get a burst. */
+	/* A program that gets many signals would otherwise seldom get a burst. */
 	if (tracee == visitor->visit->host && visitor->state == HOST_AWAITED &&
-	    visitor->trigger.is_armed && registers->syscall < 0 && !tracee->is_finishing)
+	    visitor->trigger.is_armed && !call_is_unsettled(registers) && !tracee->is_finishing)
 		tracer_resume(tracee->tid, RESUME_FREELY, signal);
 	else
 		let_go(visitor, tracee, tracee->tid, signal);
