@@ -14,12 +14,12 @@ Prints findings, ranked by the time at stake. Each has its kind, its place, the
 evidence, a bound on the gain, and things to try. Every figure is marked
 _measured_, _estimated_ or _modelled_.
 
-The place is the function and a line of its own; inlined code is named after
-it. The share is the time that the cause accounts for. No time is in two
-findings, and what no rule accounts for is listed as unexplained. The bound
-comes from all the time in the loops or functions concerned, as a cure often
-helps the code around it. A change of compiler flags also reaches other code,
-and so may gain more.
+The place is the function and a line of its own; inlined code is named after it.
+The inlined or unrolled copies of one line make one finding. The share is the
+time that the cause accounts for. No time is in two findings, and what no rule
+accounts for is listed as unexplained. The bound comes from all the time in the
+loops or functions concerned, as a cure often helps the code around it. A change
+of compiler flags also reaches other code, and so may gain more.
 
 A finding needs 2% of the time in user code, and ten samples. Any recording
 with stacks of all branches will do, from hardware or from the software engine.

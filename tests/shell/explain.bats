@@ -67,6 +67,13 @@ says() {
 	says 'No rule finds a cause' 'Unexplained: 100.0%' '100.0% gather in causes'
 }
 
+@test "the copies of one loop make one finding" {
+	ran '10 unrolled_end>unrolled:250' '10 second_end>second_copy:250' '10 other_end>other_line:250'
+	# 245 of each loop's 250 cycles are a stall.
+	assert_equal "$(findings | xargs)" 'memory unrolled causes.c:300 65 memory unrolled causes.c:301 33'
+	says 'is in another copy'
+}
+
 @test "dependency: the chain goes through memory, and must fit the cycles" {
 	ran '10 spilled_end>spilled:8'
 	# A load and a multiply take 8 cycles, where 6 instructions need 1.5.

@@ -182,3 +182,24 @@ hop\from:
 	.set i, i + 1
 	.endr
 	end sprawl
+
+	function unrolled			# two copies of one inner loop, and a loop of another line
+	.loc 1 300
+	mov (%rdi), %rdi
+	test %rdi, %rdi
+unrolled_end:
+	jnz unrolled
+second_copy:
+	.loc 1 300
+	mov (%rsi), %rsi
+	test %rsi, %rsi
+second_end:
+	jnz second_copy
+other_line:
+	.loc 1 301
+	mov (%rdx), %rdx
+	test %rdx, %rdx
+other_end:
+	jnz other_line
+	ret
+	end unrolled

@@ -113,15 +113,21 @@ static void finding_free(struct finding *finding)
 	vec_free(&finding->other_places);
 }
 
-static bool are_copies(const struct finding *a, const struct finding *b)
+static struct source_line innermost_line(const struct finding *finding)
 {
-	return a->inlined.source.line && a->summary == b->summary &&
-	       a->inlined.source.file == b->inlined.source.file &&
-	       a->inlined.source.line == b->inlined.source.line;
+	return finding->inlined.source.line ? finding->inlined.source : finding->source;
 }
 
-/* One change to an inlined function mends every copy, so they make one finding with one bound. */
-static void join_inlined_copies(struct inquiry *inquiry)
+static bool are_copies(const struct finding *a, const struct finding *b)
+{
+	struct source_line one = innermost_line(a), other = innermost_line(b);
+
+	return one.line && a->summary == b->summary && one.file == other.file &&
+	       one.line == other.line && (a->inlined.source.line || a->symbol == b->symbol);
+}
+
+/* One change mends every inlined or unrolled copy of a line, so they make one finding. */
+static void join_copies(struct inquiry *inquiry)
 {
 	typeof(inquiry->explanation->findings) *findings = &inquiry->explanation->findings;
 
@@ -254,7 +260,7 @@ struct explanation *explain_profile(const struct profile *profile,
 	vec_sort(&explanation->findings, findings_by_share);
 	vec_for_each(finding, &explanation->findings)
 		name_place(finding);
-	join_inlined_copies(&inquiry);
+	join_copies(&inquiry);
 	vec_sort(&explanation->findings, findings_by_share);
 	vec_for_each(finding, &explanation->findings)
 		add_library_callers(&inquiry, finding);
