@@ -16,6 +16,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ from catalog import Command
 STB = Path("/usr/include/stb")
 REPEATS = 5
 TURN = 0.02  # seconds
+RECORDING_COST = 1.06  # its budget, and its start
 TIMED_PAINTINGS = 50
 MATCH = "for (i=0; i < limit && i < 258; ++i)"
 WORDWISE = ("for (i=0; i+8 <= limit && i < 248; i+=8) { unsigned long x, y; memcpy(&x, a+i, 8); memcpy(&y, b+i, 8);"
@@ -85,8 +87,10 @@ def repeated(command: Command, times: int) -> Command:
     return ["sh", "-c", f'for i in $(seq {times}); do "$@"; done', "sh", *command]
 
 
-def cpu_seconds(commands: list[Command], in_turns: bool) -> list[float]:
-    results = turns.run(commands, TURN) if in_turns else [runs.run(command) for command in commands]
+def cpu_seconds(commands: list[Command], in_turns: bool, sizes: Sequence[float] = ()) -> list[float]:
+    """Turns are in proportion to the commands' sizes, so that all of them span the same time."""
+    lengths = [TURN * size for size in sizes or [1] * len(commands)]
+    results = turns.run(commands, lengths) if in_turns else [runs.run(command) for command in commands]
     for result in results:
         if result.status:
             sys.exit(result.errors)
@@ -113,7 +117,8 @@ def measure_plants(work: Path, original: Path, rounds: int, in_turns: bool, targ
             players = [repeated(command, REPEATS) for command in commands * 2]
             players += [runs.recording(data, command, ["--repeat", str(REPEATS)])
                         for data, command in zip(files, commands)]
-            times = cpu_seconds(players, in_turns)
+            sizes = [cost * size for cost in (1, 1, RECORDING_COST) for size in (1, 1 + plant.size)]
+            times = cpu_seconds(players, in_turns, sizes)
             answer, truth, again = diff(files[0], files[1]), times[1] / times[0] - 1, times[3] / times[2] - 1
             total, name = answer["total"], answer["functions"][0]["name"]
             print(f"{plant.task + ', ' + plant.title:24}{truth:+11.1%}{again:+8.1%}{total['change']:+8.1%}"

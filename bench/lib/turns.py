@@ -47,7 +47,8 @@ def _cgroup(name: str) -> Iterator[Path]:
 
 
 class _Player:
-    def __init__(self, command: Command, group: Path) -> None:
+    def __init__(self, command: Command, group: Path, turn: float) -> None:
+        self.turn = turn
         self.freeze = group / "cgroup.freeze"
         self.freeze.write_text("1")
         # The shell stands still from the moment it has joined.
@@ -58,11 +59,11 @@ class _Player:
         self.ending = os.pidfd_open(self.started.process.pid)
         self.seconds = 0.0
 
-    def take_turn(self, seconds: float) -> bool:
+    def take_turn(self) -> bool:
         """Whether it wants another."""
         began = time.perf_counter()
         self.freeze.write_text("0")
-        ended = select.select([self.ending], [], [], seconds)[0]
+        ended = select.select([self.ending], [], [], self.turn)[0]
         self.freeze.write_text("1")
         self.seconds += time.perf_counter() - began
         return not ended
@@ -74,12 +75,13 @@ class _Player:
         return result
 
 
-def run(commands: Sequence[Command], turn: float = TURN) -> list[runs.Run]:
+def run(commands: Sequence[Command], lengths: Sequence[float] = ()) -> list[runs.Run]:
+    """Each command's turns may have a length of their own, in seconds."""
     with contextlib.ExitStack() as stack:
-        players = [_Player(command, stack.enter_context(_cgroup(str(number))))
+        players = [_Player(command, stack.enter_context(_cgroup(str(number))), lengths[number] if lengths else TURN)
                    for number, command in enumerate(commands)]
         playing = players
         while playing:
-            playing = [player for player in playing if player.take_turn(turn)]
+            playing = [player for player in playing if player.take_turn()]
         results = [player.finish() for player in players]
     return results
