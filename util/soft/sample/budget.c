@@ -27,12 +27,17 @@
 #define FIRST_BURST_NS 200e3
 #define WEIGHT_OF_BURST 0.1
 
+/*
+ * Repeats are for timing, and sampling slows a program that needs its caches by more than it is
+ * known to cost. So each repeat gets little more than the lasting share, unless it is brief.
+ */
 static double share_at(const struct budget *budget, double ns)
 {
-	double first = budget->dense_part ? exp(-ns / FIRST_NS / budget->dense_part) : 0;
+	double runs = budget->terms.runs;
+	double first = budget->terms.starts_dense * FIRST_SHARE * exp(-ns * runs * runs / FIRST_NS);
 
-	return budget->flat_share ?:
-		       FIRST_SHARE * first + EARLY_SHARE * exp(-ns / EARLY_NS) + LASTING_SHARE;
+	return budget->terms.flat_share ?:
+		       first + EARLY_SHARE / runs * exp(-ns / EARLY_NS) + LASTING_SHARE;
 }
 
 static double anchor_part_of(double share)
@@ -46,10 +51,9 @@ static double period_for(const struct budget *budget, double share)
 		     SHORTEST_PERIOD_NS, LONGEST_PERIOD_NS);
 }
 
-void budget_start(struct budget *budget, double flat_share, double dense_part, double sample_ns)
+void budget_start(struct budget *budget, struct budget_terms terms, double sample_ns)
 {
-	*budget = (struct budget){ .flat_share = flat_share,
-				   .dense_part = dense_part,
+	*budget = (struct budget){ .terms = terms,
 				   .sample_ns = sample_ns,
 				   .saved_ns = MOST_SAVED_NS,
 				   .burst_ns = FIRST_BURST_NS };
@@ -61,7 +65,7 @@ void budget_plan_timers(const struct budget *budget, struct task_events *events)
 	double ratio = MAX(period_for(budget, share_at(budget, INFINITY)), RESERVE_PERIOD_NS) /
 		       first;
 	int steps = (int)CLAMP(lround(log2(ratio)), 0,
-			       budget->flat_share ? 1 : TASK_EVENTS_MOST_TIMERS - 1);
+			       budget->terms.flat_share ? 1 : TASK_EVENTS_MOST_TIMERS - 1);
 
 	events->nr_timers = steps + 1;
 	for (int i = 0; i <= steps; i++)

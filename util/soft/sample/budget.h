@@ -5,13 +5,18 @@
 
 #include "util/soft/trace/task-events.h"
 
+struct budget_terms {
+	double flat_share; /* or 0 */
+	bool starts_dense;
+	unsigned int runs; /* of the command, of which this is one */
+};
+
 /*
  * Costs are shares of the program's CPU time. A command is sampled densely at first, when a person
  * does not feel it, and then ever more thinly.
  */
 struct budget {
-	double flat_share; /* or 0 */
-	double dense_part; /* how long its dense start lasts, from 0 to 1 for the usual time */
+	struct budget_terms terms;
 	double sample_ns; /* what a timer sample costs; 0 if there are no timers */
 	int quickest_timer; /* that the recorder has kept up with */
 	double program_ns;
@@ -19,7 +24,7 @@ struct budget {
 	double burst_ns; /* what one has cost of late */
 };
 
-void budget_start(struct budget *budget, double flat_share, double dense_part, double sample_ns);
+void budget_start(struct budget *budget, struct budget_terms terms, double sample_ns);
 /* Gives @events a timer for each period that may be needed. */
 void budget_plan_timers(const struct budget *budget, struct task_events *events);
 /* The one that should run now. */

@@ -312,11 +312,13 @@ static void set_up(struct sampler *sampler)
 {
 	const struct record_request *request = sampler->run->request;
 	u32 log = MAX(request->burst ?: USUAL_BURST, SHORTEST_LOG);
-	/*
-	 * Repeats are for timing, and samples slow a program that needs its caches by more than
-	 * they are known to cost. So each repeat gets few, unless it is brief.
-	 */
-	double runs = MAX(request->repeat, 1);
+	unsigned int runs = MAX(request->repeat, 1);
+	const struct budget_terms terms = {
+		.flat_share = request->exact ? MAX(TIME_ONLY_SHARE / runs, LEAST_TIME_ONLY_SHARE) :
+					       request->overhead / 100,
+		.starts_dense = !request_attaches(request),
+		.runs = runs,
+	};
 
 	sampler->tasks = (struct tasks){
 		.run = sampler->run,
@@ -325,11 +327,7 @@ static void set_up(struct sampler *sampler)
 	sampler->events.wants_stacks = (sampler->run->sink || sampler->run->function) &&
 				       request->unwinding != UNWIND_NONE;
 	sampler->events.stack_bytes = request->stack_bytes;
-	budget_start(&sampler->budget,
-		     request->exact ? MAX(TIME_ONLY_SHARE / runs, LEAST_TIME_ONLY_SHARE) :
-				      request->overhead / 100,
-		     request_attaches(request) ? 0 : 1 / (runs * runs),
-		     timer_sample_cost_ns(sampler->events.wants_stacks));
+	budget_start(&sampler->budget, terms, timer_sample_cost_ns(sampler->events.wants_stacks));
 	sampler->has_timers = sampler->budget.sample_ns;
 	budget_plan_timers(&sampler->budget, &sampler->events);
 	sampler->events.running = request_starts_disabled(request) ? NO_TIMER : 0;
