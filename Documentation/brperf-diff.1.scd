@@ -65,7 +65,8 @@ Functions are matched by name and binary; a binary may change its name. Parts
 and clones such as _f.cold_ count as their function, and overloads as one.
 
 A function that one build inlines and the other does not keeps its own row, with
-the inlined code counted in, and is marked *moved*. That needs debug information;
+the inlined code counted in, and is marked *moved*. A sample counts for the
+instruction before it, which was the slow one. That needs debug information;
 without, a callee that vanishes while its only caller grows shares that caller's
 row. A function that is renamed, or has no name, is recognised by its code.
 

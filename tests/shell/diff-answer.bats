@@ -72,6 +72,14 @@ print(*eval("[" + sys.argv[1] + "]"))' "$1"
 		--metric instructions USUAL RENAMED)" 'moved second False'
 }
 
+@test "diff: the sample after an inlined call's last instruction is the call's" {
+	for flag in INLINED CALLED_APART; do
+		build_workload app slow-last.c -D$flag
+		brperf record -q -o $flag.data -- ./app
+	done
+	assert_equal "$(answer 'f["root"]["old"] > 0.5 * d["total"]["old"]' INLINED.data CALLED_APART.data)" True
+}
+
 @test "diff: without debug information, or without symbols, code is still followed" {
 	for flag in USUAL INLINED EXTRA; do
 		build_workload app counted-change.c -D$flag -g0

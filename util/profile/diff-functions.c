@@ -10,9 +10,27 @@
 struct work {
 	struct place place;
 	double amounts[NR_METRICS];
+	bool is_sample;
 };
 
 typedef VEC(struct work) work_vec;
+
+/*
+ * A sample names the instruction after the slow one. At the end of an inlined call that is often
+ * the caller's, which would get much of the callee's time.
+ */
+static struct place cause_of_sample(struct place place)
+{
+	const struct symbol *symbol = place_symbol(place);
+
+	place.address -= symbol && place.address > symbol->start;
+	return place;
+}
+
+static struct place cause_of(const struct work *work)
+{
+	return work->is_sample ? cause_of_sample(work->place) : work->place;
+}
 
 static double time_of(const struct diff *diff, const struct cost *cost, const struct cost *total)
 {
@@ -50,7 +68,9 @@ static double list_time(const struct diff *diff, struct diff_side *side, work_ve
 		vec_for_each(part, &parts)
 			vec_push(works, { { tally->key.code.binary, part->address },
 					  { user * time_of(diff, &part->cost, &total),
-					    part->cost.instructions * per_run } });
+					    part->cost.instructions * per_run },
+					  tally->cost.passes <= 0 &&
+						  tally->key.code.start == tally->key.code.end });
 	}
 	vec_free(&parts);
 	return time_of(diff, &total, &total) > 0 ? 0 : user;
@@ -66,15 +86,17 @@ static void list_counted(struct diff *diff, enum side index, const struct counte
 	u32 length = range.start == NO_START || namer_is_shared(diff->namer, index, range.binary) ?
 			     0 :
 			     code_nr_instructions(&code, range.start, range.end);
-	struct work rest = { range_end(&range), { 0, counted->instructions, counted->branches } };
+	struct work rest = { .place = range_end(&range),
+			     .amounts = { 0, counted->instructions, counted->branches } };
 	double passes = length ? counted->instructions / length : 0;
 	struct insn insn;
 
 	for (u64 at = range.start; length && at < range.end && code_decode(&code, at, &insn);
 	     at += insn.length) {
-		const struct work one = { { range.binary, at },
-					  { 0, passes,
-					    insn.kind == INSN_CONDITIONAL ? passes : 0 } };
+		const struct work one = {
+			.place = { range.binary, at },
+			.amounts = { 0, passes, insn.kind == INSN_CONDITIONAL ? passes : 0 }
+		};
 
 		rest.amounts[METRIC_INSTRUCTIONS] -= one.amounts[METRIC_INSTRUCTIONS];
 		rest.amounts[METRIC_BRANCHES] -= one.amounts[METRIC_BRANCHES];
@@ -115,7 +137,7 @@ static double share_of(const struct diff *diff, enum side side, const struct wor
 
 static void add_work(struct diff *diff, enum side side, const struct work *work)
 {
-	struct diff_function *function = namer_function_at(diff->namer, side, work->place);
+	struct diff_function *function = namer_function_at(diff->namer, side, cause_of(work));
 	double heat = work->amounts[diff->config.metric];
 
 	for (int metric = 0; metric < NR_METRICS; metric++)
@@ -138,7 +160,8 @@ static void add_samples(struct diff *diff, enum side side)
 		for (size_t j = 0; j < nr; j++)
 			sum += samples[j].weight;
 		for (size_t j = 0; j < nr && sum > 0; j++) {
-			double **by_run = &namer_function_at(diff->namer, side, samples[j].place)
+			double **by_run = &namer_function_at(diff->namer, side,
+							     cause_of_sample(samples[j].place))
 						   ->by_run[side];
 
 			if (!*by_run)
@@ -156,7 +179,7 @@ void diff_sum_functions(struct diff *diff)
 		list_work(diff, side, &works[side]);
 		vec_for_each(work, &works[side]) {
 			if (share_of(diff, side, work) > 0)
-				namer_weigh_inlining(diff->namer, side, work->place,
+				namer_weigh_inlining(diff->namer, side, cause_of(work),
 						     share_of(diff, side, work));
 		}
 	}
