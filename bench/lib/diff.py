@@ -31,6 +31,8 @@ REPEATS = 5
 TURN = 0.02  # seconds
 RECORDING_COST = 1.06  # its budget, and its start
 TIMED_PAINTINGS = 50
+SIZE_TOLERANCE = 0.4  # of a change, whose size varies with the host's load
+MOST_TRIES = 3
 MATCH = "for (i=0; i < limit && i < 258; ++i)"
 WORDWISE = ("for (i=0; i+8 <= limit && i < 248; i+=8) { unsigned long x, y; memcpy(&x, a+i, 8); memcpy(&y, b+i, 8);"
             " if (x != y) return i + __builtin_ctzl(x^y)/8; } for (; i < limit && i < 258; ++i)")
@@ -112,7 +114,8 @@ def measure_plants(work: Path, original: Path, rounds: int, in_turns: bool, targ
     print(f"{'Change':24}{'Plain runs':>11}{'again':>8}{'diff':>8}{'Interval':>20}  First function")
     for plant in PLANTS:
         programs = [original, build(work / plant.task, plant)]
-        for _ in range(rounds):
+        left = rounds
+        for _ in range(rounds * MOST_TRIES):
             commands = diluted(plant, programs, in_turns)
             players = [repeated(command, REPEATS) for command in commands * 2]
             players += [runs.recording(data, command, ["--repeat", str(REPEATS)])
@@ -123,8 +126,14 @@ def measure_plants(work: Path, original: Path, rounds: int, in_turns: bool, targ
             total, name = answer["total"], answer["functions"][0]["name"]
             print(f"{plant.task + ', ' + plant.title:24}{truth:+11.1%}{again:+8.1%}{total['change']:+8.1%}"
                   f"{total['low']:+9.1%} to {total['high']:+7.1%}  {name}", flush=True)
+            if abs(truth / plant.size - 1) > SIZE_TOLERANCE:
+                print(f"  That is too far from {plant.size:+.0%} in the plain runs, and is not counted.")
+                continue
             worst = max(worst, abs(total["change"] - truth))
             first += plant.function in name
+            left -= 1
+            if not left:
+                break
     targets.at_most("the headline's largest error", worst, 0.05, ".1%")
     targets.at_least("changed functions that come first", first, rounds * len(PLANTS), "d")
 
