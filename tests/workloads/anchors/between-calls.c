@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Each round makes system calls, and then does a little early work, much middle and a little late.
- */
+/* Each round makes system calls, then does a little early work, much middle and a little late. */
 #include "../hazards/hazard.h"
 
 #define ROUNDS 20000
 
-#define WORK(name)                                               \
-	static __attribute__((noipa)) long name##_step(long sum) \
-	{                                                        \
-		return sum * 3 + 1;                              \
-	}                                                        \
-	static __attribute__((noipa)) void name(int steps)       \
-	{                                                        \
-		for (long sum = 0; steps--;)                     \
-			sum = name##_step(sum);                  \
+#define WORK(name)                                    \
+	static OUT_OF_LINE long name##_step(long sum) \
+	{                                             \
+		__asm__ volatile("" : "+r"(sum));     \
+		return sum * 3 + 1;                   \
+	}                                             \
+	static OUT_OF_LINE void name(int steps)       \
+	{                                             \
+		for (long sum = 0; steps--;)          \
+			sum = name##_step(sum);       \
 	}
 
 WORK(early)
