@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "ui/call-outline.h"
 
+/* A stray sample, as in exit(), makes no second way. */
+#define MAIN_WAY_SHARE 0.99
+
 static struct outline_line line_of(struct call_outline *outline, struct call_bundle bundle,
 				   enum call_direction direction, u32 depth)
 {
@@ -37,9 +40,17 @@ static size_t open_once(struct call_outline *outline, size_t index)
 	return nr;
 }
 
+/* The first of a line's children is the largest. */
+static bool has_one_main_way(const struct outline_line *line)
+{
+	return line[1].can_open &&
+	       (double)line[1].bundle.period >=
+		       MAIN_WAY_SHARE * (double)(line->bundle.period - line->ending);
+}
+
 size_t call_outline_open(struct call_outline *outline, size_t line)
 {
-	while (open_once(outline, line) == 1 && outline->lines.v[line + 1].can_open)
+	while (open_once(outline, line) && has_one_main_way(&outline->lines.v[line]))
 		line++;
 	return line;
 }

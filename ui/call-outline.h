@@ -23,7 +23,7 @@ struct call_outline {
 /* Appends a tree, and opens its root. It takes over @bundle. */
 void call_outline_add_tree(struct call_outline *outline, const char *title,
 			   struct call_bundle bundle, enum call_direction direction);
-/* Opens a line, and goes on below it while there is only one way. Gives the last that it opened. */
+/* Opens a line, and goes on below it while there is one main way. Gives the last that it opened. */
 size_t call_outline_open(struct call_outline *outline, size_t line);
 /* Opens the largest branch all the way, and gives its end. */
 size_t call_outline_open_hottest(struct call_outline *outline, size_t line);

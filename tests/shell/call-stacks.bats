@@ -161,6 +161,23 @@ perf_reaches_start() {
 	see 'Calls of two_ways'
 }
 
+@test "stacks: the TUI's tree opens past a stray sample, and stops at a true fork" {
+	chain() {
+		for name; do
+			nm "$COPIES" | awk -v name="$name" '$3 == name { print $1 }'
+		done | while read -r start; do printf '%x\n' $((0x$start + 1)); done | paste -sd,
+	}
+	{
+		yes "$(chain two_ways adder alternate main _start)" | head -n 150
+		yes "$(chain two_ways multiplier alternate main _start)" | head -n 50
+		chain few_large _start
+	} | python3 "$BATS_TEST_DIRNAME/lib/samples-at.py" --call-chains --elf "$COPIES"
+	start_brperf 100x30 report
+	see two_ways
+	press C
+	see 'Call tree' '- main' '- alternate' '\+ adder' '\+ multiplier' '  few_large'
+}
+
 @test "stacks: wrong words of -g are named" {
 	run -129 brperf report -g calle,fold,graf
 	assert_contains "$output" 'did you mean graph'

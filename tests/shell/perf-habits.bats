@@ -4,6 +4,9 @@
 load common
 load lib/standin
 
+# perf may have no names for the vDSO, which now and then gets a sample.
+NAMED_BY_BOTH=--dsos=target,libc.so.6,ld-linux-x86-64.so.2
+
 # In two threads, spin_a and spin_b.
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
@@ -54,8 +57,8 @@ perf_options() {
 @test "report -F chooses and orders the columns as perf does" {
 	need_reference_perf
 	record_timer
-	for options in "-F overhead,sym,sample" "-F +period -s dso" "-F sample,dso -s comm" "-F dso,overhead" \
-		"--fields=overhead,pid" "-s overhead,sym"; do
+	for options in "-F overhead,sym,sample $NAMED_BY_BOTH" "-F +period -s dso" "-F sample,dso -s comm" \
+		"-F dso,overhead" "--fields=overhead,pid" "-s overhead,sym $NAMED_BY_BOTH"; do
 		# shellcheck disable=SC2086 # they are several words
 		diff <("$PERF" report --stdio $options | rows | sort) <(brperf report $options | rows | sort) ||
 			fail "they differ for $options"
@@ -78,8 +81,8 @@ perf_options() {
 @test "report --hierarchy has perf's rows, each under its parent" {
 	need_reference_perf
 	record_timer
-	diff <("$PERF" report --stdio --hierarchy -n -s dso,sym | rows | sort) \
-		<(brperf report --hierarchy -n -s dso,sym | rows | sort)
+	diff <("$PERF" report --stdio "$NAMED_BY_BOTH" --hierarchy -n -s dso,sym | rows | sort) \
+		<(brperf report "$NAMED_BY_BOTH" --hierarchy -n -s dso,sym | rows | sort)
 	run -0 brperf report -H -s pid,sym --percent-limit 10
 	assert_contains "$output" "Pid:Command / Symbol"
 	assert_matches "$(rows <<<"$output" | awk '{ printf "%s ", $2 == "[.]" ? $3 : "thread" }')" \

@@ -43,9 +43,10 @@ def code_maps(path, name, page):
 
 def sample(number, line, bias, mode, with_chain, with_stack):
     ip, *entries = line.split()
-    body = struct.pack("<QIIQQ", int(ip, 16) + bias, PID, PID, 10**9 + 1000 * number, 1)
+    chain = [int(frame, 16) + bias for frame in ip.split(",")]
+    body = struct.pack("<QIIQQ", chain[0], PID, PID, 10**9 + 1000 * number, 1)
     if with_chain:
-        body += struct.pack("<QQ", 1, int(ip, 16) + bias)
+        body += struct.pack(f"<Q{len(chain)}Q", len(chain), *chain)
     if with_stack:
         entries = [entry.split("/") for entry in entries]
         body += struct.pack("<Q", len(entries))
@@ -64,7 +65,7 @@ def main():
     parser.add_argument("--map", nargs=4, action="append", default=[], metavar=("START", "SIZE", "PGOFF", "NAME"))
     parser.add_argument("--build-id", help="of the first map")
     parser.add_argument("--kernel", action="store_true")
-    parser.add_argument("--call-chains", action="store_true", help="of one frame")
+    parser.add_argument("--call-chains", action="store_true", help="each IP may be followed by ',CALLER'...")
     parser.add_argument("--release", default="0.0-elsewhere")
     args = parser.parse_args()
 
