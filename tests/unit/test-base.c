@@ -64,6 +64,16 @@ static void numbers_print_as_printf_would(void **state)
 	out_hex(&out, 0x1f, 4, '0');
 	out_dec(&out, UINT64_MAX, 21, ' ');
 	assert_string_equal(out_string(&out), "0001f 18446744073709551615");
+	for (int shift = 0; shift < 64; shift++) {
+		u64 value = 0xfedcba9876543210 >> shift;
+		char wanted[64];
+
+		snprintf(wanted, sizeof(wanted), "%9" PRIx64 "%09" PRIu64, value, value);
+		out.len = 0;
+		out_hex(&out, value, 9, ' ');
+		out_dec(&out, value, 9, '0');
+		assert_string_equal(out_string(&out), wanted);
+	}
 	out_free(&out);
 }
 

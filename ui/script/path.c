@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "ui/script/path.h"
 
-#include <endian.h>
 #include <math.h>
 
 #include "ui/script/code.h"
@@ -19,6 +18,8 @@ struct walk {
 	struct code_window code;
 	u64 symbol_start, symbol_size; /* of the last label; as in perf, a file offset */
 	u32 cycles;
+	u64 high_half; /* of the last address */
+	char high_digits[8];
 };
 
 static bool open_range(struct walk *walk, u64 start, u64 end)
@@ -70,37 +71,41 @@ static void print_source(struct walk *walk, u64 address)
 	script_print_srccode(walk->script, &at);
 }
 
-/* Eight hex digits, all at once: most of the output is addresses. */
-static char *put_hex32(char *to, u32 value)
+static ALWAYS_INLINE void print_address(struct walk *walk, u64 address)
 {
-	u64 digits = value, letters;
-
-	digits = (digits | digits << 16) & 0x0000ffff0000ffff;
-	digits = (digits | digits << 8) & 0x00ff00ff00ff00ff;
-	digits = (digits | digits << 4) & 0x0f0f0f0f0f0f0f0f;
-	letters = (digits + 0x0606060606060606) >> 4 & 0x0101010101010101;
-	digits = htobe64(digits + 0x3030303030303030 + letters * ('a' - '9' - 1));
-	return mempcpy(to, &digits, sizeof(digits));
-}
-
-static ALWAYS_INLINE void print_address(struct out *out, u64 address)
-{
+	struct out *out = walk->script->out;
 	char *to = out_reserve(out, 18);
 
+	if (unlikely(address >> 32 != walk->high_half)) {
+		walk->high_half = address >> 32;
+		put_hex32(walk->high_digits, address >> 32);
+	}
 	*to++ = '\t';
-	*put_hex32(put_hex32(to, address >> 32), address) = '\t';
+	*put_hex32(mempcpy(to, walk->high_digits, 8), address) = '\t';
 	out->len += 18;
 }
 
+#define SIXTEEN(h)                                                                              \
+	h "0 ", h "1 ", h "2 ", h "3 ", h "4 ", h "5 ", h "6 ", h "7 ", h "8 ", h "9 ", h "a ", \
+		h "b ", h "c ", h "d ", h "e ", h "f "
+
+static const char byte_texts[256][4] = {
+	SIXTEEN("0"), SIXTEEN("1"), SIXTEEN("2"), SIXTEEN("3"), SIXTEEN("4"), SIXTEEN("5"),
+	SIXTEEN("6"), SIXTEEN("7"), SIXTEEN("8"), SIXTEEN("9"), SIXTEEN("a"), SIXTEEN("b"),
+	SIXTEEN("c"), SIXTEEN("d"), SIXTEEN("e"), SIXTEEN("f"),
+};
+
+/* Formats more than it keeps, as a loop of just @length turns would often be mispredicted. */
 static ALWAYS_INLINE size_t print_bytes(struct out *out, const u8 *bytes, size_t length)
 {
 	size_t columns = strlen("insn: ") + 3 * length;
-	char *to = mempcpy(out_reserve(out, columns), "insn: ", strlen("insn: "));
+	char *to = mempcpy(out_reserve(out, columns + 3 * BYTES_AT_ONCE),
+			   "insn: ", strlen("insn: "));
 
-	for (size_t i = 0; i < length; i++) {
-		*to++ = "0123456789abcdef"[bytes[i] >> 4];
-		*to++ = "0123456789abcdef"[bytes[i] & 15];
-		*to++ = ' ';
+	for (size_t i = 0; i < length; i += BYTES_AT_ONCE) {
+#pragma GCC unroll 8
+		for (size_t k = 0; k < BYTES_AT_ONCE; k++, to += 3)
+			memcpy(to, &byte_texts[bytes[i + k]], 4);
 	}
 	out->len += columns;
 	return columns;
@@ -113,7 +118,7 @@ static ALWAYS_INLINE void print_insn(struct walk *walk, u64 address, u8 length, 
 	struct out *out = walk->script->out;
 	struct cached_text text = { "<bad>", strlen("<bad>") };
 
-	print_address(out, address);
+	print_address(walk, address);
 	if (length && walk->script->fields & FIELD_BRSTACKDISASM)
 		text = code_disassembly(code, address);
 	if (length && !(walk->script->fields & FIELD_BRSTACKDISASM))
@@ -285,7 +290,7 @@ void script_print_path(struct script *script)
 	const struct sample *sample = script->sample;
 	const struct branch_entry *entries = sample->branches;
 	u32 index = sample->nr_branches - 1;
-	struct walk walk = { .script = script };
+	struct walk walk = { .script = script, .high_half = UINT64_MAX };
 
 	/* With a filter, or open calls, what lies between two entries did not run straight. */
 	if (!sample->nr_branches || !sample->event->has_ranges)

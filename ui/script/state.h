@@ -36,6 +36,7 @@ struct insn_brief {
 };
 
 #define CHUNK_SIZE 64
+#define BYTES_AT_ONCE 8 /* are formatted, so as many may be read past the code */
 #define MAX_CODE_SIZE 16384 /* as in perf, which leaves out longer ranges */
 
 /* The instructions that were seen to start in a stretch of code. Ranges that overlap share them. */
@@ -89,7 +90,7 @@ struct script {
 
 	HASH(struct insn_chunk) chunks;
 	HASH(struct explained) explained; /* the binaries that a note has been added for */
-	u8 code[MAX_CODE_SIZE];
+	u8 code[MAX_CODE_SIZE + BYTES_AT_ONCE];
 
 	struct sources *sources;
 	struct insn_printer *printer;

@@ -67,26 +67,25 @@ void out_repeat(struct out *out, char c, long count)
 void out_hex(struct out *out, u64 value, int width, char fill)
 {
 	int digits = (67 - __builtin_clzll(value | 1)) / 4;
-	char *text;
+	u64 leading = value << (64 - 4 * digits);
 
 	out_repeat(out, fill, width - digits);
-	text = out_reserve(out, digits);
-	for (int i = digits - 1; i >= 0; i--, value >>= 4)
-		text[i] = "0123456789abcdef"[value & 15];
+	put_hex32(put_hex32(out_reserve(out, 16), leading >> 32), leading);
 	out->len += digits;
 }
 
 void out_dec(struct out *out, u64 value, int width, char fill)
 {
-	char text[20];
-	char *end = text + sizeof(text), *first = end;
+	int digits = 1;
+	char *text;
 
-	do {
-		*--first = (char)('0' + value % 10);
-		value /= 10;
-	} while (value);
-	out_repeat(out, fill, width - (end - first));
-	out_bytes(out, first, end - first);
+	for (u64 rest = value; rest >= 10; rest /= 10)
+		digits++;
+	out_repeat(out, fill, width - digits);
+	text = out_reserve(out, digits);
+	out->len += digits;
+	for (; digits; value /= 10)
+		text[--digits] = (char)('0' + value % 10);
 }
 
 void out_vprintf(struct out *out, const char *fmt, va_list args)

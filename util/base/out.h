@@ -3,6 +3,7 @@
 #ifndef BRPERF_BASE_OUT_H
 #define BRPERF_BASE_OUT_H
 
+#include <endian.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -54,6 +55,20 @@ static inline void out_char(struct out *out, char c)
 {
 	*out_reserve(out, 1) = c;
 	out->len++;
+}
+
+/* Eight hex digits, all at once. Gives their end. */
+static inline char *put_hex32(char *to, u32 value)
+{
+	u64 digits = value, letters;
+
+	digits = (digits | digits << 16) & 0x0000ffff0000ffff;
+	digits = (digits | digits << 8) & 0x00ff00ff00ff00ff;
+	digits = (digits | digits << 4) & 0x0f0f0f0f0f0f0f0f;
+	letters = (digits + 0x0606060606060606) >> 4 & 0x0101010101010101;
+	digits = htobe64(digits + 0x3030303030303030 + letters * ('a' - '9' - 1));
+	memcpy(to, &digits, sizeof(digits));
+	return to + sizeof(digits);
 }
 
 /* Nothing if @count is negative. */

@@ -215,7 +215,8 @@ static void add_symbol(struct symtab *symtab, const char *name, u64 start, u64 s
 						  .limit = limit,
 						  .name = name,
 						  .binding = STB_GLOBAL,
-						  .is_code = true });
+						  .is_code = true,
+						  .is_filler = !size });
 }
 
 void plt_add_symbols(struct symtab *symtab, const struct elf_file *file)

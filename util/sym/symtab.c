@@ -73,7 +73,7 @@ static size_t commit_aliases(struct symtab *symtab, size_t first, bool latest_wi
 				   .is_code = best->is_code,
 				   .is_resolver = best->is_resolver,
 				   .is_unnamed = best->is_unnamed,
-				   .lacks_size = lacks_size && best == last };
+				   .lacks_size = lacks_size && best == last && !best->is_filler };
 	return next;
 }
 

@@ -15,6 +15,7 @@ struct symbol_draft {
 	bool is_resolver;
 	bool is_label; /* has no type */
 	bool is_unnamed;
+	bool is_filler; /* stands for all that has no name, up to the next symbol */
 };
 
 /* Symbols by address. Zeroed is empty. */
