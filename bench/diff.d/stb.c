@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * Usage: stb png|jpeg|pack|none [PAINTINGS]. bench/diff builds it with stb's own headers, and with
- * changed ones. Painting is work that no change touches.
+ * Usage: stb png|jpeg|pack|map|none [PAINTINGS]. bench/diff builds it with stb's own headers, and
+ * with changed ones. Painting is work that no change touches.
  */
+#define STB_DS_IMPLEMENTATION
 #define STB_IMAGE_IMPLEMENTATION
 #define STB_IMAGE_WRITE_IMPLEMENTATION
 #define STB_RECT_PACK_IMPLEMENTATION
 #include <stdint.h>
 #include <stdio.h>
 
+#include <stb/stb_ds.h>
 #include <stb/stb_image.h>
 #include <stb/stb_image_write.h>
 #include <stb/stb_rect_pack.h>
@@ -17,6 +19,7 @@
 #define HEIGHT 1200
 #define ATLAS_WIDTH 8192
 #define RECTANGLES 200000
+#define KEYS 60000
 
 static unsigned char pixels[HEIGHT][WIDTH][3], file[sizeof(pixels)];
 static int file_size;
@@ -87,6 +90,24 @@ static long pack_rectangles(void)
 	return sum;
 }
 
+static long look_up(void)
+{
+	struct {
+		long key, value;
+	} *map = NULL, record = { 0 };
+	long sum = 0;
+
+	for (record.key = 0; record.key < KEYS; record.key++)
+		hmputs(map, record);
+	for (int i = 0; i < 12000000; i++) {
+		long key = (next_random() >> 8) % KEYS;
+
+		sum += hmgeti(map, key);
+	}
+	hmfree(map);
+	return sum;
+}
+
 int main(int argc, char **argv)
 {
 	const char *task = argc > 1 ? argv[1] : "";
@@ -97,6 +118,7 @@ int main(int argc, char **argv)
 		return 0;
 	printf("%ld\n", !strcmp(task, "png")  ? write_png() :
 			!strcmp(task, "jpeg") ? read_jpeg() :
+			!strcmp(task, "map")  ? look_up() :
 						pack_rectangles());
 	return 0;
 }

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Whether diff finds planted changes, and no others.
 
-Three of stb's libraries each get a change, and both builds so much other work that the change is
+Four of stb's libraries each get a change, and both builds so much other work that the change is
 about -20%, +10% or +50% of the time. diff's headline, from one recording with --repeat 5 on each side,
 is held against the CPU time of plain runs. Where we may make cgroups, all take turns of 20 ms on one
 CPU, so that the machine's changes of speed fall on them alike. A second series of plain runs shows how
@@ -38,7 +38,9 @@ WORDWISE = ("for (i=0; i+8 <= limit && i < 248; i+=8) { unsigned long x, y; memc
             " if (x != y) return i + __builtin_ctzl(x^y)/8; } for (; i < limit && i < 258; ++i)")
 COLOUR = "z->YCbCr_to_RGB_kernel(out, y, coutput[1], coutput[2], z->s->img_x, n);"
 LINK = "stbrp_node  *next;"
-PADDING = 1008  # so that the nodes of a list compete for a sixteenth of the cache sets
+NODE_PADDING = 1008  # so that the nodes of a list compete for a sixteenth of the cache sets
+INDEX = "ptrdiff_t index[STBDS_BUCKET_LENGTH];"
+BUCKET_PADDING = 1920
 
 
 @dataclass
@@ -57,7 +59,9 @@ PLANTS = [
     Plant("jpeg", "more calls", 0.1, "stbi__YCbCr_to_RGB_simd", "stb_image.h", COLOUR,
           f"{COLOUR} if (j % 2) {COLOUR}"),
     Plant("pack", "a worse layout", 0.5, "stbrp__skyline_find", "stb_rect_pack.h", LINK,
-          f"{LINK} char padding[{PADDING}];"),
+          f"{LINK} char padding[{NODE_PADDING}];"),
+    Plant("map", "a worse layout", 0.5, "stbds_hm_find_slot", "stb_ds.h", INDEX,
+          f"char padding[{BUCKET_PADDING}]; {INDEX}"),
 ]
 
 
