@@ -35,13 +35,17 @@ counted() {
 @test "so they do across threads" { need_rseq && counted threads; }
 @test "so they do in children, which inherit the anchors" { counted children; }
 
-@test "so they do just after system calls, and just before" {
+between_calls() {
 	build_workload between-calls anchors/between-calls.c
-	passes -- ./between-calls
+	passes -- ./between-calls "$1"
 	for step in early_step:1e7 middle_step:4e8 late_step:1e7; do
 		assert_between "$(blocks branch "SELECT max(executions) / ${step#*:} FROM blocks WHERE symbol = '${step%:*}'")" 0.7 1.3
 	done
 }
+
+@test "so they do just after system calls, and just before" { between_calls pipe; }
+@test "so they do around calls on a blocking socket" { between_calls socket; }
+@test "so they do around epoll_wait" { between_calls epoll; }
 
 @test "the heading tells when counts rest on a guess, and only then" {
 	passes -- "$BATS_FILE_TMPDIR/counted" plain

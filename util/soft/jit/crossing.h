@@ -3,14 +3,13 @@
 #ifndef BRPERF_SOFT_JIT_CROSSING_H
 #define BRPERF_SOFT_JIT_CROSSING_H
 
-#include <sys/types.h>
-
-#include "util/soft/x86/registers.h"
+#include "util/soft/jit/tracee.h"
 
 /*
  * For a thread that is about to make one. It stays traced meanwhile, so the call must be one that a
- * needless wake-up cannot change, and must come back to the same code in the same thread.
+ * needless wake-up cannot change, and must come back to the same code in the same thread. This may
+ * wait for a moment, until that is so.
  */
-bool call_can_be_crossed(pid_t tid, const struct registers *registers);
+bool call_can_be_crossed(const struct tracee *tracee, const struct registers *registers);
 
 #endif

@@ -162,7 +162,7 @@ static bool may_cross(const struct visitor *visitor, const struct registers *reg
 
 	return burst_outcome(slot) == LEAVE_SYSCALL && slot->phase == PHASE_LOG &&
 	       visit->crossings < visit->most_crossings && !visit->should_end &&
-	       !visitor->has_interrupted && call_can_be_crossed(visit->host->tid, registers);
+	       !visitor->has_interrupted && call_can_be_crossed(visit->host, registers);
 }
 
 /* At the dummy call by which the agent stops the host. */

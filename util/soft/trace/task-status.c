@@ -5,6 +5,7 @@
 #include <elf.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -409,6 +410,18 @@ u32 task_terminal_minimum(pid_t pid, int fd)
 
 	close(copy);
 	return counts ? mode.c_cc[VMIN] : 0;
+}
+
+bool task_descriptor_gets_ready(pid_t pid, int fd, short events, u64 ns)
+{
+	struct pollfd copy = { copy_descriptor(pid, fd), events, 0 };
+	struct timespec patience = timespec_of(ns);
+
+	if (copy.fd < 0)
+		return false;
+	ppoll(&copy, 1, &patience, NULL);
+	close(copy.fd);
+	return copy.revents & events;
 }
 
 bool task_descriptor_is_memory(pid_t tid, int fd)

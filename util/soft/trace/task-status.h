@@ -76,6 +76,8 @@ bool task_socket_is_stream(pid_t tid, int fd);
 u64 task_socket_timeout_ns(pid_t pid, int fd, int option);
 /* How many bytes a read of it waits for, if it is a terminal in raw mode; else 0. */
 u32 task_terminal_minimum(pid_t pid, int fd);
+/* Whether it has one of poll()'s @events within @ns. */
+bool task_descriptor_gets_ready(pid_t pid, int fd, short events, u64 ns);
 /* Whether it is some /proc/PID/mem. */
 bool task_descriptor_is_memory(pid_t tid, int fd);
 bool task_descriptor(pid_t tid, int fd, struct descriptor *descriptor);

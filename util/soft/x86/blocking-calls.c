@@ -37,7 +37,12 @@ enum call_kind call_kind(s64 number)
 	case CALL_PREADV:
 	case CALL_RECVFROM:
 	case CALL_RECVMSG:
+	case CALL_ACCEPT:
+	case CALL_ACCEPT4:
 		return CALL_READS;
+	case CALL_EPOLL_WAIT:
+	case CALL_EPOLL_PWAIT:
+		return CALL_AWAITS_EVENTS;
 	case CALL_WRITE:
 	case CALL_PWRITE:
 	case CALL_WRITEV:
@@ -63,7 +68,18 @@ enum call_kind call_kind(s64 number)
 	case CALL_MADVISE:
 	case CALL_FUTEX:
 	case CALL_POLL:
+	case CALL_PPOLL:
 	case CALL_SELECT:
+	case CALL_PSELECT:
+	case CALL_NANOSLEEP:
+	case CALL_CLOCK_NANOSLEEP:
+	case CALL_FCNTL:
+	case CALL_GETDENTS:
+	case CALL_SHUTDOWN:
+	case CALL_GETSOCKNAME:
+	case CALL_GETPEERNAME:
+	case CALL_GETSOCKOPT:
+	case CALL_SETSOCKOPT:
 	case CALL_EPOLL_CTL:
 	case CALL_SCHED_YIELD:
 	case CALL_RT_SIGACTION:
@@ -194,6 +210,15 @@ bool call_is_transfer(long number)
 	return find_transfer(number) || number == CALL_IO_URING_ENTER ||
 	       number == CALL_IO_GETEVENTS || number == CALL_IO_PGETEVENTS ||
 	       number == CALL_SENDMMSG || number == CALL_RECVMMSG;
+}
+
+u32 call_message_flags(s64 number, const struct registers *registers)
+{
+	const struct transfer_call *call = find_transfer(number);
+
+	return call && call->flags != NONE && call->offset == NONE ?
+		       call_argument(registers, call->flags) :
+		       0;
 }
 
 static bool flags_let_it_block(const struct transfer_call *call, const struct registers *registers)

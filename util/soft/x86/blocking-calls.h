@@ -16,9 +16,12 @@ enum call_kind {
 	CALL_IS_PLAIN, /* it does not sleep, or restarts unnoticed */
 	CALL_READS, /* by the descriptor in its first argument */
 	CALL_WRITES,
+	CALL_AWAITS_EVENTS, /* of an epoll descriptor, with milliseconds in its fourth argument */
 };
 
 enum call_kind call_kind(s64 number);
+/* The MSG_ flags of a call on a socket; 0 for any other. */
+u32 call_message_flags(s64 number, const struct registers *registers);
 
 /* Copies from the program, and tells whether all of it was there. */
 struct memory_reader {
