@@ -27,13 +27,31 @@ hazard() {
 
 # The loop in slow_step() runs 100 times in each of 2,400,000 calls, and takes its branch 99 times.
 counted() {
-	passes -- "$BATS_FILE_TMPDIR/counted" "$1"
+	passes "${@:2}" "$BATS_FILE_TMPDIR/counted" "$1"
 	assert_between "$(blocks branch "SELECT max(executions) / 237600000.0 FROM blocks WHERE symbol = 'slow_step'")" 0.85 1.15
 }
 
 @test "executions equal a count by hand" { counted plain; }
 @test "so they do across threads" { need_rseq && counted threads; }
 @test "so they do in children, which inherit the anchors" { counted children; }
+
+@test "so they do in a container that is often throttled" {
+	local group freezer
+	group=$(findmnt -nf -t cgroup2 -o TARGET)$(sed -n 's/^0:://p' /proc/self/cgroup)/brperf-test-$$
+	mkdir "$group" 2>/dev/null || skip "no cgroup can be made here"
+	touch throttling
+	while [[ -e throttling ]]; do
+		echo 1 >"$group/cgroup.freeze" && sleep 0.03
+		echo 0 >"$group/cgroup.freeze" && sleep 0.01
+	done 3>&- &
+	freezer=$!
+	# shellcheck disable=SC2016 # the inner shell expands it
+	run counted plain --overhead 50 sh -c 'echo $$ >"$0" && exec "$@"' "$group/cgroup.procs"
+	rm throttling
+	wait "$freezer"
+	rmdir "$group"
+	((status == 0)) || fail "$output"
+}
 
 between_calls() {
 	build_workload between-calls anchors/between-calls.c

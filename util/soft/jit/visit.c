@@ -99,6 +99,8 @@ static void let_go(struct visitor *visitor, struct tracee *tracee, pid_t tid, in
 		visitor->has_detached = how == RESUME_DETACHED;
 		enter_state(visitor, owes_stop ? HOST_OWES_STOP : HOST_LIKE_ESCORT);
 		let_escorts_take_signals(visit);
+		if (visit->has_burst && !visit->released_at)
+			visit->cpu_ns_after_burst = task_cpu_ns(tid);
 		visit->released_at = visit->released_at ?: read_tsc();
 	}
 	tracer_resume(tid, how, signal);

@@ -41,6 +41,7 @@ struct visit {
 	u32 trigger_periods; /* that have passed in vain */
 	u32 crossings;
 	u64 asked_at, released_at, ticks_in_calls; /* by the TSC */
+	u64 cpu_ns_after_burst; /* of the host; 0 if unknown */
 	pthread_t thread;
 };
 

@@ -25,6 +25,20 @@ static u64 last_interrupt(struct sampler *sampler, const struct sampling_visit *
 							    core_clock_ticks_per_ns(clock));
 }
 
+/* The TSC also runs while a thread is preempted, throttled or frozen. */
+static void leave_out_pauses(struct burst_times *times, const struct sampler *sampler,
+			     const struct sampling_visit *visit)
+{
+	const struct slot *slot = tracee_slot(visit->visit.host);
+	double ran_ns = (double)visit->visit.cpu_ns_after_burst - (double)visit->cpu_ns;
+
+	if (ran_ns <= 0)
+		return;
+	times->log_ns = MIN(times->log_ns, ran_ns);
+	if (core_clock_ns(&sampler->run->clock, slot->ticks[PHASE_TIME]) > ran_ns)
+		times->timed_ns = 0;
+}
+
 /* Gives its instructions. Both leave out the branches that have only warmed up the predictor. */
 static double summarise(struct burst *burst, struct path *path, struct burst_times times)
 {
@@ -116,6 +130,7 @@ static double read_burst(struct sampler *sampler, const struct sampling_visit *v
 	model_mispredicts(run->predictor, run->evidence, &run->path);
 	times = burst_times_of(slot, &visit->plan, &run->path, &run->clock,
 			       last_interrupt(sampler, visit));
+	leave_out_pauses(&times, sampler, visit);
 	loop_speeds_note(&sampler->loop_speeds, &run->path, times.log_ns);
 	return add_burst(sampler, visit, times);
 }

@@ -101,7 +101,7 @@ static enum skip sample_thread(struct visit *base, struct registers *registers)
 		return SKIP_CODE_CHANGED;
 	visit->time = monotonic_ns();
 	visit->time_tsc = read_tsc();
-	visit->cpu_ns = sampler->has_timers ? 0 : task_cpu_ns(base->host->tid);
+	visit->cpu_ns = task_cpu_ns(base->host->tid);
 	if (registers->syscall < 0)
 		visit->pc = registers->pc;
 	if (sampler->events.wants_stacks && !visit->stack)
