@@ -215,6 +215,18 @@ static void the_error_tells_a_guess_from_a_measurement(void **state)
 	assert_true(error < 0.15 && true_error < error);
 }
 
+static void a_loop_timed_at_one_cycle_may_take_two(void **state)
+{
+	struct loop loops[] = { { 0.5, 1, true, 0, 0, 0 },
+				{ 0.3, 3, true, 0, 0, 0 },
+				{ 0.2, 2, true, 0, 0, 0 } };
+	double true_error;
+
+	assert_true(stated_error(loops, &true_error) >= 0.5);
+	loops->cycles = 3;
+	assert_true(stated_error(loops, &true_error) < 0.1);
+}
+
 static void a_dump_replays_to_the_same_counts(void **state)
 {
 	const struct loop loops[] = { { 0.2, 1, true, 0, 0, 0 },
@@ -245,4 +257,5 @@ RUN_TESTS(TEST(timed_loops_get_their_time_over_their_speed),
 	  TEST(anchors_correct_a_guess_that_is_far_off),
 	  TEST(anchors_and_timings_work_side_by_side),
 	  TEST(an_anchor_that_was_in_place_briefly_serves_the_whole_run),
-	  TEST(the_error_tells_a_guess_from_a_measurement), TEST(a_dump_replays_to_the_same_counts))
+	  TEST(the_error_tells_a_guess_from_a_measurement),
+	  TEST(a_loop_timed_at_one_cycle_may_take_two), TEST(a_dump_replays_to_the_same_counts))

@@ -17,6 +17,8 @@
 #define ERROR_IF_MEASURED 0.05
 #define ERROR_IF_GUESSED 0.5
 #define SPREAD_OF_TIMINGS 0.2
+/* A core that two threads share fetches for each only every second cycle. */
+#define MOST_CYCLES_PER_FETCH 2.0
 
 struct estimator {
 	struct evidence *evidence;
@@ -211,6 +213,18 @@ static double error_of_guess(const struct estimator *estimator, const struct bur
 	return ERROR_IF_GUESSED + log(MAX(excess, 1));
 }
 
+/* A loop is timed unrolled, so natively its taken branches may be what limits it. */
+static double error_of_timing(const struct estimator *estimator,
+			      const struct weighed_burst *weighed)
+{
+	double cycles = weighed->ns / weighed->weight * estimator->evidence->facts.cycles_per_ns;
+	double taken = 0;
+
+	burst_for_each_edge(visited, weighed->burst)
+		taken += visited->visits;
+	return MAX(MOST_CYCLES_PER_FETCH * taken / cycles - 1, 0) / 2;
+}
+
 /* An edge's count varies with which bursts were drawn, and is biased with their speeds. */
 static void state_errors(struct estimator *estimator)
 {
@@ -221,9 +235,11 @@ static void state_errors(struct estimator *estimator)
 
 	vec_for_each(weighed, &estimator->all) {
 		double share = weighed->is_timed ? 0 : weighed->ns / estimator->total_ns;
-		double guessed = weighed->is_timed ? 0 : 1 - weighed->anchored;
 		double bias = ERROR_IF_MEASURED +
-			      guessed * error_of_guess(estimator, weighed->burst);
+			      (1 - weighed->anchored) *
+				      (weighed->is_timed ?
+					       error_of_timing(estimator, weighed) :
+					       error_of_guess(estimator, weighed->burst));
 		double spread = weighed->is_timed ? SPREAD_OF_TIMINGS : 1;
 
 		share_squares += share * share;
