@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/unit/unit.h"
+
+#include <stdio.h>
+
 #include "util/base/cursor.h"
 #include "util/base/hash.h"
 #include "util/base/intern.h"
