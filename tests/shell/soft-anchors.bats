@@ -38,7 +38,8 @@ counted() {
 @test "so they do in a container that is often throttled" {
 	local group freezer
 	group=$(findmnt -nf -t cgroup2 -o TARGET)$(sed -n 's/^0:://p' /proc/self/cgroup)/brperf-test-$$
-	mkdir "$group" 2>/dev/null || skip "no cgroup can be made here"
+	# Without cgroup2, root would make a plain folder.
+	{ [[ -w ${group%/*}/cgroup.procs ]] && mkdir "$group"; } || skip "no cgroup can be made here"
 	touch throttling
 	while [[ -e throttling ]]; do
 		echo 1 >"$group/cgroup.freeze" && sleep 0.03
